@@ -1,0 +1,20 @@
+"""Run the named `bench_*` modules, or all of them, and print one Markdown table."""
+
+import sys
+from importlib import import_module
+from pathlib import Path
+
+names = sys.argv[1:] or sorted(
+    path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py")
+)
+print("| Work | Beside | Surefoot | Other | Ratio | Goal |\n|---|---|---|---|---|---|")
+for name in names:
+    for row in import_module(f"benchmarks.bench_{name}").rows():
+        ratio = row.theirs / row.ours
+        shown = f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.3g}"
+        print(
+            f"| {row.work} | {row.beside} | {row.ours:.3g} {row.unit} "
+            f"| {row.theirs:.3g} {row.unit} | {shown}x "
+            f"| {row.goal:,.4g}x{'' if ratio >= row.goal else ', **missed**'} |",
+            flush=True,
+        )

@@ -1,0 +1,45 @@
+"""Decisions from limited evidence that say how far they can be trusted."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from surefoot.core.errors import (
+    CancelledError,
+    ContradictionError,
+    InputError,
+    LimitError,
+    SolverError,
+    SurefootError,
+    UndecidedError,
+)
+from surefoot.core.version import __version__
+
+if TYPE_CHECKING:
+    from surefoot.core.work import working as working
+
+# Each name loads its module on first use, so that a ranking never imports cvxpy.
+_HOMES = {
+    "working": "core.work",
+}
+
+__all__ = [
+    "CancelledError",
+    "ContradictionError",
+    "InputError",
+    "LimitError",
+    "SolverError",
+    "SurefootError",
+    "UndecidedError",
+    "__version__",
+]
+__all__ += list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'surefoot' has no attribute {name!r}")
+    return getattr(import_module(f"surefoot.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,1 @@
+"""Errors, results, descriptions and helpers that every other package uses."""

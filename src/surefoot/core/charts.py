@@ -1,0 +1,101 @@
+"""Plain descriptions of pictures; `surefoot.draw` turns them into figures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from surefoot.core.arrays import Bools, Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    title: str
+
+
+@dataclass(frozen=True, eq=False)
+class Hasse(Chart):
+    """An acyclic graph. A node lists tied names; an edge is (better, worse, stated)."""
+
+    nodes: Sequence[Sequence[str]]
+    edges: Sequence[tuple[int, int, bool]]
+
+
+@dataclass(frozen=True, eq=False)
+class Placement(Chart):
+    """Where each alternative can be: ranks or classes. Arrays are names x places."""
+
+    names: Sequence[str]
+    axis: str
+    places: Sequence[str]
+    possible: Bools | None
+    shares: Floats | None
+
+
+@dataclass(frozen=True, eq=False)
+class PairMatrix(Chart):
+    """The share of models in which the row is at least as good as the column."""
+
+    names: Sequence[str]
+    shares: Floats
+    proved: Bools
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """One criterion's marginal value at its break points, with a band, a line, or both."""
+
+    name: str
+    points: Floats
+    value: Floats | None = None
+    low: Floats | None = None
+    high: Floats | None = None
+    words: Sequence[str] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Marginals(Chart):
+    curves: Sequence[Curve]
+
+
+@dataclass(frozen=True, eq=False)
+class Shrinkage(Chart):
+    """log10 of the share of models that is left after each statement."""
+
+    statements: Sequence[str]
+    log10: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class CostRisk(Chart):
+    """A cost beside its risk band along a swept value. NaN marks what does not exist."""
+
+    value_label: str
+    values: Floats
+    cost_label: str
+    costs: Floats
+    lower: Floats
+    upper: Floats
+    target: float | None = None
+    chosen: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class ScenarioPoints(Chart):
+    """Scenarios in two coordinates, with the support set and the violated ones marked."""
+
+    x_label: str
+    x: Floats
+    y_label: str
+    y: Floats
+    support: Bools
+    violated: Bools
+
+
+@dataclass(frozen=True, eq=False)
+class Coverage(Chart):
+    """True risk against complexity over repeated designs, inside the bounds at each `grid` k."""
+
+    complexity: Floats
+    risk: Floats
+    grid: Floats
+    lower: Floats
+    upper: Floats

@@ -1,0 +1,35 @@
+"""The base of every result."""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any
+
+from surefoot.core.blocks import Section
+from surefoot.core.render import as_html, as_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Result(ABC):
+    """Subclasses are `@dataclass(frozen=True, eq=False, repr=False)`."""
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """Plain JSON values: no arrays, NaN or infinity."""
+
+    @abstractmethod
+    def describe(self) -> list[Section]:
+        """The findings in plain words, tables and charts."""
+
+    def __repr__(self) -> str:
+        return as_text(self.describe())
+
+    def _repr_html_(self) -> str:
+        return as_html(self.describe())
+
+
+def frame(data: Any, **labels: Any) -> "pd.DataFrame":
+    """A DataFrame for `to_frame`, so that results need not import pandas to be defined."""
+    import pandas as pd
+
+    return pd.DataFrame(data, **labels)

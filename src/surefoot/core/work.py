@@ -1,0 +1,120 @@
+"""How long work runs: threads or a cluster, progress, and cancellation."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol, TypeVar
+
+from surefoot.core.errors import CancelledError, InputError
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+
+class Watcher(Protocol):
+    """Shows progress. It may be called from any thread."""
+
+    def start(self, label: str, total: float | None) -> int: ...
+    def advance(self, task: int, amount: float) -> None: ...
+    def finish(self, task: int) -> None: ...
+
+
+@dataclass(frozen=True)
+class Settings:
+    jobs: int = field(default_factory=lambda: os.cpu_count() or 1)
+    client: Any = None
+    watcher: Watcher | None = None
+    stops: tuple[threading.Event, ...] = ()
+
+
+_settings: ContextVar[Settings | None] = ContextVar("settings", default=None)
+
+
+def settings() -> Settings:
+    return _settings.get() or Settings()
+
+
+@contextmanager
+def working(
+    jobs: int | None = None,
+    client: Any = None,
+    watcher: Watcher | None = None,
+    cancel: threading.Event | None = None,
+) -> Iterator[None]:
+    """Run the block on `jobs` threads or a Dask `client`. Results depend on neither."""
+    if jobs is not None and jobs < 1:
+        raise InputError(f"jobs must be at least 1, not {jobs}.")
+    now = settings()
+    stops = now.stops if cancel is None else (*now.stops, cancel)
+    with _using(Settings(jobs or now.jobs, client or now.client, watcher or now.watcher, stops)):
+        yield
+
+
+@contextmanager
+def _using(chosen: Settings) -> Iterator[None]:
+    token = _settings.set(chosen)
+    try:
+        yield
+    finally:
+        _settings.reset(token)
+
+
+def checkpoint() -> None:
+    """Raise if the work was cancelled. Long loops call this every fraction of a second."""
+    if (now := _settings.get()) and any(stop.is_set() for stop in now.stops):
+        raise CancelledError("Cancelled.")
+
+
+@contextmanager
+def progress(label: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
+    """Yield `advance(amount)`, which is also a checkpoint."""
+    watcher = settings().watcher
+    task = watcher.start(label, total) if watcher else 0
+
+    def advance(amount: float) -> None:
+        checkpoint()
+        if watcher:
+            watcher.advance(task, amount)
+
+    try:
+        yield advance
+    finally:
+        if watcher:
+            watcher.finish(task)
+
+
+def in_threads(function: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
+    """Map in order on this machine's threads. An error or Ctrl-C cancels the other calls."""
+    items, now = list(items), settings()
+    if now.jobs == 1 or len(items) < 2:
+        return [function(item) for item in items]
+    stop = threading.Event()
+    inner = replace(now, jobs=1, client=None, stops=(*now.stops, stop))
+    with _using(inner), ThreadPoolExecutor(min(now.jobs, len(items))) as pool:
+        futures = [pool.submit(copy_context().run, function, item) for item in items]
+        try:
+            return [future.result() for future in futures]
+        finally:
+            stop.set()
+            pool.shutdown(cancel_futures=True)
+
+
+def spread(function: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
+    """Like `in_threads`, but on the Dask cluster where one is set; so all must pickle."""
+    client = settings().client
+    if client is None:
+        return in_threads(function, items)
+    futures = [client.submit(_alone, function, [item], pure=False) for item in items]
+    try:
+        return list(client.gather(futures))
+    finally:
+        client.cancel(futures)
+
+
+def _alone(function: Callable[[Item], Answer], boxed: list[Item]) -> Answer:
+    with _using(Settings(jobs=1)):
+        return function(boxed[0])

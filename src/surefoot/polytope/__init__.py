@@ -1,0 +1,1 @@
+"""Uniform sampling and volume of sets cut from products of simplices."""

@@ -1,0 +1,1 @@
+"""Decides systems of strict and weak linear inequalities, with no epsilon."""
