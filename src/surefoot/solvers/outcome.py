@@ -1,7 +1,10 @@
 """What any solver answers."""
 
+import math
 from dataclasses import dataclass
 from enum import Enum
+
+import numpy as np
 
 from surefoot.core.arrays import Floats
 
@@ -24,3 +27,8 @@ class Outcome:
     x: Floats
     row_duals: Floats
     column_duals: Floats
+    ray: Floats | None = None
+
+    @classmethod
+    def without_solution(cls, status: Status, ray: Floats | None = None) -> "Outcome":
+        return cls(status, math.nan, np.zeros(0), np.zeros(0), np.zeros(0), ray)

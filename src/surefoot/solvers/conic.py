@@ -1,0 +1,95 @@
+"""Convex quadratic and conic programs, by Clarabel."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+import clarabel
+import numpy as np
+from scipy import sparse
+
+from surefoot.core.arrays import Floats
+from surefoot.core.errors import SolverError
+from surefoot.core.work import checkpoint
+from surefoot.solvers.outcome import Outcome, Status
+
+Kind = Literal["zero", "nonnegative", "second-order", "semidefinite", "exponential", "power"]
+
+_STATUSES = {
+    "Solved": Status.OPTIMAL,
+    "AlmostSolved": Status.OPTIMAL,
+    "PrimalInfeasible": Status.INFEASIBLE,
+    "DualInfeasible": Status.UNBOUNDED,
+    "MaxTime": Status.TIME_LIMIT,
+}
+# Tried in turn until one reaches a verdict.
+_ATTEMPTS: tuple[dict[str, Any], ...] = (
+    {},
+    {"max_step_fraction": 0.8, "static_regularization_constant": 1e-10},
+    {"max_step_fraction": 0.9, "equilibrate_enable": False},
+)
+
+
+class Cone(NamedTuple):
+    """A run of `rows` rows. A matrix is its upper triangle by columns, off-diagonals times √2."""
+
+    kind: Kind
+    rows: int
+    exponents: tuple[float, ...] = ()
+
+
+def solve_conic(
+    cost: Floats,
+    matrix: Any,
+    limits: Floats,
+    cones: Sequence[Cone],
+    quadratic: Any = None,
+    tolerance: float = 1e-9,
+    accept: float = 1e-6,
+    time_limit: float | None = None,
+) -> Outcome:
+    """Minimise x @ quadratic @ x / 2 + cost @ x with `limits - matrix @ x` in the cones.
+
+    Matrices are dense or sparse. The solver aims at `tolerance`, and where it stalls settles for
+    `accept`. Row duals lie in the dual cones. Unbounded means that the cost falls along a
+    direction that the constraints allow, which is `ray`; they may still have no common point.
+    """
+    size = len(cost)
+    square = (
+        sparse.csc_array((size, size)) if quadratic is None else sparse.triu(quadratic, 0, "csc")
+    )
+    data = (square, cost, sparse.csc_array(matrix), limits, [_native(c) for c in cones if c.rows])
+    for attempt in _ATTEMPTS:
+        checkpoint()
+        settings = clarabel.DefaultSettings()
+        chosen = {"verbose": False, "max_threads": 1, "direct_solve_method": "qdldl"} | attempt
+        for name in ("tol_gap_abs", "tol_gap_rel", "tol_feas"):
+            chosen |= {name: tolerance, f"reduced_{name}": max(accept, tolerance)}
+        if time_limit is not None:
+            chosen["time_limit"] = max(time_limit, 0.0)
+        for name, value in chosen.items():
+            setattr(settings, name, value)
+        found = clarabel.DefaultSolver(*data, settings).solve()
+        status = _STATUSES.get(str(found.status))
+        if status is Status.OPTIMAL:
+            return Outcome(status, found.obj_val, np.array(found.x), np.array(found.z), np.zeros(0))
+        if status is not None:
+            ray = np.array(found.x) if status is Status.UNBOUNDED else None
+            return Outcome.without_solution(status, ray)
+    raise SolverError(f"Clarabel failed: {found.status}.")
+
+
+def _native(cone: Cone) -> Any:
+    match cone.kind:
+        case "zero":
+            return clarabel.ZeroConeT(cone.rows)
+        case "nonnegative":
+            return clarabel.NonnegativeConeT(cone.rows)
+        case "second-order":
+            return clarabel.SecondOrderConeT(cone.rows)
+        case "semidefinite":
+            return clarabel.PSDTriangleConeT(int((2 * cone.rows) ** 0.5))
+        case "exponential":
+            return clarabel.ExponentialConeT()
+    if len(cone.exponents) == 1:
+        return clarabel.PowerConeT(cone.exponents[0])
+    return clarabel.GenPowerConeT(list(cone.exponents), 1)

@@ -1,0 +1,206 @@
+"""Linear and mixed-integer linear programs, by HiGHS."""
+
+import math
+from typing import Any
+
+import highspy
+import numpy as np
+from numpy.typing import ArrayLike
+
+from surefoot.core.arrays import Floats
+from surefoot.core.errors import SolverError
+from surefoot.core.work import checkpoint
+from surefoot.solvers.outcome import Outcome, Status
+
+_MODEL = highspy.HighsModelStatus
+_STATUSES = {
+    _MODEL.kOptimal: Status.OPTIMAL,
+    _MODEL.kInfeasible: Status.INFEASIBLE,
+    _MODEL.kUnbounded: Status.UNBOUNDED,
+    _MODEL.kTimeLimit: Status.TIME_LIMIT,
+}
+# Tried in turn, from a cold start, when a run ends without a verdict.
+_RESCUES: tuple[dict[str, Any], ...] = (
+    {"presolve": "off"},
+    {"presolve": "off", "simplex_strategy": 4},
+    {"presolve": "on", "solver": "ipm"},
+)
+
+
+class LinearProgram:
+    """Minimise cost @ x with lower <= x <= upper and rows; each solve starts from the last basis.
+
+    Bounds broadcast. A dual is the objective's slope in the bound that binds. An object belongs
+    to one thread and does not pickle. `options` are HiGHS's own.
+    """
+
+    def __init__(
+        self,
+        cost: ArrayLike,
+        lower: ArrayLike = -math.inf,
+        upper: ArrayLike = math.inf,
+        tolerance: float = 1e-9,
+        **options: Any,
+    ) -> None:
+        self._highs = highspy.Highs()
+        self._integral = False
+        self._options = {
+            "output_flag": False,
+            "presolve": "off",
+            "solver": "choose",
+            "simplex_strategy": 1,
+            "primal_feasibility_tolerance": tolerance,
+            "dual_feasibility_tolerance": tolerance,
+            "mip_feasibility_tolerance": tolerance,
+            "mip_rel_gap": 0.0,
+            "mip_abs_gap": 0.0,
+            "small_matrix_value": 1e-12,
+        }
+        self.set_options(**self._options | options)
+        self.add_columns(cost, lower, upper)
+
+    @property
+    def columns(self) -> int:
+        return int(self._highs.getNumCol())
+
+    @property
+    def rows(self) -> int:
+        return int(self._highs.getNumRow())
+
+    def set_options(self, **options: Any) -> None:
+        self._options |= options
+        self._apply(options)
+
+    def add_columns(
+        self,
+        cost: ArrayLike,
+        lower: ArrayLike = -math.inf,
+        upper: ArrayLike = math.inf,
+        entries: Any = None,
+    ) -> range:
+        """Append columns and return their numbers; `entries` has one row for each new column."""
+        costs, first = np.atleast_1d(np.asarray(cost, float)), self.columns
+        count = len(costs)
+        packed = _packed(np.zeros((count, 0)) if entries is None else entries)
+        _check(self._highs.addCols(count, costs, *_filled(count, lower, upper), *packed))
+        return range(first, first + count)
+
+    def add_rows(
+        self, matrix: Any, lower: ArrayLike = -math.inf, upper: ArrayLike = math.inf
+    ) -> range:
+        """Append the rows of a dense or SciPy sparse matrix, and return their numbers."""
+        packed, first = _packed(matrix), self.rows
+        count = len(packed[1])
+        _check(self._highs.addRows(count, *_filled(count, lower, upper), *packed))
+        return range(first, first + count)
+
+    def delete_rows(self, rows: ArrayLike) -> None:
+        """Later rows move up."""
+        chosen = np.sort(_numbers(rows))
+        _check(self._highs.deleteRows(len(chosen), chosen))
+
+    def set_cost(self, cost: ArrayLike, columns: ArrayLike | None = None) -> None:
+        chosen = _numbers(np.arange(self.columns) if columns is None else columns)
+        _check(self._highs.changeColsCost(len(chosen), chosen, *_filled(len(chosen), cost)))
+
+    def set_bounds(self, columns: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> None:
+        chosen = _numbers(columns)
+        bounds = _filled(len(chosen), lower, upper)
+        _check(self._highs.changeColsBounds(len(chosen), chosen, *bounds))
+
+    def set_row_bounds(self, rows: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> None:
+        chosen = _numbers(rows)
+        bounds = _filled(len(chosen), lower, upper)
+        _check(self._highs.changeRowsBounds(len(chosen), chosen, *bounds))
+
+    def set_integer(self, columns: ArrayLike) -> None:
+        """Integer programs are solved to zero gap, and have no duals."""
+        chosen = _numbers(columns)
+        if len(chosen):
+            kinds = np.ones(len(chosen), np.uint8)
+            _check(self._highs.changeColsIntegrality(len(chosen), chosen, kinds))
+            self.set_options(presolve="choose")
+            if not self._integral:
+                self._highs.cbMipInterrupt.subscribe(lambda _: checkpoint())
+            self._integral = True
+
+    @property
+    def proved_bound(self) -> float:
+        """The least objective that the last integer solve left possible, even out of time."""
+        return float(self._highs.getInfo().mip_dual_bound)
+
+    def incumbent(self) -> Floats | None:
+        """The best feasible point of the last solve, even out of time."""
+        feasible = self._highs.getInfo().primal_solution_status == 2
+        return np.array(self._highs.getSolution().col_value) if feasible else None
+
+    def ray(self) -> Floats | None:
+        """After an unbounded solve, a direction in which the cost falls for ever."""
+        _, found, direction = self._highs.getPrimalRay()
+        return np.array(direction) if found else None
+
+    def solve(self, time_limit: float | None = None) -> Outcome:
+        """Raises `SolverError` where HiGHS reaches no verdict."""
+        highs = self._highs
+        # HiGHS holds a linear program's limit against the time of all runs so far.
+        spent = 0.0 if self._integral else highs.getRunTime()
+        limit = math.inf if time_limit is None else spent + max(time_limit, 0.0)
+        highs.setOptionValue("time_limit", limit)
+        status = self._run()
+        for rescue in _RESCUES:
+            if status is not None:
+                break
+            highs.clearSolver()
+            self._apply(rescue)
+            status = self._run()
+            self._apply(self._options)
+        if status is None:
+            raise SolverError(f"HiGHS failed: {highs.modelStatusToString(highs.getModelStatus())}.")
+        if status is not Status.OPTIMAL:
+            return Outcome.without_solution(status)
+        found = highs.getSolution()
+        arrays = (np.array(each) for each in (found.col_value, found.row_dual, found.col_dual))
+        return Outcome(status, highs.getObjectiveValue(), *arrays)
+
+    def _run(self) -> Status | None:
+        self._highs.run()
+        status = self._highs.getModelStatus()
+        if status == _MODEL.kUnboundedOrInfeasible:
+            return self._unbounded_if_feasible()
+        return _STATUSES.get(status)
+
+    def _unbounded_if_feasible(self) -> Status | None:
+        cost = np.array(self._highs.getLp().col_cost_)
+        self.set_cost(0.0)
+        self._highs.run()
+        status = _STATUSES.get(self._highs.getModelStatus())
+        self.set_cost(cost)
+        return Status.UNBOUNDED if status is Status.OPTIMAL else status
+
+    def _apply(self, options: dict[str, Any]) -> None:
+        for name, value in options.items():
+            _check(self._highs.setOptionValue(name, value))
+
+
+def _check(status: Any) -> None:
+    if status == highspy.HighsStatus.kError:
+        raise SolverError("HiGHS refused the model: a number in it is too large or not a number.")
+
+
+def _numbers(chosen: ArrayLike) -> Any:
+    return np.atleast_1d(np.asarray(chosen, np.int32))
+
+
+def _filled(count: int, *values: ArrayLike) -> list[Floats]:
+    return [np.full(count, value, float) for value in values]
+
+
+def _packed(matrix: Any) -> tuple[int, Any, Any, Floats]:
+    """The count of entries, then where each row starts, their columns and their values."""
+    if hasattr(matrix, "tocsr"):
+        rows = matrix.tocsr()
+        return rows.nnz, _numbers(rows.indptr[:-1]), _numbers(rows.indices), rows.data
+    dense = np.atleast_2d(np.asarray(matrix, float))
+    row, column = np.nonzero(dense)
+    starts = np.searchsorted(row, np.arange(len(dense)))
+    return len(row), _numbers(starts), _numbers(column), dense[row, column]

@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from scipy import sparse
+
+from surefoot.core.errors import SolverError
+from surefoot.solvers.conic import Cone, solve_conic
+from surefoot.solvers.highs import LinearProgram
+from surefoot.solvers.outcome import Status
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+def test_a_linear_program_is_edited_and_solved_again(form):
+    program = LinearProgram([-1, -2], 0)
+    assert program.solve().status is Status.UNBOUNDED
+    rows = program.add_rows(form([[2.0, 2.0], [0.0, 1.0]]), upper=[7, 2])
+    found = program.solve(time_limit=10)
+    assert found.x == pytest.approx([1.5, 2])
+    assert found.row_duals == pytest.approx([-0.5, -1])
+    program.set_cost([-3, -2])
+    assert program.solve().objective == pytest.approx(-10.5)
+    program.set_integer([0, 1])
+    assert program.solve().x == pytest.approx([3, 0])
+    program.set_row_bounds(rows[0], 1, 1)
+    assert program.solve().status is Status.INFEASIBLE
+    program.delete_rows(rows)
+    assert program.solve().status is Status.UNBOUNDED
+
+
+def test_a_refused_model_is_an_error_and_no_verdict():
+    with pytest.raises(SolverError):
+        LinearProgram([1.0]).add_rows([[1e30]], upper=1)
+
+
+def test_projection_onto_a_disc():
+    matrix = np.array([[0.0, 0], [-1, 0], [0, -1]])
+    cones = [Cone("second-order", 3)]
+    found = solve_conic(np.array([-3.0, -4]), matrix, np.array([1.0, 0, 0]), cones, np.eye(2))
+    assert found.x == pytest.approx([0.6, 0.8], abs=1e-6)
+    empty = solve_conic(np.ones(2), matrix, np.array([-1.0, 0, 0]), cones)
+    assert empty.status is Status.INFEASIBLE
