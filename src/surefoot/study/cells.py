@@ -1,0 +1,134 @@
+"""What a cell says: a name, or a number as people type it."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime, time
+
+from surefoot.core.errors import InputError
+
+_SPACING = str.maketrans(
+    dict.fromkeys("\u200b\ufeff\u200e\u200f") | dict.fromkeys("\u2212\u2013", "-")
+)
+_UNIT = "[$€£¥₹%]|R\\$|US\\$|CHF|EUR|USD|GBP"
+_AMOUNT = re.compile(
+    rf"(?P<sign>[-+]?) ?(?P<before>{_UNIT})? ?(?P<inner>-?)"
+    rf"(?P<digits>[\d.,][\d.,'\u2019 ]*?)(?P<power>[eE][-+]?\d+)? ?(?P<after>{_UNIT})?"
+)
+_SPELLINGS = {
+    mark: re.compile(
+        rf"(?=.?\d)(\d*|[1-9]\d{{0,2}}([{other}'\u2019 ]\d{{3}})+|[1-9]\d?(,\d\d)+,\d{{3}})"
+        rf"([{mark}]\d*)?"
+    )
+    for mark, other in (".,", ",.")
+}
+
+
+def tidy(cell: object) -> str:
+    """A cell as text, without stray spaces. A workbook's 7.0 is the name `7`."""
+    if isinstance(cell, float):
+        return "" if math.isnan(cell) else repr(cell).removesuffix(".0")
+    if isinstance(cell, datetime) and cell.time() == time():
+        return cell.date().isoformat()
+    text = "" if cell is None else str(cell).replace("\u200b", "").replace("\ufeff", "")
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def folded(cell: object) -> str:
+    """The form in which two spellings of one name are equal."""
+    return tidy(cell).casefold()
+
+
+class Amount:
+    """A typed number, with its value under each decimal mark that it could be using."""
+
+    def __init__(self, cell: object) -> None:
+        self.values: dict[str, float] = {}
+        self.unit = self.digits = ""
+        if isinstance(cell, int | float) and not isinstance(cell, bool):
+            self._note(".,", float(cell))
+            return
+        text = tidy(cell).translate(_SPACING)
+        if text.startswith("(") and text.endswith(")"):
+            text = f"-{text[1:-1]}"
+        found = _AMOUNT.fullmatch(text) if len(text) < 400 else None
+        if not found or (found["sign"] and found["inner"]):
+            return
+        self.unit, self.digits = found["before"] or found["after"] or "", found["digits"]
+        power = int((found["power"] or "e0")[1:]) - (2 if self.unit == "%" else 0)
+        for mark, spelling in _SPELLINGS.items():
+            if spelling.fullmatch(self.digits) and self.digits.count(mark) < 2:
+                plain = re.sub(rf"[^\d{mark}]", "", self.digits).replace(",", ".")
+                self._note(mark, float(f"{found['sign']}{found['inner']}{plain}e{power}"))
+
+    def _note(self, marks: str, value: float) -> None:
+        if math.isfinite(value):
+            self.values.update(dict.fromkeys(marks, value))
+
+    @property
+    def doubtful(self) -> bool:
+        """Like `1,234`, whose value depends on the decimal mark."""
+        return len(set(self.values.values())) > 1
+
+
+def decimal_mark(amounts: Iterable[Amount]) -> str | None:
+    """The decimal mark, where the amounts show one and only one."""
+    marks = {mark for amount in amounts if len(amount.values) == 1 for mark in amount.values}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def read_column(
+    cells: Sequence[object], stated: str | None, likely: str | None, place: Callable[[int], str]
+) -> list[float]:
+    """A column's numbers, given the decimal mark that the study states or the file suggests."""
+    amounts = [Amount(cell) for cell in cells]
+    mark = stated or _settled_mark(amounts, likely)
+    for row, amount in enumerate(amounts):
+        if not amount.values or (stated and stated not in amount.values):
+            raise InputError(f"{place(row)}: {_not_a_number(tidy(cells[row]), amount, stated)}")
+        if amount.doubtful and not mark:
+            dot, comma = (tidy(amount.values[each]) for each in ".,")
+            raise InputError(
+                f"{place(row)}: {tidy(cells[row])!r} is ambiguous. Beside the file's name in the "
+                f'study, write decimal = "." to read it as {dot}, or decimal = "," for {comma}.'
+            )
+    _check_units(cells, amounts, place)
+    return [
+        amount.values.get(mark or ".", next(iter(amount.values.values()))) for amount in amounts
+    ]
+
+
+def _settled_mark(amounts: Sequence[Amount], likely: str | None) -> str | None:
+    mark = decimal_mark(amounts) or likely
+    if mark is None:
+        return None
+    # A lone `1,234` among 0.5 and 2.75 is as likely a slip of the hand as a thousand.
+    grouped = [amount for amount in amounts if {".": ",", ",": "."}[mark] in amount.digits]
+    if any(mark not in amount.values for amount in grouped):
+        return None
+    return None if len(grouped) == 1 and grouped[0].doubtful else mark
+
+
+def _not_a_number(text: str, amount: Amount, stated: str | None) -> str:
+    if not text:
+        return "the cell is empty. Fill it in, or remove the row."
+    if amount.values:
+        return f'{text!r} does not fit decimal = "{stated}". Correct the cell or the study.'
+    return f"{text!r:.60} is not a number. Put a number there, or remove the row."
+
+
+def _check_units(
+    cells: Sequence[object], amounts: Sequence[Amount], place: Callable[[int], str]
+) -> None:
+    """5% beside 7 could mean anything, and so could $5 beside €7."""
+    units = {amount.unit for amount in amounts}
+    first: int | None = None
+    for row, amount in enumerate(amounts):
+        if amount.unit or ("%" in units and any(amount.values.values())):
+            first = row if first is None else first
+            if amount.unit != amounts[first].unit:
+                raise InputError(
+                    f"{place(row)}: {tidy(cells[row])!r} is not in the same unit as "
+                    f"{tidy(cells[first])!r} above it. Write the whole column in one unit."
+                )

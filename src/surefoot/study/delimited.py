@@ -1,0 +1,149 @@
+"""CSV and TSV files."""
+
+import csv
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, overload
+
+import chardet
+import numpy as np
+
+from surefoot.core.arrays import Floats
+from surefoot.core.errors import InputError
+from surefoot.study.keys import TableSource
+from surefoot.study.table import Table
+
+# A table holds too few letters to tell the Latin code pages apart, so only the commonest is here.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "cp932", "gb18030"),
+)
+_DELIMITERS = ",;\t|"
+
+
+def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
+    """The file's text with plain line ends, and its encoding."""
+    data = path.read_bytes()
+    found = encoding or str(
+        chardet.detect(
+            data, include_encodings=_ENCODINGS, compat_names=False, max_bytes=len(data) + 1
+        )["encoding"]
+    )
+    try:
+        text = data.decode(found)
+    except (UnicodeError, LookupError):
+        raise InputError(
+            f"this is not {encoding or 'readable'} text. Save the file as UTF-8."
+        ) from None
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.removeprefix("\ufeff"), found
+
+
+class Lines(Sequence[list[str]]):
+    """Rows without quotes, which are split into cells only when somebody looks."""
+
+    def __init__(self, texts: list[str], delimiter: str) -> None:
+        self.texts, self.delimiter = texts, delimiter
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    @overload
+    def __getitem__(self, index: int) -> list[str]: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Lines": ...
+    def __getitem__(self, index: int | slice) -> "list[str] | Lines":
+        if isinstance(index, slice):
+            return Lines(self.texts[index], self.delimiter)
+        return self.texts[index].split(self.delimiter)
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return (text.split(self.delimiter) for text in self.texts)
+
+    def widths(self) -> list[int]:
+        return [text.count(self.delimiter) + 1 for text in self.texts]
+
+
+# Parts the cells of a quoted row once its quotes are gone: ASCII's own unit separator.
+_PARTING = "\x1f"
+
+
+def read_lines(
+    path: Path, source: TableSource, bare: bool
+) -> tuple[Lines, list[int], dict[str, Any]]:
+    """The rows that are not empty, their numbers, and how they were read."""
+    text, encoding = read_text(path, source.encoding)
+    texts = text.split("\n")
+    parting = delimiter = source.delimiter or _delimiter(texts, source, bare)
+    if '"' in text or delimiter == " ":
+        texts, parting = _unquoted(texts, delimiter), _PARTING
+    blank = f"{parting} \t\xa0"
+    lines = [number for number, each in enumerate(texts, 1) if each.strip(blank)]
+    rows = Lines([texts[number - 1] for number in lines], parting)
+    return rows, lines, {"encoding": encoding, "delimiter": delimiter}
+
+
+def _delimiter(texts: list[str], source: TableSource, bare: bool) -> str:
+    start = (source.header or 1) - 1
+    sample = [text for text in texts[start : start + 40] if text.strip()]
+    present = [mark for mark in _DELIMITERS if any(mark in text for text in sample)]
+    if present == [","] and _is_one_column(sample, bare, source.decimal):
+        return ";"
+    if len(present) < 2:
+        spaced = bare and not present and all(" " in text.strip() for text in sample)
+        return present[0] if present else " " if spaced else ","
+    # CleverCSV is slow to load, and only needed where there is a choice to make.
+    from clevercsv import Detector
+
+    while len(sample) > 3 and sum(map(len, sample)) > 20_000:
+        sample.pop()
+    dialect = Detector().detect("\n".join(sample)[:200_000], delimiters=present)
+    if dialect is None or not dialect.delimiter:
+        raise InputError('it is unclear what parts the cells. Say so, as in delimiter = ";".')
+    return str(dialect.delimiter)
+
+
+def _is_one_column(sample: list[str], bare: bool, decimal: str | None) -> bool:
+    """One heading above `0,5` and `1,25` shows that the commas are decimal marks."""
+    numbers = [bool(re.fullmatch(r"\s*[-+]?\d+(,\d+)?([eE][-+]?\d+)?\s*", each)) for each in sample]
+    first = numbers.index(True) if any(numbers) else 0
+    headed = decimal == "," if bare else first > 0 and "," not in sample[first - 1]
+    return headed and all(numbers[first:])
+
+
+def _unquoted(texts: list[str], delimiter: str) -> list[str]:
+    reader = csv.reader((f"{text}\n" for text in texts), delimiter=delimiter, skipinitialspace=True)
+    rows: list[str] = []
+    try:
+        for row in reader:
+            rows.append(_PARTING.join(row).replace("\n", " "))
+            if row and reader.line_num == len(texts) and row[-1].endswith("\n"):
+                rows.pop()
+                raise csv.Error
+    except csv.Error:
+        raise InputError(
+            f"row {len(rows) + 1} opens a quote that never closes. Close it."
+        ) from None
+    return rows
+
+
+class DelimitedTable(Table):
+    rows: Lines
+
+    def _at_once(self, columns: Sequence[int]) -> Floats | None:
+        """NumPy's parser takes plain numbers; anything else is left to the careful reading."""
+        texts, parting = self.rows.texts, self.rows.delimiter
+        if self.decimal != ".":
+            if parting == ",":
+                return None
+            # With the marks swapped, a thousands dot is a comma, and NumPy refuses it.
+            comma = "." if self.decimal else "?"
+            texts = [text.replace(".", "?").replace(",", comma) for text in texts]
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return np.loadtxt(texts, delimiter=parting, usecols=columns, comments=None, ndmin=2)
+        except ValueError:
+            return None

@@ -1,0 +1,113 @@
+"""A study file, and the files that it names."""
+
+import hashlib
+import json
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from surefoot.core.arrays import Floats
+from surefoot.core.errors import InputError, check_limit, located, suggest
+from surefoot.core.version import FORMAT, __version__
+from surefoot.study.delimited import read_text
+from surefoot.study.keys import TableSource
+from surefoot.study.reading import read_table
+from surefoot.study.table import Table
+
+KINDS = ("ranking", "sorting", "scenario")
+MOST_STUDY_BYTES = 10_000_000
+
+
+def study_text(path: Path) -> str:
+    if not path.is_file():
+        fault = "this is a folder" if path.is_dir() else "there is no such file"
+        raise InputError(f"{fault}. Name a study file, or write one with `surefoot init TABLE`.")
+    check_limit("bytes of study", path.stat().st_size, MOST_STUDY_BYTES)
+    return read_text(path)[0]
+
+
+def parsed(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"this is not valid TOML: {error}. A line reads key = value, with text in straight "
+            'quotes, as in kind = "ranking". For a table, run `surefoot init TABLE` first.'
+        ) from None
+    except RecursionError:
+        raise InputError("the brackets are nested too deeply.") from None
+
+
+class Study:
+    """A study's keys. It opens the files that they name, and remembers which and how."""
+
+    def __init__(self, path: Path, text: str, confined: bool = False) -> None:
+        """A `confined` study may name no file outside its own folder."""
+        self.path, self.confined = path, confined
+        self.keys = parsed(text)
+        _check_format(self.keys.pop("format", FORMAT))
+        self.kind: str = self.keys.pop("kind", None)
+        if self.kind not in KINDS:
+            problem = f"{self.kind!r} is not a kind of study" if self.kind else "the key is missing"
+            raise InputError(f"kind: {problem}. {suggest(self.kind or '', KINDS)}")
+        self.tables: list[Table] = []
+        self._files: dict[str, Path] = {}
+
+    @classmethod
+    def open(cls, path: str | Path) -> Self:
+        with located(str(path)):
+            return cls(Path(path), study_text(Path(path)))
+
+    def locate(self, name: str) -> Path:
+        """Where the named file is. It becomes part of the input hash."""
+        folder = self.path.parent
+        try:
+            # A study written on Windows parts its folders with backslashes.
+            path = (folder / name.replace("\\", "/")).resolve()
+            if self.confined and not path.is_relative_to(folder.resolve()):
+                raise InputError(f"{name} is outside the study's folder. Copy it there.")
+            if not path.is_file():
+                near = sorted(each.name for each in folder.iterdir() if each != self.path)
+                raise InputError(
+                    f"there is no file {name!r} beside the study. {suggest(name, near)}"
+                )
+        except InputError:
+            raise
+        except (OSError, ValueError) as error:
+            raise InputError(f"{name!r:.80} cannot be opened: {error}.") from None
+        self._files[name] = path
+        return path
+
+    def table(
+        self,
+        source: TableSource | Mapping[str, Any] | str,
+        wanted: Sequence[str] = (),
+        bare: bool = False,
+    ) -> Table:
+        source = TableSource.of(source)
+        self.tables.append(read_table(self.locate(source.file), source, wanted, bare))
+        return self.tables[-1]
+
+    def matrix(self, source: TableSource | Mapping[str, Any] | str) -> Floats:
+        """A file of bare numbers, always with two axes."""
+        table = self.table(source, bare=True)
+        return table.numbers(table.columns[table.first :])
+
+    def input_hash(self) -> str:
+        """SHA-256 of the keys and of each file that was opened. Comments do not count."""
+        digest = hashlib.sha256(json.dumps([self.kind, self.keys], default=str).encode())
+        for _, path in sorted(self._files.items()):
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        return digest.hexdigest()
+
+
+def _check_format(given: object) -> None:
+    if type(given) is not int or given < 1:
+        raise InputError(f"format: should be a whole number such as {FORMAT}, not {given!r}.")
+    if given > FORMAT:
+        raise InputError(
+            f"format: the study has format {given}, and Surefoot {__version__} reads up to "
+            f"format {FORMAT}. Upgrade Surefoot."
+        )

@@ -1,0 +1,68 @@
+"""Finding the table among a file's titles, notes and empty rows."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from surefoot.core.errors import InputError, check_limit
+from surefoot.study.cells import Amount, folded, tidy
+from surefoot.study.keys import TableSource
+from surefoot.study.table import SAMPLE_ROWS
+
+MOST_COLUMNS = 16_384
+_TOTALS = {"total", "totals", "grand total", "sum", "average", "mean"}
+
+Rows = Sequence[Sequence[Any]]
+
+
+def filled(row: Sequence[Any]) -> list[int]:
+    """The positions of the cells that hold something."""
+    return [place for place, cell in enumerate(row) if tidy(cell)]
+
+
+def find_header(
+    rows: Rows, lines: Sequence[int], source: TableSource, wanted: Sequence[str]
+) -> int:
+    """The header's index among the rows, none of which is empty."""
+    if source.header is not None:
+        if source.header not in lines:
+            raise InputError(f"header = {source.header}, but that row is empty or past the end.")
+        return lines.index(source.header)
+    sample = rows[:SAMPLE_ROWS]
+    check_limit("columns", max(map(len, sample)), MOST_COLUMNS)
+    names = {folded(name) for name in wanted}
+    for index, row in enumerate(sample if names else ()):
+        if names <= set(map(folded, row)):
+            return index
+    return _first_full_row(sample)
+
+
+def _first_full_row(rows: Rows) -> int:
+    places = [set(filled(row)) for row in rows]
+    counts = Counter(place for row in places for place in row)
+    usual = sorted(place for place, count in counts.items() if 2 * count >= len(rows))
+    numeric = [any(Amount(cell).values for cell in row) for row in rows]
+    if len(usual) < 2:
+        return max(numeric.index(True) - 1, 0) if any(numeric) else 0
+    # The names' own column often has no heading.
+    full = [len(row & set(usual[1:])) > 0.7 * len(usual[1:]) for row in places]
+    first = full.index(True) if any(full) else 0
+    # In a narrow table, a note such as `Author | Lee` fills a row too.
+    for index in range(first + 1, len(rows) - 1):
+        if numeric[index]:
+            break
+        if numeric[index + 1] and places[index] > places[first]:
+            return index
+    return first
+
+
+def headings(header: Sequence[Any], width: int) -> list[str]:
+    names = [tidy(cell) for cell in header[:width]] + [""] * (width - len(header))
+    return [name or f"column {place + 1}" for place, name in enumerate(names)]
+
+
+def total_warnings(file: str, last: Sequence[Any], line: int) -> list[str]:
+    label = next(filter(None, map(tidy, last)), "")
+    if label.casefold().rstrip(":") not in _TOTALS:
+        return []
+    return [f"{file}, row {line} ({label}) was read as data. If it sums up the others, remove it."]

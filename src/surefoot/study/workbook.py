@@ -1,0 +1,72 @@
+"""Excel and OpenDocument workbooks."""
+
+import re
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import python_calamine as calamine
+
+from surefoot.core.errors import InputError, check_limit, suggest
+from surefoot.study.cells import folded, tidy
+
+MOST_UNPACKED_BYTES = 500_000_000
+MOST_CELLS = 30_000_000
+
+
+def read_sheet(path: Path, wanted: str | None) -> tuple[list[list[Any]], list[int], dict[str, Any]]:
+    """The rows that are not empty, their numbers, and which sheet they are from."""
+    try:
+        _check_expansion(path)
+        # From the open file, the reader goes by content, so a wrong ending does no harm.
+        with path.open("rb") as file, calamine.CalamineWorkbook.from_filelike(file) as book:
+            sheet = _sheet(book, wanted)
+            last_row, last_column = sheet.end or (0, 0)
+            check_limit("cells in the sheet", (last_row + 1) * (last_column + 1), MOST_CELLS)
+            rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    except (calamine.CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"the workbook cannot be read ({error}). Save it again as .xlsx, with no password."
+        ) from None
+    lines = [number for number, row in enumerate(rows, 1) if any(map(tidy, row))]
+    cells = [
+        [cell.value if type(cell) is calamine.CellError else cell for cell in rows[number - 1]]
+        for number in lines
+    ]
+    return cells, lines, {"sheet": sheet.name}
+
+
+def _sheet(book: calamine.CalamineWorkbook, wanted: str | None) -> calamine.CalamineSheet:
+    """The wanted sheet, or else the first visible one that is more than a cover page."""
+    if wanted is not None:
+        for name in book.sheet_names:
+            if folded(name) == folded(wanted):
+                return book.get_sheet_by_name(name, load_merged_cells=False)
+        raise InputError(f"there is no sheet {wanted!r}. {suggest(wanted, book.sheet_names)}")
+    for each in book.sheets_metadata:
+        if each.visible == calamine.SheetVisibleEnum.Visible:
+            sheet = book.get_sheet_by_name(each.name, load_merged_cells=False)
+            top = sheet.to_python(nrows=200)
+            if sum(any(type(cell) in (int, float) for cell in row) for row in top) > 1:
+                return sheet
+    return book.get_sheet_by_index(0, load_merged_cells=False)
+
+
+def _check_expansion(path: Path) -> None:
+    """A small archive can unpack to gigabytes, and one far cell makes a sheet of billions."""
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        check_limit("bytes in the unpacked workbook", unpacked, MOST_UNPACKED_BYTES)
+        for name in archive.namelist():
+            if name.startswith("xl/worksheets/") and name.endswith(".xml"):
+                xml = archive.read(name)
+                height = max(map(int, re.findall(rb'row r="(\d{1,9})"', xml)), default=0)
+                far = set(re.findall(rb' r="([A-Z]{2,3})\d', xml))
+                width = max(map(_column_number, far), default=26)
+                check_limit("cells in the sheet", height * width, MOST_CELLS)
+
+
+def _column_number(letters: bytes) -> int:
+    return int(sum((letter - 64) * 26**power for power, letter in enumerate(letters[::-1])))
