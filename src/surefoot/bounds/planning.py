@@ -1,0 +1,163 @@
+"""How many scenarios a risk target needs, and what risk a number of scenarios can promise."""
+
+import math
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from surefoot.bounds.levels import MOST_SCENARIOS, bound_words, chance, resolve_beta, whole
+from surefoot.bounds.risk import VIOLATION, certificate, check_method
+from surefoot.bounds.testing import binomial_upper
+from surefoot.core.blocks import Bullets, Section, Text, counted
+from surefoot.core.errors import InputError, LimitError
+from surefoot.core.result import Result
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Plan(Result):
+    """With `scenarios` draws, the risk is at most `risk` with confidence 1 - beta."""
+
+    scenarios: int
+    risk: float
+    beta: float
+    method: str
+    variables: int | None
+    complexity: int | None
+    discarded: int
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def describe(self) -> list[Section]:
+        promise = bound_words(VIOLATION, None, self.risk, self.beta)
+        assumed = ["The scenarios are independent draws from the same distribution as future ones."]
+        if self.variables is None:
+            assumed.append(
+                f"The decision turns out to rest on at most {self.complexity:,} of them."
+            )
+        else:
+            size = counted(self.variables, "decision variable")
+            assumed.append(f"The program is convex and robust, with {size} and one optimum.")
+        if self.discarded:
+            assumed.append(f"The decision violates the {self.discarded:,} that are discarded.")
+        advice = Text(f"Use {counted(self.scenarios, 'scenario')}. {promise}")
+        return [
+            Section("Plan", "recommendation", [advice]),
+            Section("What the plan assumes", "assumptions", [Bullets(assumed)]),
+        ]
+
+
+def plan(
+    risk: float | None = None,
+    *,
+    variables: int | None = None,
+    complexity: int | None = None,
+    scenarios: int | None = None,
+    discarded: int = 0,
+    beta: float | None = None,
+    confidence: float | None = None,
+    method: str = "interval",
+) -> Plan:
+    """The scenarios that `risk` needs, or the risk that `scenarios` promise.
+
+    With `variables`, the promise holds before any data are seen, for a convex program from which
+    `discarded` violated scenarios may be dropped. With `complexity`, it is the certificate, by
+    `method`, that a decision of that complexity would get.
+    """
+    beta, discarded = resolve_beta(beta, confidence), whole("discarded", discarded)
+    check_method(method)
+    if (risk is None) == (scenarios is None):
+        raise InputError("Give either risk (to get the scenarios) or scenarios (to get the risk).")
+    if (variables is None) == (complexity is None):
+        raise InputError(
+            "Give either variables (the size of a convex program) or complexity (the number of "
+            "scenarios that you expect the decision to rest on)."
+        )
+    if scenarios is not None:
+        scenarios = whole("scenarios", scenarios, 1)
+    if risk is not None:
+        risk = chance("risk", risk)
+    if variables is None:
+        if discarded:
+            raise InputError("discarded goes with variables; a complexity counts those already.")
+        complexity = whole("complexity", complexity)
+        scenarios = (
+            scenarios if risk is None else scenarios_needed(risk, complexity, beta, method=method)
+        )
+        if scenarios and risk is None:
+            risk = certificate(complexity, scenarios, beta, method=method).upper
+    else:
+        variables, method = (
+            whole("variables", variables, 1),
+            "discarding" if discarded else "a-priori",
+        )
+        promised = _prior_bound(variables, discarded, beta)
+        scenarios = scenarios if risk is None else _least(promised, risk, variables + discarded)
+        if scenarios and risk is None:
+            risk = promised(scenarios)
+    if scenarios is None or risk is None:
+        raise LimitError(f"That risk needs more than the limit of {MOST_SCENARIOS:,} scenarios.")
+    return Plan(scenarios, risk, beta, method, variables, complexity, discarded)
+
+
+def scenarios_needed(
+    risk: float, complexity: int, beta: float, *, share: float = 0.0, method: str = "interval"
+) -> int | None:
+    """The least N that certifies `risk` at a complexity of `complexity` + `share` N, if any.
+
+    A relaxed program keeps violating about the same `share` of the scenarios as N grows.
+    """
+
+    def promised(count: int) -> float:
+        expected = min(complexity + math.ceil(share * count), count)
+        return float(certificate(expected, count, beta, method=method).upper)
+
+    return _least(promised, risk, complexity + 1) if share < risk else None
+
+
+def _least(promised: Callable[[int], float], risk: float, start: int) -> int | None:
+    too_few, enough = start - 1, start
+    while enough > MOST_SCENARIOS or promised(enough) > risk:
+        if enough >= MOST_SCENARIOS:
+            return None
+        too_few, enough = enough, min(2 * enough, MOST_SCENARIOS)
+    while enough - too_few > 1:
+        middle = (too_few + enough) // 2
+        too_few, enough = (middle, enough) if promised(middle) > risk else (too_few, middle)
+    return enough
+
+
+def _prior_bound(variables: int, discarded: int, beta: float) -> Callable[[int], float]:
+    """N -> the risk at which C(r + d - 1, r) P{Binomial(N, risk) < r + d} = beta."""
+    from surefoot.bounds.roots import log_choose
+
+    most = variables + discarded - 1
+    log_level = math.log(beta) - (float(log_choose(most, discarded)) if discarded else 0.0)
+
+    def promised(count: int) -> float:
+        if count <= most:
+            return 1.0
+        if log_level > -600:
+            return binomial_upper(most, count, math.exp(log_level))
+        return _deep_upper(most, count, log_level)
+
+    return promised
+
+
+def _deep_upper(count: int, trials: int, log_level: float) -> float:
+    """`binomial_upper` for a level that no float can hold, by bisection in logs."""
+    from surefoot.bounds.roots import log_choose
+
+    # So deep in the tail, the terms fall at least geometrically from the last one.
+    steps = np.arange(min(count, 100 + 2 * math.isqrt(count)), dtype=float)
+    ratios = (count - steps) / (trials - count + 1 + steps)
+    choose = float(log_choose(trials, count))
+    low, high = count / trials, 1.0
+    while high - low > 1e-13 * high:
+        risk = (low + high) / 2
+        log_tail = choose + count * math.log(risk) + (trials - count) * math.log1p(-risk)
+        log_tail += math.log1p(np.cumprod(ratios * (1 - risk) / risk).sum())
+        low, high = (risk, high) if log_tail > log_level else (low, risk)
+    return min(high * (1 + 1e-12), 1.0)
