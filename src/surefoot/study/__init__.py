@@ -1,0 +1,1 @@
+"""Study files, tables and XMCDA, turned into problems and run."""

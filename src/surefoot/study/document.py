@@ -94,6 +94,9 @@ class Study:
         table = self.table(source, bare=True)
         return table.numbers(table.columns[table.first :])
 
+    def has_opened(self, path: Path) -> bool:
+        return path.exists() and any(map(path.samefile, self._files.values()))
+
     def input_hash(self) -> str:
         """SHA-256 of the keys and of each file that was opened. Comments do not count."""
         digest = hashlib.sha256(json.dumps([self.kind, self.keys], default=str).encode())

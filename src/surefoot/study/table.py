@@ -126,20 +126,27 @@ class Table:
                 )
         return names
 
-    def choices(self, name: str, known: Sequence[object], optional: bool = False) -> list[Any]:
-        """The column's words in the spelling of `known`. An optional empty cell is None."""
+    def choices(self, name: str, known: Sequence[object], examples: bool = False) -> list[Any]:
+        """The column's words in the spelling of `known`.
+
+        In a column of `examples`, a cell may also be empty (None) or a range such as `fair..good`.
+        """
         spelt = {folded(each): each for each in known} | {tidy(each): each for each in known}
-        chosen = []
-        for row, word in enumerate(self.words(name)):
-            number = tidy(Amount(word).values.get(self.decimal or ".")) if word not in spelt else ""
-            key = next((key for key in (word, word.casefold(), number) if key in spelt), None)
-            if key is None and (word or not optional):
-                problem = f"{word!r} is not listed in the study" if word else "the cell is empty"
-                raise InputError(
-                    f"{self.place(self.position(name), row)}: {problem}. {suggest(word, known)}"
-                )
-            chosen.append(None if key is None else spelt[key])
-        return chosen
+
+        def matched(word: str, row: int) -> Any:
+            number = "" if word in spelt else tidy(Amount(word).values.get(self.decimal or "."))
+            for key in (word, word.casefold(), number):
+                if key in spelt:
+                    return spelt[key]
+            if examples and not word:
+                return None
+            if examples and len(ends := word.split("..")) == 2 and all(ends):
+                return "..".join(str(matched(end.strip(), row)) for end in ends)
+            problem = f"{word!r} is not listed in the study" if word else "the cell is empty"
+            place = self.place(self.position(name), row)
+            raise InputError(f"{place}: {problem}. {suggest(word, known)}")
+
+        return [matched(word, row) for row, word in enumerate(self.words(name))]
 
     def how_read(self) -> dict[str, Any]:
         """What was detected or stated, under the keys that override it."""

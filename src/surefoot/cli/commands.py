@@ -1,0 +1,221 @@
+"""The commands and their options."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from surefoot.core.errors import ContradictionError, InputError, located
+from surefoot.core.version import __version__
+
+app = Typer(
+    help="Decisions from limited evidence that say how far they can be trusted.",
+    epilog="Exit status: 0 done, 1 a solver failed, 2 bad input, 3 the evidence contradicts itself.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+xmcda = Typer(help="Import or export XMCDA files.", no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(xmcda, name="xmcda")
+
+StudyPath = Annotated[Path, Argument(metavar="STUDY.toml", help="The study file.")]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+Seed = Annotated[int, Option(min=0, metavar="N", help="The seed of all sampling.")]
+Member = Annotated[str | None, Option(metavar="NAME", help="Act as this member of the group.")]
+Beta = Annotated[
+    float | None, Option(help="The chance that the guarantee fails. The default is 1e-6.")
+]
+Confidence = Annotated[float | None, Option(help="1 - beta, in its place.")]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"surefoot {__version__}")
+        raise Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def run(
+    study: StudyPath,
+    as_json: AsJson = False,
+    only: Annotated[
+        str | None, Option(metavar="PART,...", help="Such as relations,ranks,volume.")
+    ] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write a report, .html or .xlsx.")
+    ] = None,
+    seed: Seed = 0,
+    jobs: Annotated[
+        int | None, Option(min=1, metavar="N", help="Threads. The default is one a core.")
+    ] = None,
+    time_limit: Annotated[
+        float | None,
+        Option(min=0, metavar="S", help="Seconds for the searches that can stop early."),
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Share the work with this Dask cluster.")
+    ] = None,
+) -> None:
+    """Run a study and print its findings."""
+    from surefoot.cli.studies import run_and_show
+
+    if not run_and_show(study, as_json, only, report, seed, jobs, time_limit, scheduler):
+        raise Exit(ContradictionError.exit_status)
+
+
+@app.command()
+def why(
+    study: StudyPath,
+    first: Annotated[str, Argument(metavar="A")],
+    second: Annotated[str, Argument(metavar="B")],
+    as_json: AsJson = False,
+    member: Member = None,
+) -> None:
+    """Explain why A is at least as good as B, or need not be."""
+    from surefoot.cli.studies import explain
+
+    if not explain(study, first, second, as_json, member):
+        raise Exit(ContradictionError.exit_status)
+
+
+@app.command()
+def ask(
+    study: StudyPath,
+    goal: Annotated[
+        str | None, Option(help="What to settle: winner, top or order; for a sorting, classes.")
+    ] = None,
+    top: Annotated[
+        int | None, Option("--top", "-k", min=1, metavar="K", help="Settle the best K.")
+    ] = None,
+    member: Member = None,
+    seed: Seed = 0,
+) -> None:
+    """Answer the most informative questions, one at a time."""
+    from surefoot.cli.asking import Interview
+
+    Interview(study, goal or ("top" if top else None), top or 3, member, seed).hold()
+
+
+@app.command()
+def bound(
+    scenarios: Annotated[int, Option(metavar="N", help="How many scenarios there were.")],
+    complexity: Annotated[int, Option(metavar="K", help="How many of them the decision needs.")],
+    beta: Beta = None,
+    confidence: Confidence = None,
+    method: Annotated[str, Option(help="interval, interval-4n or upper.")] = "interval",
+    as_json: AsJson = False,
+) -> None:
+    """Bound a decision's chance of violation."""
+    from surefoot import risk_bounds
+    from surefoot.cli.terminal import show
+
+    risk = risk_bounds(
+        complexity=complexity, scenarios=scenarios, beta=beta, confidence=confidence, method=method
+    )
+    show(risk, as_json)
+
+
+@app.command()
+def plan(
+    risk: Annotated[float, Option(help="The highest acceptable chance of violation.")],
+    variables: Annotated[int, Option(metavar="D", help="How many decision variables there are.")],
+    beta: Beta = None,
+    confidence: Confidence = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find how many scenarios a guarantee needs."""
+    from surefoot import plan as sample_size
+    from surefoot.cli.terminal import show
+
+    show(sample_size(risk=risk, variables=variables, beta=beta, confidence=confidence), as_json)
+
+
+@app.command()
+def example(
+    name: Annotated[str | None, Argument(metavar="[NAME]")] = None,
+    folder: Annotated[Path | None, Argument(metavar="[FOLDER]")] = None,
+) -> None:
+    """List the bundled studies, or copy one out."""
+    import shlex
+
+    from surefoot.study.examples import copy_example, examples
+
+    if name is None:
+        known = examples()
+        for each, description in known.items():
+            print(f"{each:{max(map(len, known))}}  {description}")
+        return
+    entry = copy_example(name, folder or Path(name))
+    program = "surefoot run" if entry.suffix == ".toml" else "python"
+    print(f"Copied {name} to {entry.parent}. Next: {program} {shlex.quote(str(entry))}")
+
+
+@app.command()
+def init(
+    table: Annotated[Path, Argument(metavar="TABLE", help="A CSV file or a workbook.")],
+    study: Annotated[
+        Path | None, Argument(metavar="[STUDY.toml]", help="The default is beside the table.")
+    ] = None,
+    kind: Annotated[str, Option(help="ranking, sorting or scenario.")] = "ranking",
+    sheet: Annotated[str | None, Option(help="The workbook's sheet.")] = None,
+    header: Annotated[int | None, Option(min=1, metavar="ROW", help="The header's row.")] = None,
+    id_column: Annotated[
+        str | None, Option("--id", metavar="COLUMN", help="The column of names.")
+    ] = None,
+) -> None:
+    """Write a commented study for a table."""
+    from surefoot.cli.studies import start_study
+
+    reading = {"sheet": sheet, "header": header, "id": id_column}
+    if not table.is_file():
+        raise InputError(f"There is no file {table}. Name a CSV file or a workbook.")
+    start_study(table, study or table.with_suffix(".toml"), kind, reading)
+
+
+@app.command()
+def serve(
+    study: Annotated[Path | None, Argument(metavar="[STUDY.toml]")] = None,
+    port: Annotated[
+        int | None, Option(min=0, max=65535, metavar="N", help="The default is any free port.")
+    ] = None,
+    browser: Annotated[bool, Option(help="Open the page, when run from a terminal.")] = True,
+) -> None:
+    """Work on a study in a web page on this computer."""
+    from surefoot.web.server import serve as serve_page
+
+    serve_page(study, port or 0, browser)
+
+
+@xmcda.command("import")
+def import_xmcda(
+    folder: Annotated[Path, Argument(metavar="FOLDER", help="XMCDA 2, 3 or 4 files.")],
+    study: StudyPath,
+) -> None:
+    """Write a study and its table from a folder of XMCDA files."""
+    from surefoot.cli.terminal import say, warn
+    from surefoot.study.xmcda.importing import import_folder
+
+    warn(import_folder(folder, study))
+    say(f"Wrote {study} and its table.")
+
+
+@xmcda.command("export")
+def export_xmcda(study: StudyPath, folder: Annotated[Path, Argument(metavar="FOLDER")]) -> None:
+    """Write a study as XMCDA 4 files."""
+    from surefoot.cli.terminal import say
+    from surefoot.study.xmcda.exporting import export_study
+
+    with located(str(study)):
+        written = export_study(study, folder)
+    say(f"Wrote {', '.join(written)} to {folder}.")

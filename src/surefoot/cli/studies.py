@@ -1,0 +1,80 @@
+"""What `run`, `why` and `init` do."""
+
+import os
+import shlex
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from surefoot.cli.terminal import say, show, watched
+from surefoot.core.errors import ContradictionError, InputError, located
+from surefoot.report import report_writer
+from surefoot.study.document import Study
+from surefoot.study.keys import TableSource
+from surefoot.study.reading import read_table
+from surefoot.study.result import Contradiction, StudyResult, reading_in_words
+from surefoot.study.running import problem_of, run_study
+from surefoot.study.saving import write_atomically, write_new
+
+
+def run_and_show(
+    path: Path,
+    as_json: bool,
+    only: str | None,
+    report: Path | None,
+    seed: int,
+    jobs: int | None,
+    time_limit: float | None,
+    scheduler: str | None,
+) -> bool:
+    """Returns whether the evidence is consistent."""
+    study = Study.open(path)
+    write = report and report_writer(report)
+    if report and not report.parent.is_dir():
+        raise InputError(f"There is no folder {report.parent} for the report. Create it first.")
+
+    def work() -> StudyResult:
+        return _or_contradiction(study, seed, lambda: run_study(study, only, seed, time_limit))
+
+    result = watched(work, jobs, scheduler)
+    if report and study.has_opened(report):
+        raise InputError(f"{report} is the study's own data. Give the report another name.")
+    show(result, as_json)
+    if report and write:
+        write_atomically(report, watched(lambda: write(result)))
+        print(f"Wrote {report}.", file=sys.stderr)
+    return bool(getattr(result, "consistent", True))
+
+
+def explain(path: Path, first: str, second: str, as_json: bool, member: str | None) -> bool:
+    """Returns whether the evidence is consistent."""
+    study = Study.open(path)
+
+    def work() -> StudyResult:
+        problem = problem_of(study, member)
+        with located(str(path)):
+            return StudyResult.of(study, problem.why(first, second), seed=0)
+
+    result = watched(lambda: _or_contradiction(study, 0, work))
+    show(result if as_json else result.findings, as_json)
+    return not isinstance(result.findings, Contradiction)
+
+
+def _or_contradiction(study: Study, seed: int, work: Callable[[], StudyResult]) -> StudyResult:
+    """A contradiction is a finding, so it goes where findings go, and `--json` holds it too."""
+    try:
+        return work()
+    except ContradictionError as error:
+        return StudyResult.of(study, Contradiction(str(error)), seed)
+
+
+def start_study(table_path: Path, path: Path, kind: str, reading: dict[str, Any]) -> None:
+    from surefoot.study.starter import starter
+
+    file = Path(os.path.relpath(table_path, path.parent)).as_posix()
+    table = read_table(table_path, TableSource(file=file, **reading))
+    write_new({path: starter(table, kind).encode()})
+    check = "Write your model in it" if kind == "scenario" else "Check each direction in it"
+    say(f"Read {reading_in_words(table.how_read())}.")
+    say(f"Wrote {path}. {check}, then: surefoot run {shlex.quote(str(path))}")

@@ -1,0 +1,108 @@
+"""A ranking or sorting study as a problem. The library checks the keys' values."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from surefoot.core.errors import InputError, located, suggest
+from surefoot.study.document import Study
+from surefoot.study.keys import Keys, Source, TableSource, checked
+
+if TYPE_CHECKING:
+    from surefoot.preference.ranking import Ranking
+    from surefoot.preference.sorting import Sorting
+
+
+class RankingKeys(Keys):
+    table: Source
+    criteria: dict[str, Any]
+    statements: list[str] = []
+    asked: list[str] = []
+    members: dict[str, list[str]] = {}
+    model: Any = None
+    monotone: Any = None
+    margin: Any = None
+    errors: Any = None
+    sampled: Any = None
+    prior: Any = None
+    sampler: Any = None
+    additivity: Any = None
+    rescale: Any = None
+    cutting_level: Any = None
+    method: Any = None
+
+
+class SortingKeys(RankingKeys):
+    classes: list[Any]
+    examples: str | None = None
+    new: Source | None = None
+    profiles: Source | None = None
+    rule: Any = None
+
+
+def build(study: Study, member: str | None = None) -> "Ranking | Sorting":
+    """The study's problem, or that of one `member`: the common statements and their own."""
+    keys = _checked_keys(study)
+    given = {name: getattr(keys, name) for name in keys.model_fields_set}
+    if member is not None:
+        if member not in keys.members:
+            raise InputError(f"members: there is no {member!r}. {suggest(member, keys.members)}")
+        given["statements"] = [*keys.statements, *given.pop("members")[member]]
+    if keys.asked:
+        present = {*given.get("statements", ()), *sum(given.get("members", {}).values(), [])}
+        given["asked"] = [statement for statement in keys.asked if statement in present]
+    frame = _frame(study, given.pop("table"), keys, "table")
+    if not isinstance(keys, SortingKeys):
+        from surefoot.preference.ranking import Ranking
+
+        return Ranking(frame, **given)
+    from surefoot.preference.sorting import Sorting
+
+    for key in sorted({"new", "profiles"} & set(given)):
+        given[key] = _frame(study, given[key], keys, key)
+    return Sorting(frame, **given)
+
+
+def _checked_keys(study: Study) -> RankingKeys:
+    for table in ("criteria", "members"):
+        _refuse_strays(table, study.keys)
+    if study.kind == "sorting":
+        return checked(SortingKeys, study.keys)
+    for key in study.keys:
+        if key in SortingKeys.model_fields and key not in RankingKeys.model_fields:
+            raise InputError(
+                f'{key}: only a sorting has this key. Remove it, or set kind = "sorting".'
+            )
+    return checked(RankingKeys, study.keys)
+
+
+def _refuse_strays(table: str, keys: Mapping[str, Any]) -> None:
+    """TOML gives every line below `[criteria]` to that table, which is easy to forget."""
+    inside = keys.get(table)
+    for key in ("statements", "classes", "table", "monotone"):
+        if isinstance(inside, dict) and key in inside and key not in keys:
+            if inside[key] not in ("min", "max") and not isinstance(inside[key], dict):
+                raise InputError(f"{key}: this line is below [{table}]. Move it above.")
+
+
+def _frame(study: Study, source: TableSource, keys: RankingKeys, key: str) -> Any:
+    """The criteria's columns, under the study's own spelling of their names and words."""
+    import pandas as pd
+
+    if not keys.criteria:
+        raise InputError('criteria: none is listed. Add a line such as price = "min" below it.')
+    with located(key):
+        table = study.table(source, wanted=list(keys.criteria))
+        names = table.names()
+        levels = {
+            name: criterion["levels"]
+            for name, criterion in keys.criteria.items()
+            if isinstance(criterion, dict) and isinstance(criterion.get("levels"), list)
+        }
+        numeric = [name for name in keys.criteria if name not in levels]
+        columns: dict[str, Any] = {name: table.choices(name, levels[name]) for name in levels}
+        if numeric:
+            columns |= zip(numeric, table.numbers(numeric).T, strict=True)
+        if key == "table" and isinstance(keys, SortingKeys) and keys.examples is not None:
+            cells = table.choices(keys.examples, keys.classes, examples=True)
+            columns[keys.examples] = pd.Series(cells, index=names, dtype=object)
+    return pd.DataFrame(columns, index=names)

@@ -1,0 +1,100 @@
+"""A study's findings, with what it takes to get them again."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from surefoot.core.blocks import Bullets, Section, Text, counted
+from surefoot.core.render import in_reading_order
+from surefoot.core.result import Result
+from surefoot.core.version import FORMAT, __version__
+from surefoot.draw import Pictured
+from surefoot.study.document import Study
+
+_DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StudyResult(Pictured):
+    """`findings` is the library's own result, whose attributes can be read here too."""
+
+    findings: Result
+    name: str
+    kind: str
+    seed: int
+    input_hash: str
+    files: tuple[Mapping[str, Any], ...]
+    warnings: tuple[str, ...]
+
+    @classmethod
+    def of(cls, study: Study, findings: Result, seed: int, warnings: Sequence[str] = ()) -> Self:
+        notes = [note for table in study.tables for note in table.warnings]
+        notes += [*warnings, *getattr(findings, "warnings", ())]
+        files = {table.source: table.how_read() for table in study.tables}
+        return cls(
+            findings,
+            study.path.name,
+            study.kind,
+            seed,
+            study.input_hash(),
+            tuple(files.values()),
+            tuple(dict.fromkeys(notes)),
+        )
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "findings" or name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self.findings, name)
+
+    def to_dict(self) -> dict[str, Any]:
+        stamp = {
+            "format": FORMAT,
+            "kind": self.kind,
+            "version": __version__,
+            "seed": self.seed,
+            "input_hash": self.input_hash,
+            "files": [dict(file) for file in self.files],
+            "warnings": list(self.warnings),
+        }
+        # The stamp comes first, and wins where the findings use one of its keys.
+        return stamp | self.findings.to_dict() | stamp
+
+    def describe(self) -> list[Section]:
+        recipe = Text(
+            f"Surefoot {__version__} ran {self.name} with seed {self.seed}. "
+            f"The hash of the study and its files is {self.input_hash}."
+        )
+        files = Bullets([reading_in_words(file) for file in self.files])
+        last = Section("To reproduce this", "reproduction", [recipe, files])
+        return in_reading_order([*self.findings.describe(), last])
+
+
+def reading_in_words(file: Mapping[str, Any]) -> str:
+    """Such as "cars.csv: 10 rows, utf-8, cells parted by commas, decimal point"."""
+    facts = [counted(file["rows"], "row")]
+    if "sheet" in file:
+        facts.append(f"sheet {file['sheet']!r}")
+    if "delimiter" in file:
+        parting = _DELIMITERS.get(file["delimiter"], repr(file["delimiter"]))
+        decimal = "comma" if file["decimal"] == "," else "point"
+        facts += [file["encoding"], f"cells parted by {parting}", f"decimal {decimal}"]
+    if "header" in file:
+        facts.append(f"header in row {file['header']}")
+    if file.get("empty_rows"):
+        facts.append(f"{counted(file['empty_rows'], 'empty row')} skipped")
+    return f"{file['file']}: {', '.join(facts)}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Contradiction(Result):
+    """Stands for the findings of a study that has none, such as an infeasible program."""
+
+    message: str
+    consistent: bool = False
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"consistent": False, "conflict": self.message}
+
+    def describe(self) -> list[Section]:
+        lines = [Text(line) for line in self.message.splitlines()]
+        return [Section("The evidence contradicts itself", "recommendation", lines)]
