@@ -1,0 +1,167 @@
+"""A region in the coordinates that are walked in, and the way back to its own.
+
+Rows have no constant, so a region is a section of a cone. Under the density exp(-total), where
+the total is the first block's sum, coordinates are independent until a row ties them. The other
+blocks are held to the same total by equalities.
+"""
+
+import numpy as np
+
+from surefoot.core.arrays import Bools, Floats, Ints
+from surefoot.polytope.cuts import all_rows, rewritten, simplified
+from surefoot.polytope.region import Cut, Region
+
+SHORTEST_MERGED_RUN = 3
+RANK_TOLERANCE = 1e-12
+
+
+class Cone:
+    """Zeros are dropped, runs of equal columns are merged, and exchanges become signed.
+
+    A merged coordinate is the sum of `shapes` of the region's. An exchange (p, q, i, j) becomes
+    x[p] - x[q], in place of p, and half its absolute value is added to i and j, its `owners`.
+    That map keeps volumes and leaves every row linear. With `lifted`, p and q stay apart.
+    """
+
+    def __init__(self, region: Region, lifted: bool = False) -> None:
+        prior, self.width = region.prior, sum(region.prior.blocks)
+        cuts = [simplified(cut, self.width) for cut in (Cut(region.given), *region.cuts)]
+        equalities = np.reshape(region.equalities, (-1, self.width))
+        live = np.ones(self.width, dtype=bool)
+        live[np.asarray(region.zeros, dtype=np.int64)] = False
+        exchanges = np.reshape(() if prior.exchanges is None else prior.exchanges, (-1, 4))
+        exchanges = exchanges.astype(np.int64)
+        exchanges = exchanges[live[exchanges].all(axis=1)]
+        block = np.repeat(np.arange(len(prior.blocks)), prior.blocks)
+        group = np.full(self.width, -1)
+        if prior.groups is not None:
+            group[: prior.blocks[0]] = np.repeat(np.arange(len(prior.groups)), prior.groups)
+
+        apart = np.zeros(self.width, dtype=bool)
+        apart[exchanges] = True
+        self._exchanges = exchanges[:0] if lifted else exchanges
+        live[self._exchanges[:, 1]] = False
+        self._live = np.flatnonzero(live)
+        matrices = [np.array([block, group]), equalities]
+        matrices += [rows for cut in cuts for rows in all_rows(cut)]
+        self._starts = _run_starts(matrices, self._live, apart[live])
+        self._columns = self._live[self._starts]
+        self.size = len(self._columns)
+        self.shapes = np.diff(self._starts, append=len(self._live))
+        self.signed: Ints = np.searchsorted(self._columns, self._exchanges[:, 0])
+        self.owners: Ints = np.searchsorted(self._columns, self._exchanges[:, 2:])
+        self.block, self.group = block[self._columns], group[self._columns]
+
+        sums = self._reduced(1.0 * (block == np.arange(len(prior.blocks))[:, None]))
+        self.total: Floats = sums[0]
+        stated = row_basis(self._reduced(equalities))
+        self.sliced = len(stated) > 0
+        self.equalities = row_basis(np.concatenate([stated, sums[1:] - sums[0]]))
+        self.given, *self.cuts = (rewritten(cut, self._reduced) for cut in cuts)
+        self.inside = self.normalised(self.entered(np.asarray(region.inside, float)[:, None]))
+        self.lifted: Cone = Cone(region, lifted=True) if len(self.signed) else self
+
+    @property
+    def dimension(self) -> int:
+        """Of the cone, which has one more than the region."""
+        return self.size - len(self.equalities)
+
+    def _reduced(self, rows: Floats) -> Floats:
+        if self.size == self.width:
+            return np.asarray(rows, dtype=float)
+        reduced = rows[:, self._columns].astype(float)
+        reduced[:, self.signed] -= rows[:, self._exchanges[:, 1]]
+        reduced[:, self.signed] /= 2
+        return reduced
+
+    def _owned(self, amounts: Floats) -> Floats:
+        """For each coordinate, half the sum of `amounts` over the exchanges that it owns."""
+        shares = np.zeros((self.size, len(self.signed)))
+        np.add.at(shares, (self.owners, np.arange(len(self.signed))[:, None]), 0.5)
+        return shares @ amounts
+
+    def entered(self, points: Floats) -> Floats:
+        """Points in the region's coordinates, in ours."""
+        merged: Floats = np.add.reduceat(points[self._live], self._starts, axis=0)
+        if len(self.signed):
+            rising, falling = points[self._exchanges[:, 0]], points[self._exchanges[:, 1]]
+            merged += self._owned(rising + falling)
+            merged[self.signed] = rising - falling
+        return merged
+
+    def expanded(self, points: Floats, random: np.random.Generator) -> Floats:
+        """Draws x the region's coordinates, with merged coordinates split uniformly."""
+        if self.size == self.width:
+            return np.ascontiguousarray(points.T)
+        parts = self._slacks(points).T
+        if self.size < len(self._live):
+            shares = random.standard_exponential((len(parts), len(self._live)))
+            sums = np.add.reduceat(shares, self._starts, axis=1)
+            shares *= np.repeat(parts / sums, self.shapes, axis=1)
+            parts = shares
+        if len(self._live) == self.width:
+            return parts
+        draws = np.zeros((len(parts), self.width))
+        draws[:, self._live] = parts
+        draws[:, self._exchanges[:, 0]] = np.maximum(points[self.signed], 0).T
+        draws[:, self._exchanges[:, 1]] = np.maximum(-points[self.signed], 0).T
+        return draws
+
+    def _slacks(self, points: Floats) -> Floats:
+        if not len(self.signed):
+            return points
+        sizes = np.abs(points[self.signed])
+        slacks = points - self._owned(sizes)
+        slacks[self.signed] = sizes
+        return slacks
+
+    def contains(self, points: Floats) -> Bools:
+        """Whether each point is in the prior's domain, equalities aside."""
+        return np.asarray(self._slacks(points).min(axis=0) >= 0)
+
+    def normalised(self, points: Floats) -> Floats:
+        """With a total of 1, and with the rounding errors in the equalities taken out."""
+        if len(self.equalities):
+            points = points - self.equalities.T @ (self.equalities @ points)
+        return points / (self.total @ points)
+
+    def prior_draws(self, count: int, random: np.random.Generator) -> Floats:
+        """Exact draws from the prior, which ignore stated equalities and given rows."""
+        points = random.standard_exponential((self.size, count))
+        merged = np.flatnonzero(self.shapes > 1)
+        points[merged] = random.standard_gamma(self.shapes[merged, None], (len(merged), count))
+        for run in runs(self.group):
+            points[run] *= random.standard_exponential(count) / points[run].sum(axis=0)
+        for run in runs(self.block):
+            points[run] /= points[run].sum(axis=0)
+        if len(self.signed):
+            points += self._owned(points[self.signed])
+            points[self.signed] *= random.choice((-1.0, 1.0), (len(self.signed), count))
+        return points
+
+
+def runs(labels: Ints) -> list[slice]:
+    """The runs of equal labels, but for the label -1."""
+    edges = [0, *(np.flatnonzero(np.diff(labels)) + 1).tolist(), len(labels)]
+    return [slice(a, b) for a, b in zip(edges, edges[1:], strict=False) if labels[a] >= 0]
+
+
+def row_basis(rows: Floats) -> Floats:
+    """Orthonormal rows with the same span."""
+    lengths = np.linalg.norm(rows, axis=1)
+    if not lengths.any():
+        return rows[:0]
+    scaled = rows[lengths > 0] / lengths[lengths > 0, None]
+    _, values, basis = np.linalg.svd(scaled, full_matrices=False)
+    return basis[values > RANK_TOLERANCE * values[0]]
+
+
+def _run_starts(matrices: list[Floats], live: Ints, apart: Bools) -> Ints:
+    """Where each run of equal live columns starts. Short runs cost less left unmerged."""
+    differs = apart[1:] | apart[:-1]
+    for rows in matrices:
+        kept = rows if len(live) == rows.shape[1] else rows[:, live]
+        differs |= (kept[:, 1:] != kept[:, :-1]).any(axis=0)
+    first = np.concatenate([[True], differs])
+    run = np.cumsum(first) - 1
+    return np.flatnonzero(first | (np.bincount(run)[run] < SHORTEST_MERGED_RUN))

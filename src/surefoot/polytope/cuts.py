@@ -1,0 +1,49 @@
+"""Arithmetic on cuts. Points are the columns of an array, here and throughout the package."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from surefoot.core.arrays import Floats
+from surefoot.polytope.region import Choice, Cut
+
+
+def all_rows(cut: Cut) -> list[Floats]:
+    return [cut.rows, *(choice.rows for choice in cut.choices)]
+
+
+def rewritten(cut: Cut, rewrite: Callable[[Floats], Floats]) -> Cut:
+    """The cut with `rewrite` applied to each of its matrices."""
+    choices = (Choice(each.count, rewrite(each.rows), each.starts) for each in cut.choices)
+    return Cut(rewrite(cut.rows), tuple(choices))
+
+
+def joined(cuts: Sequence[Cut]) -> Cut:
+    """One cut that asks all that these do. There must be at least one."""
+    choices = tuple(choice for cut in cuts for choice in cut.choices)
+    return Cut(np.concatenate([cut.rows for cut in cuts]), choices)
+
+
+def simplified(cut: Cut, size: int) -> Cut:
+    """The same cut without empty options, and without choices that leave nothing to choose."""
+    rows, choices = [np.reshape(cut.rows, (-1, size))], []
+    for choice in cut.choices:
+        starts = np.unique(choice.starts)
+        count = choice.count - (len(choice.starts) - len(starts))
+        used = choice.rows[starts[0] : starts[-1]]
+        if 0 < count == len(starts) - 1:
+            rows.append(used)
+        elif count > 0:
+            choices.append(Choice(count, used, starts - starts[0]))
+    return Cut(rows[0] if len(rows) == 1 else np.concatenate(rows), tuple(choices))
+
+
+def margin(cut: Cut, points: Floats) -> Floats:
+    """The most that could be taken from every row with each point still passing the cut."""
+    least: Floats = (cut.rows @ points).min(axis=0, initial=np.inf)
+    for choice in cut.choices:
+        options = choice.rows @ points
+        if len(options) >= len(choice.starts):
+            options = np.minimum.reduceat(options, choice.starts[:-1], axis=0)
+        least = np.minimum(least, np.partition(options, -choice.count, axis=0)[-choice.count])
+    return least

@@ -1,0 +1,52 @@
+"""The prior's density on a cone."""
+
+from itertools import combinations, islice
+
+import numpy as np
+
+from surefoot.core.arrays import Floats
+from surefoot.polytope.cone import Cone, runs
+
+MOST_SUBSETS = 20_000
+
+
+class Density:
+    """exp(-total), times each coordinate to its shape less 1, times `sums` to their `powers`.
+
+    The first sum is the total, and the others are the groups' totals under a balanced prior.
+    Along any ray, the total follows a Gamma law of shape `degree`.
+    """
+
+    def __init__(self, cone: Cone) -> None:
+        self.cone, self.groups = cone, runs(cone.group)
+        self.sums = np.zeros((1 + len(self.groups), cone.size))
+        self.sums[0] = cone.total
+        for row, run in zip(self.sums[1:], self.groups, strict=True):
+            row[run] = 1
+        self.powers = np.zeros(len(self.sums))
+        self.powers[1:] = 1 - self.sums[1:] @ cone.shapes + _absorbed(cone, self.groups)
+        degree = cone.dimension + np.sum(cone.shapes - 1) + self.powers.sum()
+        # Any power of the total leaves the region's measure as it is.
+        self.powers[0] = max(0.0, 1 - degree)
+        self.degree = float(degree + self.powers[0])
+
+
+def _absorbed(cone: Cone, groups: list[slice]) -> Floats:
+    """How many equalities are read as conditions on each group's shares and not on its total.
+
+    Where k groups alone carry k equalities, plain conditioning would put infinite mass where all
+    their totals vanish. Those equalities are then taken relative to the totals.
+    """
+    absorbed, count = np.zeros(len(groups)), len(cone.equalities)
+    if not cone.sliced or not groups:
+        return absorbed
+    grams = np.array([cone.equalities[:, run] @ cone.equalities[:, run].T for run in groups])
+    for size in range(1, min(count, len(groups) - 1) + 1):
+        subsets = np.array(list(islice(combinations(range(len(groups)), size), MOST_SUBSETS)))
+        members = np.zeros((len(subsets), len(groups)))
+        np.put_along_axis(members, subsets, 1, axis=1)
+        within = np.sum(np.linalg.eigvalsh(np.tensordot(members, grams, 1)) > 1 - 1e-12, axis=1)
+        for subset, carried in zip(subsets[within >= size], within[within >= size], strict=True):
+            if (left := carried - absorbed[subset].sum()) > size - 1e-9:
+                absorbed[subset] += left / size
+    return absorbed

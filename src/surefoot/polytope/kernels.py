@@ -1,0 +1,202 @@
+"""The compiled walk. It moves many points at once, one in each lane of a vector instruction.
+
+Every innermost loop runs over lanes and has no branch or library call, so that it vectorises.
+That is why the logarithm, the exponential and the random numbers are written out here.
+"""
+
+import numpy as np
+
+from surefoot.core.arrays import Floats, Ints
+from surefoot.core.compiled import kernel
+
+LOG_2 = 0.6931471805599453
+FAR = 1e100
+MOST_ROUNDS = 40
+
+
+@kernel
+def logarithm(x: float) -> float:
+    """log(x) to about 1e-14, for positive x."""
+    bits = np.float64(x).view(np.int64)
+    exponent = (bits - 0x3FE6A09E667F3BCD) >> 52
+    mantissa = np.int64(bits - (exponent << 52)).view(np.float64)
+    s = (mantissa - 1.0) / (mantissa + 1.0)
+    q = s * s
+    tail = 1 / 9 + q * (1 / 11 + q * (1 / 13 + q * (1 / 15)))
+    series = 1.0 + q * (1 / 3 + q * (1 / 5 + q * (1 / 7 + q * tail)))
+    return np.int32(exponent) * LOG_2 + 2.0 * s * series  # type: ignore[return-value]
+
+
+@kernel
+def decay(x: float) -> float:
+    """exp(-x) to about 1e-14, for x from 0; it stops falling at 700."""
+    x = x if x < 700.0 else 700.0
+    halvings = np.floor(x * (1 / LOG_2) + 0.5)
+    r = halvings * LOG_2 - x
+    tail = 1 / 40320 + r * (1 / 362880 + r * (1 / 3628800 + r * (1 / 39916800)))
+    tail = 1 / 24 + r * (1 / 120 + r * (1 / 720 + r * (1 / 5040 + r * tail)))
+    power = np.int64((1023 - np.int64(np.int32(halvings))) << 52).view(np.float64)
+    return power * (1.0 + r * (1.0 + r * (0.5 + r * (1 / 6 + r * tail))))  # type: ignore[no-any-return]
+
+
+@kernel
+def uniform(counter: int) -> float:
+    """The SplitMix64 output at `counter`, as a number strictly between 0 and 1."""
+    z = np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    z = ((z ^ (z >> np.uint64(31))) >> np.uint64(12)) | np.uint64(0x3FF0000000000000)
+    return np.uint64(z).view(np.float64) - (1.0 - 2.0**-53)  # type: ignore[return-value]
+
+
+@kernel
+def room(values: Floats, forms: Ints, slopes: Floats, first: int, last: int, out: Floats) -> None:
+    """How far each lane can go before one of `forms[first:last]`, all falling, reaches zero."""
+    lanes = len(out)
+    for lane in range(lanes):
+        out[lane] = FAR
+    end = last - 1
+    for k in range(first, last, 4):
+        # Four forms a pass save loads and stores; repeating the last one changes no minimum.
+        k1, k2, k3 = min(k + 1, end), min(k + 2, end), min(k + 3, end)
+        f0, f1, f2, f3 = forms[k], forms[k1], forms[k2], forms[k3]
+        r0, r1 = 1.0 / abs(slopes[k]), 1.0 / abs(slopes[k1])
+        r2, r3 = 1.0 / abs(slopes[k2]), 1.0 / abs(slopes[k3])
+        for lane in range(lanes):
+            a, b = values[f0, lane] * r0, values[f1, lane] * r1
+            c, d = values[f2, lane] * r2, values[f3, lane] * r3
+            a, c = a if a < b else b, c if c < d else d
+            a, b = a if a < c else c, out[lane]
+            out[lane] = a if a < b else b
+
+
+@kernel
+def exponential_step(
+    back: Floats, ahead: Floats, rate: float, mirror: bool, counter: int, step: Floats
+) -> None:
+    """A step in [-back, ahead] that keeps the density exp(-rate * step), for a positive rate.
+
+    It is a fresh draw, or with `mirror` the point at the opposite quantile. Mirrored steps keep
+    going the way that earlier ones opened, where fresh ones would wander.
+    """
+    scale = 1.0 / rate
+    for lane in range(len(step)):
+        width = back[lane] + ahead[lane]
+        far, fresh = decay(rate * width), uniform(counter + lane)
+        below = 1.0 - decay(rate * back[lane]) if mirror else fresh * (1.0 - far)
+        curved = -logarithm(far + below) * scale
+        flat = ahead[lane] if mirror else fresh * width
+        place = curved if rate * width > 1e-6 else flat
+        step[lane] = place - back[lane] if (place > 0.0) & (place < width) else 0.0
+
+
+@kernel
+def refuse_failures(
+    values: Floats, column: Floats, checks: Ints, spans: Ints, trial: Floats, work: Floats
+) -> None:
+    """Set `work[0]` negative in lanes where the step `trial` fails a check.
+
+    A check is (count, first span, last span). With a positive count, that many of its spans of
+    forms must be non-negative throughout. Otherwise the form of its first span must be at least
+    half the sum of the absolute values of the others.
+    """
+    lanes = len(trial)
+    for check in range(len(checks)):
+        count, first = checks[check, 0], checks[check, 1]
+        for lane in range(lanes):
+            work[1, lane] = -count
+        for span in range(first, checks[check, 2]):
+            start, stop = spans[span, 0], spans[span, 1]
+            for form in range(start, stop):
+                slope = column[form]
+                for lane in range(lanes):
+                    value = values[form, lane] + slope * trial[lane]
+                    earlier = work[2, lane]
+                    work[2, lane] = value if (form == start) | (value < earlier) else earlier
+            for lane in range(lanes):
+                value = work[2, lane]
+                share = value if span == first else -0.5 * abs(value)
+                work[1, lane] += (1.0 if value >= 0.0 else 0.0) if count > 0 else share
+        for lane in range(lanes):
+            work[0, lane] = work[0, lane] if work[1, lane] >= 0.0 else -1.0
+
+
+@kernel
+def walk(
+    values: Floats,
+    order: Ints,
+    bounds: Ints,
+    forms: Ints,
+    slopes: Floats,
+    rates: Floats,
+    windows: Floats,
+    powers: Floats,
+    checks: Ints,
+    spans: Ints,
+    mirrored: float,
+    counter: int,
+    work: Floats,
+    column: Floats,
+) -> None:
+    """Move `values` (forms x lanes) along each direction of `order` in turn.
+
+    Direction j changes `forms[k]` by `slopes[k]` a unit step. `bounds[j]` splits its k into five
+    runs: rising and falling forms that must stay positive; checked forms; other forms; and,
+    listed once more, the forms whose `powers` multiply the density exp(-rates[j] * step).
+    Where there are no checked forms and no powers, the step is exact. Elsewhere it is a slice
+    sampler's, which shrinks a randomly placed window until it meets an acceptable point.
+    """
+    lanes = values.shape[1]
+    back, ahead, step, trial, height, waiting = work[3], work[4], work[5], work[6], work[7], work[8]
+    for j in order:
+        rising, falling, checked = bounds[j, 0], bounds[j, 1], bounds[j, 2]
+        curved, end = bounds[j, 4], bounds[j, 5]
+        rate = rates[j]
+        room(values, forms, slopes, rising, falling, back)
+        room(values, forms, slopes, falling, checked, ahead)
+        counter += 2 * lanes + 1
+        if not bounds[j, 6] and curved == end:
+            mirror = uniform(counter - 1) < mirrored
+            exponential_step(back, ahead, rate, mirror, counter, step)
+        else:
+            window = windows[j]
+            for lane in range(lanes):
+                behind = window * uniform(counter + lane)
+                back[lane] = back[lane] if back[lane] < behind else behind
+                ahead[lane] = ahead[lane] if ahead[lane] < window - behind else window - behind
+            for lane in range(lanes):
+                height[lane] = -logarithm(uniform(counter + lanes + lane))
+                step[lane], waiting[lane] = 0.0, 1.0
+            for k in range(rising, curved):
+                column[forms[k]] = slopes[k]
+            for _ in range(MOST_ROUNDS):
+                counter += 2 * lanes
+                for lane in range(lanes):
+                    trial[lane] = uniform(counter + lane) * (back[lane] + ahead[lane]) - back[lane]
+                for lane in range(lanes):
+                    work[0, lane] = height[lane] - rate * trial[lane]
+                for k in range(curved, end):
+                    form, slope, power = forms[k], slopes[k], powers[forms[k]]
+                    for lane in range(lanes):
+                        ratio = 1.0 + slope * trial[lane] / values[form, lane]
+                        work[0, lane] += power * logarithm(ratio)
+                if bounds[j, 6]:
+                    refuse_failures(values, column, checks, spans, trial, work)
+                left = 0
+                for lane in range(lanes):
+                    taken = (waiting[lane] > 0.0) & (work[0, lane] >= 0.0)
+                    step[lane] = trial[lane] if taken else step[lane]
+                    waiting[lane] = 0.0 if taken else waiting[lane]
+                    left += waiting[lane] > 0.0
+                # The way back takes as many rounds, so leaving a few lanes unmoved adds no bias.
+                if 4 * left <= lanes:
+                    break
+                for lane in range(lanes):
+                    back[lane] = -trial[lane] if trial[lane] < 0.0 else back[lane]
+                    ahead[lane] = trial[lane] if trial[lane] > 0.0 else ahead[lane]
+            for k in range(rising, curved):
+                column[forms[k]] = 0.0
+        for k in range(rising, curved):
+            form, slope = forms[k], slopes[k]
+            for lane in range(lanes):
+                values[form, lane] += slope * step[lane]

@@ -1,0 +1,107 @@
+"""Starting a walk in a convex set, and measuring how soon it forgets where it was."""
+
+import numpy as np
+
+from surefoot.core.arrays import Floats
+from surefoot.core.errors import SolverError
+from surefoot.polytope.cone import Cone
+from surefoot.polytope.cuts import margin
+from surefoot.polytope.density import Density
+from surefoot.polytope.region import Cut
+from surefoot.polytope.tableau import Tableau, centre
+from surefoot.polytope.walk import LANES, Walk
+
+FORGOTTEN = 0.25
+BURN_IN = 4
+PILOT = 2 * LANES
+SPACING_OPERATIONS = 3e7
+
+
+def memory(walk: Walk, before: Floats, after: Floats) -> float:
+    """The correlation between points and their successors, in the slowest family of probes.
+
+    The families are the coordinates, their running sums, the rows, and the distance of each from
+    its mean. A mean over a family is steady enough to be read from a hundred points.
+    """
+    size, count = before.shape
+    values = walk.values(np.concatenate([before, after], axis=1))
+    worst = 0.0
+    for probes in (values[:size], np.cumsum(values[:size], axis=0), values[size:]):
+        probes = probes - probes.mean(axis=1, keepdims=True)
+        probes = probes[np.abs(probes).max(axis=1) > 1e-14]
+        for _ in range(2 if len(probes) else 0):
+            products = np.einsum("ij,ij->i", probes[:, :count], probes[:, count:])
+            squares = np.einsum("ij,ij->i", probes, probes)
+            worst = max(worst, float(np.mean(2 * products / (squares + 1e-300))))
+            probes = np.abs(probes)
+            probes -= probes.mean(axis=1, keepdims=True)
+    return worst
+
+
+def spacing(
+    walk: Walk, points: Floats, sweeps: int, random: np.random.Generator
+) -> tuple[int, Floats, bool]:
+    """The sweeps, from `sweeps` up, that forget `points`; where they led; and whether they did."""
+    most = max(2, int(SPACING_OPERATIONS / walk.cost))
+    sweeps = min(sweeps, most)
+    moved = walk.moved(points, sweeps, random)
+    while (remembered := memory(walk, points, moved)) > FORGOTTEN and sweeps < most:
+        more = min(most - sweeps, max(1, sweeps // 2 if remembered < 0.6 else sweeps))
+        moved, sweeps = walk.moved(moved, more, random), sweeps + more
+    return sweeps, moved, remembered <= FORGOTTEN
+
+
+class Interior:
+    """Finds scattered points of a convex cut without walking."""
+
+    def __init__(self, cone: Cone, cut: Cut, lifted_rows: Floats) -> None:
+        self._cone, self._cut, lifted = cone, cut, cone.lifted
+        rows = np.concatenate([lifted_rows, lifted.total[None]])
+        inside = np.maximum(lifted.inside[:, 0], 1e-30)
+        # A margin lost to rounding is put back; the Newton steps then dwarf what was added.
+        values = np.concatenate([inside, np.maximum(rows @ inside, 1e-16 * np.abs(rows) @ inside)])
+        self._weights = np.concatenate([lifted.shapes, np.ones(len(lifted_rows)), [0]])
+        scales = np.append(values[:-1], np.inf)
+        self._tableau = Tableau(rows, lifted.equalities, scales)
+        self._centre = centre(self._tableau, values, self._weights, len(values) - 1, 200, True)
+
+    def point(self, random: np.random.Generator) -> Floats:
+        """The centre under random weights: in a simplex, that would be a uniform draw."""
+        weights = random.standard_gamma(self._weights) + 0.05 * self._weights
+        values = centre(self._tableau, self._centre, weights, len(weights) - 1, 3, False)
+        cone, point = self._cone, values[: self._cone.lifted.size, None]
+        if cone.lifted is not cone:
+            point = cone.entered(cone.lifted.expanded(point, random).T)
+        point = cone.normalised(point)
+        if not (cone.contains(point) & (margin(self._cut, point) > 0)).all():
+            raise SolverError(
+                "The compatible models form a set too thin to sample in floating point. "
+                "State near-ties as ties, or round the data."
+            )
+        return point
+
+
+class Convex:
+    """A walk tuned to the slice, or to all the rows of its cuts too, and starts for it."""
+
+    def __init__(self, density: Density, with_cuts: bool, random: np.random.Generator) -> None:
+        cone = density.cone
+        rows, lifted_rows = (
+            np.concatenate([each.given.rows, *(cut.rows for cut in each.cuts if with_cuts)])
+            for each in (cone, cone.lifted)
+        )
+        cut = Cut(rows)
+        self._interior = Interior(cone, cut, lifted_rows)
+        points = np.repeat(self._interior.point(random), PILOT, axis=1)
+        self.sweeps = 1
+        for _ in range(3):
+            self.walk = Walk(density, cut, points)
+            points = self.walk.moved(points, 2 * self.sweeps, random)
+            self.sweeps, points, self.mixed = spacing(self.walk, points, 1, random)
+
+    def start(self, count: int, random: np.random.Generator) -> Floats:
+        """Burnt-in points that all come from one scattered start of their own."""
+        points = np.repeat(self._interior.point(random), count, axis=1)
+        for _ in range(BURN_IN):
+            points = self.walk.moved(points, self.sweeps, random)
+        return points
