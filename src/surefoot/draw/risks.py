@@ -1,0 +1,105 @@
+"""Pictures of the scenario approach."""
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from surefoot.core.arrays import Floats
+from surefoot.core.charts import CostRisk, Coverage, ScenarioPoints
+from surefoot.draw import canvas
+
+_RISK = "Chance of violation"
+_BAND = "#b5daf1"
+# More points than this are drawn as an image, which keeps a page small.
+_MOST_SHAPES = 1_500
+
+
+def _plane(title: str, x_label: str, y_label: str) -> tuple[Figure, Axes]:
+    picture = canvas.sheet(title, 4.4)
+    axes = picture.add_subplot(xlabel=canvas.label(x_label, 80), ylabel=canvas.label(y_label, 44))
+    axes.grid()
+    return picture, axes
+
+
+def _percent(share: float, _: object) -> str:
+    return f"{100 * share:.4g}%"
+
+
+def draw_cost_risk(chart: CostRisk) -> Figure:
+    picture, axes = _plane(chart.title, _RISK, chart.cost_label)
+    solved = np.flatnonzero(np.isfinite(chart.costs) & np.isfinite(chart.upper))
+    solved = solved[np.argsort(chart.values[solved], kind="stable")]
+    costs, upper = chart.costs[solved], chart.upper[solved]
+    bands = axes.hlines(costs, np.nan_to_num(chart.lower[solved]), upper, _BAND, linewidth=6)
+    axes.plot(upper, costs, color=canvas.BLUE, linewidth=1.2)
+    dot = Line2D([], [], color=canvas.BLUE, marker="o", linestyle="")
+    entries: list[tuple[Artist, str]] = [(dot, "at most"), (bands, "where the chance lies")]
+    for index in solved:
+        place = chart.upper[index], chart.costs[index]
+        axes.plot(*place, "o", color=canvas.BLUE, mec="white", ms=8, gid=f"point-{index}", zorder=4)
+        if index == chart.chosen:
+            (ring,) = axes.plot(*place, "o", mfc="none", mec=canvas.ORANGE, mew=2, ms=14)
+            entries.append((ring, "chosen"))
+    if chart.target is not None:
+        entries.append((axes.axvline(chart.target, color=canvas.ORANGE, ls="--", lw=1), "target"))
+    axes.margins(y=0.12)
+    axes.set_xlim(0, 1.22 * max(upper.max(initial=1e-9), chart.target or 0))
+    axes.xaxis.set_major_formatter(FuncFormatter(_percent))
+    _name_points(axes, upper, costs, chart.values[solved], canvas.label(chart.value_label, 14))
+    canvas.key(picture, entries)
+    return picture
+
+
+def _name_points(axes: Axes, x: Floats, y: Floats, values: Floats, name: str) -> None:
+    """Label each point that has room for it."""
+    spans = np.array([np.ptp(axes.get_xlim()) * 0.18, np.ptp(axes.get_ylim()) * 0.05])
+    taken: list[Floats] = []
+    for place, value in zip(np.column_stack([x, y]), values, strict=True):
+        if all((np.abs(place - other) > spans).any() for other in taken):
+            taken.append(place)
+            words = f"{name} = {value:.3g}"
+            axes.annotate(words, tuple(place), (9, 3), textcoords="offset points", size=8)
+
+
+def draw_scenarios(chart: ScenarioPoints) -> Figure:
+    picture, axes = _plane(chart.title, chart.x_label, chart.y_label)
+    groups = [
+        ("satisfied", ~chart.support & ~chart.violated, "o", "#9aa8b5", 9),
+        ("violated", chart.violated, "x", canvas.ORANGE, 22),
+        (
+            "in the support set, and not violated"
+            if chart.violated.any()
+            else "in the support set",
+            chart.support & ~chart.violated,
+            "D",
+            canvas.BLUE,
+            34,
+        ),
+    ]
+    entries: list[tuple[Artist, str]] = []
+    for name, members, marker, colour, area in groups:
+        if count := int(members.sum()):
+            many = count > _MOST_SHAPES
+            size = np.sqrt(area) * (0.5 if many else 1)
+            (points,) = axes.plot(chart.x[members], chart.y[members], marker, color=colour)
+            points.set(markersize=size, markeredgewidth=marker == "x", rasterized=many)
+            entries.append((points, f"{name} ({count:,})"))
+    canvas.key(picture, entries)
+    return picture
+
+
+def draw_coverage(chart: Coverage) -> Figure:
+    picture, axes = _plane(chart.title, "Complexity", _RISK)
+    axes.fill_between(chart.grid, np.nan_to_num(chart.lower), chart.upper, color=_BAND, lw=0)
+    many = len(chart.risk) > _MOST_SHAPES
+    (points,) = axes.plot(chart.complexity, chart.risk, ".", color=canvas.INK, rasterized=many)
+    points.set(alpha=0.5, markeredgewidth=0)
+    axes.set_ylim(bottom=0)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.yaxis.set_major_formatter(FuncFormatter(_percent))
+    canvas.key(picture, [(Patch(color=_BAND), "between the bounds"), (points, "one design")])
+    return picture
