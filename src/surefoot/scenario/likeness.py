@@ -1,0 +1,67 @@
+"""Whether two decisions of any type are the same but for a solver's rounding."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields, is_dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from surefoot.core.arrays import Floats
+from surefoot.core.errors import InputError
+
+_TOLERANCE = 1e-4
+
+
+class Likeness:
+    """Measures each number against how far it moves in `others`, which are truly different.
+
+    So neither units nor a large offset can hide a change.
+    """
+
+    def __init__(self, decision: Any, others: Sequence[Any]) -> None:
+        numbers, labels = _parts(decision)
+        moves = [
+            np.abs(theirs - numbers)
+            for theirs, their_labels in map(_parts, others)
+            if their_labels == labels and np.isfinite(theirs).all()
+        ]
+        usual = np.median(moves, axis=0) if moves else numbers * 0
+        usual = np.nan_to_num(usual if usual.any() else 0.01 * np.abs(numbers), posinf=0)
+        # A number that never moves still carries the rounding of those that do.
+        self._slack = _TOLERANCE * np.maximum(usual, 0.01 * usual.max(initial=0))
+
+    def __call__(self, one: Any, other: Any) -> bool:
+        (numbers, labels), (theirs, their_labels) = _parts(one), _parts(other)
+        if labels != their_labels:
+            return False
+        slack = self._slack if self._slack.shape == numbers.shape else self._slack.max(initial=0)
+        return bool(np.isclose(numbers, theirs, 1e-11, slack, equal_nan=True).all())
+
+
+def _parts(decision: Any) -> tuple[Floats, list[Any]]:
+    """A decision's numbers, and all else that it holds."""
+    leaves = list(_leaves(decision))
+    numbers = [leaf.ravel() for leaf in leaves if isinstance(leaf, np.ndarray)]
+    labels = [leaf.shape if isinstance(leaf, np.ndarray) else leaf for leaf in leaves]
+    return np.concatenate([np.empty(0), *numbers]), labels
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    if is_dataclass(value):
+        value = [getattr(value, field.name) for field in fields(value)]
+    if isinstance(value, Mapping):
+        value = sorted(value.items(), key=lambda item: str(item[0]))
+    if isinstance(value, Real) or hasattr(value, "__array__"):
+        array = np.asarray(value)
+        yield array.astype(float) if array.dtype.kind in "biuf" else array.tolist()
+    elif isinstance(value, list | tuple):
+        for each in value:
+            yield from _leaves(each)
+    elif value is None or type(value).__eq__ is not object.__eq__:
+        yield value
+    else:
+        raise InputError(
+            f"Decisions of type {type(value).__name__} cannot be compared. Return numbers, or "
+            "pass same=lambda one, other: ... to say when two decisions are equal."
+        )
