@@ -5,6 +5,8 @@ the total is the first block's sum, coordinates are independent until a row ties
 blocks are held to the same total by equalities.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from surefoot.core.arrays import Bools, Floats, Ints
@@ -38,7 +40,7 @@ class Cone:
             group[: prior.blocks[0]] = np.repeat(np.arange(len(prior.groups)), prior.groups)
 
         apart = np.zeros(self.width, dtype=bool)
-        apart[exchanges] = True
+        apart[exchanges] = apart[prior.blocks[0] :] = True
         self._exchanges = exchanges[:0] if lifted else exchanges
         live[self._exchanges[:, 1]] = False
         self._live = np.flatnonzero(live)
@@ -143,7 +145,7 @@ class Cone:
 def runs(labels: Ints) -> list[slice]:
     """The runs of equal labels, but for the label -1."""
     edges = [0, *(np.flatnonzero(np.diff(labels)) + 1).tolist(), len(labels)]
-    return [slice(a, b) for a, b in zip(edges, edges[1:], strict=False) if labels[a] >= 0]
+    return [slice(a, b) for a, b in pairwise(edges) if labels[a] >= 0]
 
 
 def row_basis(rows: Floats) -> Floats:

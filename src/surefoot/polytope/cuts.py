@@ -1,6 +1,7 @@
 """Arithmetic on cuts. Points are the columns of an array, here and throughout the package."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -42,8 +43,17 @@ def margin(cut: Cut, points: Floats) -> Floats:
     """The most that could be taken from every row with each point still passing the cut."""
     least: Floats = (cut.rows @ points).min(axis=0, initial=np.inf)
     for choice in cut.choices:
-        options = choice.rows @ points
-        if len(options) >= len(choice.starts):
-            options = np.minimum.reduceat(options, choice.starts[:-1], axis=0)
-        least = np.minimum(least, np.partition(options, -choice.count, axis=0)[-choice.count])
+        options, count = option_margins(choice, points), choice.count
+        needed = (
+            options.max(axis=0) if count == 1 else np.partition(options, -count, axis=0)[-count]
+        )
+        least = np.minimum(least, needed)
     return least
+
+
+def option_margins(choice: Choice, points: Floats) -> Floats:
+    """Options x points: the least of each option's rows."""
+    values = choice.rows @ points
+    if len(values) < len(choice.starts):
+        return values
+    return np.array([values[a:b].min(axis=0) for a, b in pairwise(choice.starts)])

@@ -24,7 +24,8 @@ class Density:
         for row, run in zip(self.sums[1:], self.groups, strict=True):
             row[run] = 1
         self.powers = np.zeros(len(self.sums))
-        self.powers[1:] = 1 - self.sums[1:] @ cone.shapes + _absorbed(cone, self.groups)
+        self.absorbed = _absorbed(cone, self.groups)
+        self.powers[1:] = 1 - self.sums[1:] @ cone.shapes + self.absorbed
         degree = cone.dimension + np.sum(cone.shapes - 1) + self.powers.sum()
         # Any power of the total leaves the region's measure as it is.
         self.powers[0] = max(0.0, 1 - degree)

@@ -12,6 +12,10 @@ from surefoot.core.compiled import kernel
 LOG_2 = 0.6931471805599453
 FAR = 1e100
 MOST_ROUNDS = 40
+SHORT_CHORD = 3.0
+MIRRORED = 0.9
+# Rows of the scratch array `work`, which has a column for each lane.
+BACK, AHEAD, STEP, WORK_ROWS = 3, 4, 5, 10
 
 
 @kernel
@@ -76,16 +80,17 @@ def exponential_step(
 ) -> None:
     """A step in [-back, ahead] that keeps the density exp(-rate * step), for a positive rate.
 
-    It is a fresh draw, or with `mirror` the point at the opposite quantile. Mirrored steps keep
-    going the way that earlier ones opened, where fresh ones would wander.
+    It is a fresh draw, or with `mirror` and a short chord the point at the opposite quantile.
+    Mirrored steps keep going the way that earlier ones opened, where fresh ones would wander.
     """
     scale = 1.0 / rate
     for lane in range(len(step)):
         width = back[lane] + ahead[lane]
         far, fresh = decay(rate * width), uniform(counter + lane)
-        below = 1.0 - decay(rate * back[lane]) if mirror else fresh * (1.0 - far)
+        mirrored = mirror & (rate * width < SHORT_CHORD)
+        below = 1.0 - decay(rate * back[lane]) if mirrored else fresh * (1.0 - far)
         curved = -logarithm(far + below) * scale
-        flat = ahead[lane] if mirror else fresh * width
+        flat = ahead[lane] if mirrored else fresh * width
         place = curved if rate * width > 1e-6 else flat
         step[lane] = place - back[lane] if (place > 0.0) & (place < width) else 0.0
 
@@ -122,6 +127,67 @@ def refuse_failures(
 
 
 @kernel
+def slice_step(
+    values: Floats,
+    curved: Ints,
+    column: Floats,
+    powers: Floats,
+    rate: float,
+    window: float,
+    checks: Ints,
+    spans: Ints,
+    mirror: bool,
+    counter: int,
+    work: Floats,
+) -> None:
+    """A step that keeps exp(-rate * step) times the `curved` forms to their powers, and the checks.
+
+    It shrinks a randomly placed window until it meets an acceptable point (slice sampling).
+    With `mirror`, a lane whose chord is short tries the chord's opposite point, once.
+    """
+    lanes = values.shape[1]
+    back, ahead, step, trial = work[BACK], work[AHEAD], work[STEP], work[6]
+    height, waiting, short = work[7], work[8], work[9]
+    shortest = 0.7 * window if mirror else -1.0
+    for lane in range(lanes):
+        low, high, behind = back[lane], ahead[lane], window * uniform(counter + lane)
+        whole = low + high < shortest
+        short[lane] = 1.0 if whole else 0.0
+        back[lane] = low if whole | (low < behind) else behind
+        ahead[lane] = high if whole | (high < window - behind) else window - behind
+    for lane in range(lanes):
+        height[lane] = -logarithm(uniform(counter + lanes + lane))
+        step[lane], waiting[lane] = 0.0, 1.0
+    for attempt in range(MOST_ROUNDS):
+        for lane in range(lanes):
+            low, high = back[lane], ahead[lane]
+            fresh = uniform(counter + (2 + attempt) * lanes + lane) * (low + high)
+            trial[lane] = (high if short[lane] > 0.0 else fresh) - low
+        for lane in range(lanes):
+            work[0, lane] = height[lane] - rate * trial[lane]
+        for form in curved:
+            slope, power = column[form], powers[form]
+            for lane in range(lanes):
+                ratio = 1.0 + slope * trial[lane] / values[form, lane]
+                work[0, lane] += power * logarithm(ratio)
+        if len(checks):
+            refuse_failures(values, column, checks, spans, trial, work)
+        left = 0
+        for lane in range(lanes):
+            open_, passed = waiting[lane] > 0.0, work[0, lane] >= 0.0
+            step[lane] = trial[lane] if open_ & passed else step[lane]
+            again = open_ & (not passed) & (short[lane] == 0.0)
+            waiting[lane] = 1.0 if again else 0.0
+            left += again
+        # The way back takes as many rounds, so leaving a few lanes unmoved adds no bias.
+        if 6 * left <= lanes:
+            return
+        for lane in range(lanes):
+            back[lane] = -trial[lane] if trial[lane] < 0.0 else back[lane]
+            ahead[lane] = trial[lane] if trial[lane] > 0.0 else ahead[lane]
+
+
+@kernel
 def walk(
     values: Floats,
     order: Ints,
@@ -133,69 +199,36 @@ def walk(
     powers: Floats,
     checks: Ints,
     spans: Ints,
-    mirrored: float,
     counter: int,
     work: Floats,
     column: Floats,
 ) -> None:
     """Move `values` (forms x lanes) along each direction of `order` in turn.
 
-    Direction j changes `forms[k]` by `slopes[k]` a unit step. `bounds[j]` splits its k into five
-    runs: rising and falling forms that must stay positive; checked forms; other forms; and,
-    listed once more, the forms whose `powers` multiply the density exp(-rates[j] * step).
-    Where there are no checked forms and no powers, the step is exact. Elsewhere it is a slice
-    sampler's, which shrinks a randomly placed window until it meets an acceptable point.
+    Direction j changes `forms[k]` by `slopes[k]` a unit step, and the total by `rates[j]`.
+    `bounds[j, :5]` splits its k into four runs: rising forms that must stay positive, falling
+    ones, the others, and once more those that have `powers`. `bounds[j, 5]` is the number of
+    checks to make. `column` is zero, and is left so.
     """
-    lanes = values.shape[1]
-    back, ahead, step, trial, height, waiting = work[3], work[4], work[5], work[6], work[7], work[8]
+    lanes, step = values.shape[1], work[STEP]
     for j in order:
-        rising, falling, checked = bounds[j, 0], bounds[j, 1], bounds[j, 2]
-        curved, end = bounds[j, 4], bounds[j, 5]
-        rate = rates[j]
-        room(values, forms, slopes, rising, falling, back)
-        room(values, forms, slopes, falling, checked, ahead)
-        counter += 2 * lanes + 1
-        if not bounds[j, 6] and curved == end:
-            mirror = uniform(counter - 1) < mirrored
-            exponential_step(back, ahead, rate, mirror, counter, step)
-        else:
-            window = windows[j]
-            for lane in range(lanes):
-                behind = window * uniform(counter + lane)
-                back[lane] = back[lane] if back[lane] < behind else behind
-                ahead[lane] = ahead[lane] if ahead[lane] < window - behind else window - behind
-            for lane in range(lanes):
-                height[lane] = -logarithm(uniform(counter + lanes + lane))
-                step[lane], waiting[lane] = 0.0, 1.0
+        rising, falling, others = bounds[j, 0], bounds[j, 1], bounds[j, 2]
+        curved, end, checked = bounds[j, 3], bounds[j, 4], bounds[j, 5]
+        room(values, forms, slopes, rising, falling, work[BACK])
+        room(values, forms, slopes, falling, others, work[AHEAD])
+        counter += (MOST_ROUNDS + 2) * lanes + 1
+        mirror = uniform(counter - 1) < MIRRORED
+        if checked or curved < end:
             for k in range(rising, curved):
                 column[forms[k]] = slopes[k]
-            for _ in range(MOST_ROUNDS):
-                counter += 2 * lanes
-                for lane in range(lanes):
-                    trial[lane] = uniform(counter + lane) * (back[lane] + ahead[lane]) - back[lane]
-                for lane in range(lanes):
-                    work[0, lane] = height[lane] - rate * trial[lane]
-                for k in range(curved, end):
-                    form, slope, power = forms[k], slopes[k], powers[forms[k]]
-                    for lane in range(lanes):
-                        ratio = 1.0 + slope * trial[lane] / values[form, lane]
-                        work[0, lane] += power * logarithm(ratio)
-                if bounds[j, 6]:
-                    refuse_failures(values, column, checks, spans, trial, work)
-                left = 0
-                for lane in range(lanes):
-                    taken = (waiting[lane] > 0.0) & (work[0, lane] >= 0.0)
-                    step[lane] = trial[lane] if taken else step[lane]
-                    waiting[lane] = 0.0 if taken else waiting[lane]
-                    left += waiting[lane] > 0.0
-                # The way back takes as many rounds, so leaving a few lanes unmoved adds no bias.
-                if 4 * left <= lanes:
-                    break
-                for lane in range(lanes):
-                    back[lane] = -trial[lane] if trial[lane] < 0.0 else back[lane]
-                    ahead[lane] = trial[lane] if trial[lane] > 0.0 else ahead[lane]
+            slice_step(
+                values, forms[curved:end], column, powers, rates[j], windows[j],
+                checks[:checked], spans, mirror, counter, work,
+            )  # fmt: skip
             for k in range(rising, curved):
                 column[forms[k]] = 0.0
+        else:
+            exponential_step(work[BACK], work[AHEAD], rates[j], mirror, counter, step)
         for k in range(rising, curved):
             form, slope = forms[k], slopes[k]
             for lane in range(lanes):

@@ -39,16 +39,16 @@ def memory(walk: Walk, before: Floats, after: Floats) -> float:
 
 
 def spacing(
-    walk: Walk, points: Floats, sweeps: int, random: np.random.Generator
+    walk: Walk, points: Floats, sweeps: int, random: np.random.Generator, goal: float = FORGOTTEN
 ) -> tuple[int, Floats, bool]:
     """The sweeps, from `sweeps` up, that forget `points`; where they led; and whether they did."""
     most = max(2, int(SPACING_OPERATIONS / walk.cost))
     sweeps = min(sweeps, most)
     moved = walk.moved(points, sweeps, random)
-    while (remembered := memory(walk, points, moved)) > FORGOTTEN and sweeps < most:
+    while (remembered := memory(walk, points, moved)) > goal and sweeps < most:
         more = min(most - sweeps, max(1, sweeps // 2 if remembered < 0.6 else sweeps))
         moved, sweeps = walk.moved(moved, more, random), sweeps + more
-    return sweeps, moved, remembered <= FORGOTTEN
+    return sweeps, moved, remembered <= goal
 
 
 class Interior:
@@ -67,9 +67,12 @@ class Interior:
 
     def point(self, random: np.random.Generator) -> Floats:
         """The centre under random weights: in a simplex, that would be a uniform draw."""
-        weights = random.standard_gamma(self._weights) + 0.05 * self._weights
+        # Many rows would average their weights out, so theirs vary the more.
+        shapes, size = self._weights.copy(), self._cone.lifted.size
+        shapes[size:] = min(1.0, size / (len(shapes) - size))
+        weights = self._weights * (random.standard_gamma(shapes) / shapes + 0.05)
         values = centre(self._tableau, self._centre, weights, len(weights) - 1, 3, False)
-        cone, point = self._cone, values[: self._cone.lifted.size, None]
+        cone, point = self._cone, values[:size, None]
         if cone.lifted is not cone:
             point = cone.entered(cone.lifted.expanded(point, random).T)
         point = cone.normalised(point)
@@ -94,8 +97,8 @@ class Convex:
         self._interior = Interior(cone, cut, lifted_rows)
         points = np.repeat(self._interior.point(random), PILOT, axis=1)
         self.sweeps = 1
-        for _ in range(3):
-            self.walk = Walk(density, cut, points)
+        for stage in range(3):
+            self.walk = Walk(density, cut, points, screened=stage == 2)
             points = self.walk.moved(points, 2 * self.sweeps, random)
             self.sweeps, points, self.mixed = spacing(self.walk, points, 1, random)
 

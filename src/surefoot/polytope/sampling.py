@@ -1,6 +1,7 @@
 """Independent streams of draws from a region."""
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -11,64 +12,119 @@ from surefoot.polytope.cuts import joined, margin
 from surefoot.polytope.density import Density
 from surefoot.polytope.mixing import Convex
 from surefoot.polytope.region import Cut, Region
-from surefoot.polytope.splitting import Population
+from surefoot.polytope.splitting import Budget, Population
 from surefoot.polytope.walk import LANES
 
-PIECE = 2**20
+NUMBERS_A_PIECE = 2**19
+BATCH = 512
+LARGE_SHARE = 0.15
+LARGE_SHARE_OF_CHOICES = 0.02
+OPERATIONS_A_POPULATION = 2e10
+
+Batches = Iterator[Floats]
 
 
 class Chains:
-    """`count` independent streams of draws from the prior restricted to a region."""
+    """`count` independent streams of draws from the prior restricted to a region.
+
+    They share only the tuning of their walk. `exact` says that all draws are independent.
+    `mixed` is false if a walk reached its work limit before it forgot where it had been.
+    """
 
     def __init__(self, region: Region, seed: int, count: int = 16) -> None:
         self._cone = cone = Cone(region)
-        self._density = Density(cone)
-        pilot, *self._randoms = np.random.default_rng(seed).spawn(count + 1)
         self._cut = joined([cone.given, *cone.cuts])
-        self.mixed = True
-        source = self._rejected
-        if cone.sliced or np.mean(margin(self._cut, cone.prior_draws(512, pilot)) > 0) < 0.2:
-            self._convex = Convex(self._density, True, pilot)
-            self.mixed = self._convex.mixed
-            source = self._split if self._cut.choices else self._walked
-        self._sources = [source(random) for random in self._randoms]
+        self._choices = Cut(self._cut.rows[:0], self._cut.choices)
+        pilot, *randoms = np.random.default_rng(seed).spawn(count + 1)
+        self.exact = self.mixed = True
+        source = self._plan(pilot)
+        self._sources = [source(random) for random in randoms]
+        # Splitting merged coordinates has its own randomness, so that draws do not depend on how
+        # they are asked for.
+        self._splitters = pilot.spawn(count)
         self._spare = [np.empty((cone.size, 0))] * count
 
-    def _rejected(self, random: np.random.Generator) -> Iterator[Floats]:
+    def _plan(self, pilot: np.random.Generator) -> Callable[[np.random.Generator], Batches]:
+        """The most exact source that is affordable. Rejection weighs separate pieces exactly."""
+        large = LARGE_SHARE_OF_CHOICES if self._cut.choices else LARGE_SHARE
+        if not self._cone.sliced and next(self._from_prior(pilot)).shape[1] >= large * BATCH:
+            return self._from_prior
+        self._density = Density(self._cone)
+        self._convex = Convex(self._density, True, pilot)
+        self.exact, self.mixed = False, self._convex.mixed
+        if not self._cut.choices:
+            return self._walked
+        points = np.concatenate(list(islice(self._walked(pilot), BATCH // LANES)), axis=1)
+        if np.mean(margin(self._choices, points) > 0) >= large:
+            return self._sifted
+        population = self._through_choices(points, pilot)
+        self._size = BATCH * (1 + population.levels // 8)
+        self.mixed &= population.mixed
+        return self._split
+
+    def _from_prior(self, random: np.random.Generator) -> Batches:
         while True:
-            points = self._cone.prior_draws(512, random)
+            points = self._cone.prior_draws(BATCH, random)
             yield points[:, margin(self._cut, points) > 0]
 
-    def _walked(self, random: np.random.Generator) -> Iterator[Floats]:
-        points = self._convex.start(LANES, random)
+    def _walked(self, random: np.random.Generator, lanes: int = LANES) -> Batches:
+        """Points that pass every row, whatever the choices say."""
+        points = self._convex.start(lanes, random)
         while True:
             yield points
             points = self._convex.walk.moved(points, self._convex.sweeps, random)
 
-    def _split(self, random: np.random.Generator) -> Iterator[Floats]:
-        while True:
-            points = self._convex.start(512, random)
-            population = Population(self._density, self._convex.walk.cut, points, 1, random)
-            population.enter(Cut(self._cut.rows[:0], self._cut.choices))
-            population.regrow()
-            yield population.points
+    def _sifted(self, random: np.random.Generator) -> Batches:
+        for points in self._walked(random, 2 * LANES):
+            yield points[:, margin(self._choices, points) > 0]
+
+    def _through_choices(self, points: Floats, random: np.random.Generator) -> Population:
+        budget = Budget(OPERATIONS_A_POPULATION * points.shape[1] / BATCH)
+        population = Population(self._density, self._convex.walk.cut, [points], budget, random)
+        population.enter(self._choices)
+        return population
+
+    def _split(self, random: np.random.Generator) -> Batches:
+        """Ever new populations, since a walk may never cross between the region's pieces.
+
+        A new one replaces the last by the ratio of their volume estimates (particle independent
+        Metropolis-Hastings), so that the bias of a finite population fades as the stream goes on.
+        """
+        kept = -np.inf
+        for start in islice(self._walked(random, self._size), None, None, 2):
+            population = self._through_choices(start, random)
+            estimate = population.log_shares()[0]
+            if estimate + random.standard_exponential() > kept:
+                walk, sweeps = population.regrow()
+                kept, points = estimate, population.points
+            points = walk.moved(points, 2 * sweeps, random)
+            yield points[:, random.permutation(self._size)]
 
     def draw(self, per_chain: int, project: Callable[[Floats], Floats] | None = None) -> Floats:
-        """The next draws, as chains x `per_chain` x coordinates, or x what `project` returns."""
+        """The next draws, as chains x `per_chain` x coordinates.
+
+        `project` maps draws x coordinates to draws x m, which then stands in their place. It is
+        called in the worker threads, on a few megabytes at a time.
+        """
+        stride = max(1, NUMBERS_A_PIECE // self._cone.width)
 
         def stream(number: int) -> Floats:
-            batches, held = [self._spare[number]], self._spare[number].shape[1]
-            while held < per_chain:
-                checkpoint()
-                batches.append(next(self._sources[number]))
-                held += batches[-1].shape[1]
-            points = np.concatenate(batches, axis=1)
-            points, self._spare[number] = points[:, :per_chain], points[:, per_chain:]
-            stride = max(1, PIECE // self._cone.width)
-            pieces = (
-                self._cone.expanded(points[:, first : first + stride], self._randoms[number])
-                for first in range(0, per_chain, stride)
-            )
-            return np.concatenate([project(piece) if project else piece for piece in pieces])
+            pieces = []
+            for done in range(0, max(1, per_chain), stride):
+                points = self._next(number, min(stride, per_chain - done))
+                draws = self._cone.expanded(points, self._splitters[number])
+                pieces.append(project(draws) if project else draws)
+            return np.concatenate(pieces)
 
         return np.stack(in_threads(stream, range(len(self._sources))))
+
+    def _next(self, number: int, count: int) -> Floats:
+        checkpoint()
+        batches, held = [self._spare[number]], self._spare[number].shape[1]
+        while held < count:
+            checkpoint()
+            batches.append(next(self._sources[number]))
+            held += batches[-1].shape[1]
+        points = np.concatenate(batches, axis=1) if len(batches) > 1 else batches[0]
+        self._spare[number] = points[:, count:]
+        return points[:, :count]

@@ -1,104 +1,127 @@
-"""Reaching a tiny set from a large one by thinning a population and regrowing it, level by level."""
+"""Reaching a tiny set from a large one by thinning a population and regrowing it, in levels."""
+
+import math
+import time
+from dataclasses import dataclass
 
 import numpy as np
 
-from surefoot.core.arrays import Bools, Floats
-from surefoot.core.errors import SolverError
+from surefoot.core.arrays import Bools, Floats, Ints
+from surefoot.core.errors import UndecidedError
 from surefoot.core.work import checkpoint, in_threads
-from surefoot.polytope.cuts import joined, margin, rewritten
+from surefoot.polytope.cuts import joined, margin
 from surefoot.polytope.density import Density
+from surefoot.polytope.easing import Easing
 from surefoot.polytope.mixing import PILOT, spacing
 from surefoot.polytope.region import Cut
 from surefoot.polytope.walk import LANES, Walk
 
-KEPT = 0.3
+BROOD = 4
+LOOSELY_FORGOTTEN = 0.35
 OPERATIONS_A_TASK = 2e7
+OPERATIONS_A_LEVEL = 5e6
 
 
-class LostError(SolverError):
-    """The population found no way into a cut."""
+@dataclass
+class Budget:
+    """The operations that may still be spent, and when on `time.monotonic` to stop anyway."""
+
+    operations: float
+    deadline: float = math.inf
+
+    def spend(self, operations: float) -> None:
+        self.operations -= operations
+        if self.operations < 0 or time.monotonic() > self.deadline:
+            raise UndecidedError(
+                "The compatible models are too small a share of all models for the sampler to "
+                "reach within its work limit. Use fewer statements or fewer break points."
+            )
 
 
 class Population:
     """Families of equally many points, uniform in `cut`. Each family regrows from itself alone.
 
     So each family's product of survival rates is its own estimate of the share that is left.
+    `least_variance` is what the logarithm of their mean would have if no points were related.
     """
 
     def __init__(
-        self, density: Density, cut: Cut, points: Floats, families: int, random: np.random.Generator
+        self,
+        density: Density,
+        cut: Cut,
+        families: list[Floats],
+        budget: Budget,
+        random: np.random.Generator,
     ) -> None:
-        self.points, self.operations, self.levels, self.mixed = points, 0.0, 0, True
-        self._density, self._cuts, self._random = density, [cut], random
-        self._alive: Bools = np.ones(points.shape[1], dtype=bool)
-        self._logs, self._sweeps = np.zeros(families), 1
+        self.points, self.levels, self.mixed = np.concatenate(families, axis=1), 0, True
+        self._density, self._cuts, self._budget, self._random = density, [cut], budget, random
+        self._alive: Bools = np.ones(self.points.shape[1], dtype=bool)
+        self._logs, self._variance, self._sweeps = np.zeros(len(families)), 0.0, 1
+        self._sample = slice(None, None, max(1, len(self._alive) // (2 * PILOT)))
 
     def log_shares(self) -> Floats:
         """Each family's estimate, as a natural logarithm; minus infinity if it died out."""
         with np.errstate(divide="ignore"):
             return self._logs + np.log(self._alive.reshape(len(self._logs), -1).mean(axis=1))
 
+    @property
+    def least_variance(self) -> float:
+        # One more point is counted as lost, so that seeing no loss does not read as certainty.
+        return self._variance + 1 / int(self._alive.sum()) - 1 / (len(self._alive) + 1)
+
     def enter(self, cut: Cut) -> None:
         """Keep what passes `cut`, by way of eased versions of it where few points would."""
         checkpoint()
-        passing = self._alive & (margin(cut, self.points) > 0)
-        wanted = int(KEPT * len(passing))
-        if passing.sum() < wanted:
-            sample, total = self.points[:, self._sample()], self._density.cone.total
-            scaled = rewritten(
-                cut, lambda rows: rows / ((rows @ sample).std(axis=1)[:, None] + 1e-100)
-            )
-            while True:
-                margins = np.where(self._alive, margin(scaled, self.points), -np.inf)
-                level = np.partition(margins, -wanted)[-wanted]
-                if level > 0:
-                    break
-                excess = np.mean(margins[margins >= level]) - level
-                reach = 10 * self._density.cone.dimension * excess
-                if excess < 1e-15 or (cut.choices and self.levels > 20 and level + 10 * reach < 0):
-                    raise LostError(
-                        "The sampler found no way into the set of compatible models, which is too "
-                        "thin or lies in scattered pieces. Loosen or remove a statement."
-                    )
-                level -= 1e-6 * excess
-                self._alive = margins > level
-                self.regrow(rewritten(scaled, lambda rows, ease=-level: rows + ease * total))
-            passing = margins > 0
+        wanted, easing = len(self._alive) // BROOD, None
+        while (passing := self._alive & (margin(cut, self.points) > 0)).sum() < 0.8 * wanted:
+            if self._alive.sum() < 1.2 * wanted:
+                self.regrow()
+                continue
+            easing = easing or Easing(cut, self.points[:, self._sample], self._density.cone.total)
+            self._alive = easing.tighten(self.points, self._alive, wanted)
+            self.regrow(easing.cut())
         self._alive = passing
         self._cuts.append(cut)
 
-    def _sample(self) -> slice:
-        return slice(None, None, max(1, self.points.shape[1] // (2 * PILOT)))
-
-    def regrow(self, *eased: Cut) -> None:
-        """Replace the lost points by copies of survivors, and walk until the copies differ."""
-        self._logs = self.log_shares()
+    def _parents(self) -> Ints:
+        """A quarter of a family's size from each family's survivors, as evenly as can be."""
         families = self._alive.reshape(len(self._logs), -1)
         size, parents = families.shape[1], []
         for number, family in enumerate(families):
             # A family that died out counts as zero from here on, whatever points it carries.
-            living = (
-                number * size + np.flatnonzero(family)
-                if family.any()
-                else np.flatnonzero(self._alive)
+            living = number * size + np.flatnonzero(family)
+            living = self._random.permutation(
+                living if len(living) else np.flatnonzero(self._alive)
             )
-            parents.append(np.resize(self._random.permutation(living), size))
-        points = self.points = self.points[:, np.concatenate(parents)]
-        self._alive = np.ones(points.shape[1], dtype=bool)
+            parents.append(living[np.arange(size // BROOD) % len(living)])
+        return np.concatenate(parents)
+
+    def regrow(self, *eased: Cut) -> tuple[Walk, int]:
+        """Walk from survivors, keeping their stops. Returns the walk and the sweeps between stops."""
+        self._logs, self._variance = self.log_shares(), self.least_variance
+        parents = self.points[:, self._parents()]
         self._cuts = [joined(self._cuts)]
-        sample = points[:, self._sample()]
+        sample = parents[:, :: max(1, parents.shape[1] // (2 * PILOT))]
         walk = Walk(self._density, joined([*self._cuts, *eased]), sample)
         if self.levels % 4 == 0 or self.levels < 4:
-            guess = max(1, self._sweeps * 2 // 3)
-            self._sweeps, _, mixed = spacing(walk, sample[:, :PILOT], guess, self._random)
+            guess, pilot = max(1, self._sweeps * 2 // 3), sample[:, :: len(sample.T) // PILOT or 1]
+            self._sweeps, _, mixed = spacing(walk, pilot, guess, self._random, LOOSELY_FORGOTTEN)
             self.mixed &= mixed
         self.levels += 1
-        cost = walk.cost * self._sweeps
-        self.operations += cost * points.shape[1]
-        stride = LANES * int(np.ceil(OPERATIONS_A_TASK / (cost * LANES)))
-        pieces = [slice(first, first + stride) for first in range(0, points.shape[1], stride)]
+        cost = walk.cost * self._sweeps * (BROOD - 1)
+        self._budget.spend(cost * parents.shape[1] + OPERATIONS_A_LEVEL)
 
-        def move(task: tuple[slice, np.random.Generator]) -> None:
-            points[:, task[0]] = walk.moved(points[:, task[0]], self._sweeps, task[1])
+        stride = LANES * math.ceil(OPERATIONS_A_TASK / (cost * LANES))
+        pieces = [slice(first, first + stride) for first in range(0, parents.shape[1], stride)]
+        broods = self.points.reshape(len(parents), -1, BROOD)
 
-        in_threads(move, zip(pieces, self._random.spawn(len(pieces)), strict=True))
+        def grow(task: tuple[slice, np.random.Generator]) -> None:
+            piece, random = task
+            broods[:, piece, 0] = points = parents[:, piece]
+            for stop in range(1, BROOD):
+                broods[:, piece, stop] = points = walk.moved(points, self._sweeps, random)
+
+        in_threads(grow, zip(pieces, self._random.spawn(len(pieces)), strict=True))
+        self.points = broods.reshape(len(parents), -1)
+        self._alive = np.ones_like(self._alive)
+        return walk, self._sweeps

@@ -2,10 +2,13 @@
 
 import numpy as np
 
-from surefoot.core.arrays import Floats
+from surefoot.core.arrays import Floats, Ints
+from surefoot.core.compiled import kernel
 from surefoot.core.work import checkpoint
 
 WORTH_A_PIVOT = 1.2
+MOST_PASSES = 20
+ENTRIES_A_CALL = 200_000_000
 
 
 class Tableau:
@@ -24,21 +27,13 @@ class Tableau:
         for row in range(count):
             sizes = np.abs(self.entries[row]) * (self.free >= 0)
             sizes[sizes < 1e-6 * sizes.max()] = 0
-            self._pivot(row, int(np.argmax(sizes * scales[self.free])))
+            _pivot(
+                self.entries, self.basic, self.free, row, int(np.argmax(sizes * scales[self.free]))
+            )
         if count:
             self.entries = np.ascontiguousarray(self.entries[:, self.free >= 0])
             self.free = self.free[self.free >= 0]
         self.rebase(scales)
-
-    def _pivot(self, row: int, column: int) -> None:
-        entries = self.entries
-        pivot, old = entries[row, column], entries[:, column].copy()
-        solved = entries[row] / -pivot
-        solved[column] = 1 / pivot
-        entries[:, column] = 0
-        entries += old[:, None] * solved
-        entries[row] = solved
-        self.basic[row], self.free[column] = self.free[column], self.basic[row]
 
     def scaled(self, scales: Floats) -> Floats:
         """The entries with every form in units of its scale."""
@@ -49,13 +44,43 @@ class Tableau:
 
         Each pivot enlarges the basis's determinant. A form of infinite scale stays basic.
         """
-        for _ in range(4 * min(self.entries.shape)):
-            checkpoint()
-            sizes = np.abs(self.scaled(scales))
-            row, column = divmod(int(sizes.argmax()), sizes.shape[1])
-            if sizes[row, column] < WORTH_A_PIVOT:
+        stride = max(1, ENTRIES_A_CALL // self.entries.size)
+        for _ in range(MOST_PASSES):
+            sizes = np.abs(self.scaled(scales)).max(axis=1)
+            rows = np.argsort(-sizes)[: np.count_nonzero(sizes > WORTH_A_PIVOT)]
+            if not len(rows):
                 return
-            self._pivot(row, column)
+            for first in range(0, len(rows), stride):
+                checkpoint()
+                _improve(self.entries, self.basic, self.free, scales, rows[first : first + stride])
+
+
+@kernel
+def _pivot(entries: Floats, basic: Ints, free: Ints, row: int, column: int) -> None:
+    factor = -1.0 / entries[row, column]
+    entries[row, column] = -1.0
+    solved = entries[row]
+    for j in range(len(free)):
+        solved[j] *= factor
+    for i in range(len(basic)):
+        old, other = entries[i, column], entries[i]
+        if i != row and old != 0.0:
+            other[column] = 0.0
+            for j in range(len(free)):
+                other[j] += old * solved[j]
+    basic[row], free[column] = free[column], basic[row]
+
+
+@kernel
+def _improve(entries: Floats, basic: Ints, free: Ints, scales: Floats, rows: Ints) -> None:
+    for row in rows:
+        best, largest = -1, WORTH_A_PIVOT * scales[basic[row]]
+        for j in range(len(free)):
+            size = abs(entries[row, j]) * scales[free[j]]
+            if size > largest:
+                best, largest = j, size
+        if best >= 0:
+            _pivot(entries, basic, free, row, best)
 
 
 def centre(

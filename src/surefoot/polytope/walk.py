@@ -1,5 +1,7 @@
 """A Markov chain that keeps the prior restricted to a cut, tuned to that cut's shape."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from surefoot.core.arrays import Floats, Ints
@@ -9,100 +11,122 @@ from surefoot.polytope.cone import Cone
 from surefoot.polytope.cuts import all_rows, margin
 from surefoot.polytope.density import Density
 from surefoot.polytope.region import Cut
+from surefoot.polytope.reweighting import Reweighting
 from surefoot.polytope.tableau import Tableau
 
 LANES = 64
-MIRRORED = 0.8
 WINDOW = 6.0
 STEP_COST = 12
 OPERATIONS_A_CALL = 2e8
+FEWEST_SCREENED = 24
+DISTANT = 0.7
 
 
 class Walk:
     """Gibbs steps along the directions of a tableau, fitted to the spread of `sample`.
 
     The forms are the coordinates, the cut's rows, its options' rows, and the density's sums,
-    of which the first is the total. `cost` counts the operations of one sweep of one point.
+    of which the first is the total. With `screened`, rows that the sample stays far from are
+    no forms, and are only checked after a move. `cost` counts the operations of one sweep.
     """
 
-    def __init__(self, density: Density, cut: Cut, sample: Floats) -> None:
+    def __init__(self, density: Density, cut: Cut, sample: Floats, screened: bool = True) -> None:
         self.density, self.cone, self.cut = density, density.cone, cut
-        cone = self.cone
-        self._rows = np.concatenate([*all_rows(cut), density.sums])
-        total = cone.size + len(self._rows) - len(density.sums)
+        cone, near = self.cone, cut
+        if screened and len(cut.rows) >= FEWEST_SCREENED:
+            slacks = cut.rows @ sample
+            near = Cut(cut.rows[slacks.min(axis=1) < DISTANT * slacks.std(axis=1)], cut.choices)
+        self._rows = np.concatenate([*all_rows(near), density.sums])
+        self._bounded = cone.size + len(near.rows)
+        self._total = cone.size + len(self._rows) - len(density.sums)
         self._powers = np.zeros(cone.size + len(self._rows))
-        self._powers[: cone.size], self._powers[total:] = cone.shapes - 1, density.powers
-        self._checks, self._spans = _checks(cone, cut)
+        self._powers[: cone.size], self._powers[self._total :] = cone.shapes - 1, density.powers
+        self._checks, self._spans = _checks(cone, near)
 
         values = self.values(sample)
-        # The cone's own spread along its rays counts too, or a narrow cone would look round.
+        # The spread along the cone's rays counts too, or a narrow cone would look round.
         scales = np.sqrt(values.var(axis=1) + values.mean(axis=1) ** 2 / density.degree) + 1e-150
-        scales[total:] = np.inf
+        scales[self._total :] = np.inf
         tableau = Tableau(self._rows, cone.equalities, scales)
         self._windows = WINDOW * density.degree * scales[tableau.free]
-        self._lay_out(tableau, scales, total)
+        self.cost = self._lay_out(tableau, scales) + cut.rows.size // 16
+        self._reweighting = Reweighting.fitted(density, cut, sample)
+        if self._reweighting:
+            self.cost += self._reweighting.cost
 
-    def _lay_out(self, tableau: Tableau, scales: Floats, total: int) -> None:
-        """Write the directions as `kernels.walk` reads them."""
+    def _lay_out(self, tableau: Tableau, scales: Floats) -> int:
+        """Write the directions as `kernels.walk` reads them, and count a sweep's operations."""
         cone, count = self.cone, len(tableau.free)
         slopes = np.column_stack([np.ones(count), tableau.entries.T])
         forms = np.column_stack([tableau.free, np.tile(tableau.basic, (count, 1))])
-        rates = tableau.entries[tableau.basic == total][0]
+        rates = tableau.entries[tableau.basic == self._total][0]
         slopes[rates < 0] *= -1
         self._rates = np.maximum(np.abs(rates), 1e-200)
-        reach = np.where(np.isfinite(scales), scales, 1.0)
-        direction, place = np.nonzero(
-            np.abs(slopes) * scales[tableau.free, None] > 1e-14 * reach[forms]
-        )
+        noise = 1e-14 * np.minimum(scales, 1.0)[forms] / scales[tableau.free, None]
+        direction, place = np.nonzero(np.abs(slopes) > noise)
         forms, slopes = forms[direction, place], slopes[direction, place]
 
-        kinds = np.zeros(len(scales), dtype=np.int64)
-        kinds[cone.size + len(self.cut.rows) : total] = kinds[cone.signed] = 2
-        kinds[total:] = 3
-        kind = kinds[forms] + ((kinds[forms] == 0) & (slopes < 0))
-        # An owner must stay positive and is checked too, so it is listed again with no slope.
-        owned = np.flatnonzero(np.isin(forms, cone.owners))
+        unbounded = np.arange(len(scales)) >= self._bounded
+        unbounded[cone.signed] = True
         curved = np.flatnonzero(self._powers[forms])
-        keys = np.concatenate([5 * direction + kind, 5 * direction[curved] + 4])
+        run = np.where(unbounded[forms], 2, slopes < 0)
+        keys = np.concatenate([4 * direction + run, 4 * direction[curved] + 3])
         order = np.concatenate([np.arange(len(forms)), curved])[np.argsort(keys, kind="stable")]
+        # Unsigned indices spare the kernel its test for negative ones.
         self._forms, self._slopes = forms[order].astype(np.uint64), slopes[order]
-        ends = np.concatenate([[0], np.cumsum(np.bincount(keys, minlength=5 * count))])
-        self._bounds = ends[5 * np.arange(count)[:, None] + np.arange(6)]
-        sizes = np.diff(self._bounds, axis=1)
-        checked = sizes[:, 2] > 0
-        checked[direction[owned]] = True
-        self._bounds = np.column_stack([self._bounds, checked])
-        check_cost = 2 * len(self._spans) + int(np.sum(self._spans[:, 1] - self._spans[:, 0]))
-        self.cost = int(
-            len(forms) + STEP_COST * (count + 2 * len(curved)) + checked.sum() * check_cost
-        )
+        ends = np.concatenate([[0], np.cumsum(np.bincount(keys, minlength=4 * count))])
+
+        watched = unbounded.copy()
+        watched[cone.owners], watched[self._total :] = True, False
+        checked = np.bincount(direction[watched[forms]], minlength=count) > 0
+        runs = ends[4 * np.arange(count)[:, None] + np.arange(5)]
+        self._bounds = np.column_stack([runs, checked * len(self._checks)])
+        check_cost = 2 * len(self._spans) + 2 * np.sum(self._spans[:, 1] - self._spans[:, 0])
+        steps = count + len(curved) + checked.sum()
+        return int(len(forms) + STEP_COST * steps + checked.sum() * check_cost)
 
     def values(self, points: Floats) -> Floats:
         return np.concatenate([points, self._rows @ points])
 
     def moved(self, points: Floats, sweeps: int, random: np.random.Generator) -> Floats:
         """Each point after `sweeps` steps along every direction."""
-        moved = np.empty_like(points)
-        work, column = np.zeros((9, LANES)), np.zeros(len(self._powers))
-        order = np.tile(np.arange(len(self._rates)), sweeps)
-        stride = max(1, int(OPERATIONS_A_CALL * len(self._rates) / (self.cost * LANES)))
+        if self._reweighting is None:
+            return self._settled(self._swept(points, sweeps, random), points)
+        for done in range(0, sweeps, 2):
+            points = self._settled(self._reweighting.moved(points, random), points)
+            points = self._settled(self._swept(points, min(2, sweeps - done), random), points)
+        return points
+
+    def _swept(self, points: Floats, sweeps: int, random: np.random.Generator) -> Floats:
+        moved, count = np.empty_like(points), len(self._rates)
+        work, column = np.zeros((kernels.WORK_ROWS, LANES)), np.zeros(len(self._powers))
+        # Either order being as likely makes the move reversible, as `_settled` needs.
+        forward = np.arange(count * sweeps) % count
+        orders = forward, count - 1 - forward
+        stride = max(1, int(OPERATIONS_A_CALL * count / (self.cost * LANES)))
         radii = random.standard_gamma(self.density.degree, points.shape[1])
         for first in range(0, points.shape[1], LANES):
             lanes = slice(first, first + LANES)
-            values = self.values(points[:, lanes] * radii[lanes])
+            values = np.ascontiguousarray(self.values(points[:, lanes] * radii[lanes]))
+            counter = int(random.integers(2**62))
+            order, used = orders[counter % 2], work
+            if values.shape[1] < LANES:
+                used = np.zeros((len(work), values.shape[1]))
             for done in range(0, len(order), stride):
                 checkpoint()
                 kernels.walk(
                     values, order[done : done + stride], self._bounds, self._forms, self._slopes,
-                    self._rates, self._windows, self._powers, self._checks, self._spans, MIRRORED,
-                    int(random.integers(2**62)), work, column,
+                    self._rates, self._windows, self._powers, self._checks, self._spans,
+                    counter // 2 + done * 2**16, used, column,
                 )  # fmt: skip
             moved[:, lanes] = values[: self.cone.size]
-        moved = self.cone.normalised(moved)
-        # Rounding can leave a point just outside a thin region; it then stays where it was.
-        outside = ~(self.cone.contains(moved) & (margin(self.cut, moved) > 0))
-        moved[:, outside] = points[:, outside]
         return moved
+
+    def _settled(self, moved: Floats, before: Floats) -> Floats:
+        """Points that crossed a screened row, or a wall by rounding, stay where they were."""
+        moved = self.cone.normalised(moved)
+        inside = self.cone.contains(moved) & (margin(self.cut, moved) > 0)
+        return moved if inside.all() else np.where(inside, moved, before)
 
 
 def _checks(cone: Cone, cut: Cut) -> tuple[Ints, Ints]:
@@ -112,9 +136,9 @@ def _checks(cone: Cone, cut: Cut) -> tuple[Ints, Ints]:
     for choice in cut.choices:
         starts = (first + choice.starts).tolist()
         checks.append((choice.count, len(spans), len(spans) + len(starts) - 1))
-        spans += zip(starts, starts[1:], strict=False)
+        spans += pairwise(starts)
         first = starts[-1]
-    for owner in np.unique(cone.owners):
+    for owner in set(cone.owners.flat):
         forms = [owner, *cone.signed[np.nonzero(cone.owners == owner)[0]]]
         checks.append((0, len(spans), len(spans) + len(forms)))
         spans += [(form, form + 1) for form in forms]
