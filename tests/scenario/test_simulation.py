@@ -38,7 +38,8 @@ def test_threads_and_a_cluster_give_the_same_result():
     expected = run().to_dict()
     assert run(jobs=2).to_dict() == expected
     assert run(seed=1).to_dict() != expected
-    options = {"processes": False, "n_workers": 2, "dashboard_address": None, "host": "127.0.0.1"}
+    options = {"processes": False, "n_workers": 2, "dashboard_address": None}
+    options |= {"protocol": "tcp", "host": "127.0.0.1"}
     with distributed.Client(**options) as client, working(client=client):
         assert run().to_dict() == expected
 

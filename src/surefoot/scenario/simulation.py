@@ -78,7 +78,7 @@ class Simulation(Pictured):
             f"theory allows {self.beta * repeats:.2g} on average (seed {self.seed})."
         )
         if self.risk_error:
-            words += f" True chances are estimates, with a standard error of {percent(self.risk_error)} at most."
+            words += f" True chances have a standard error of {percent(self.risk_error)} at most."
         sections = [Section("Coverage", "certainty", [Text(words), self._chart()])]
         if not np.isnan(self.holdout_upper).all():
             sections.append(Section("Averages beside a test set", "evidence", [self._comparison()]))
