@@ -16,9 +16,15 @@ from surefoot.core.version import __version__
 
 if TYPE_CHECKING:
     from surefoot.core.work import working as working
+    from surefoot.report import write_report as write_report
+    from surefoot.study.running import load as load
+    from surefoot.study.running import run as run
 
 # Each name loads its module on first use, so that a ranking never imports cvxpy.
 _HOMES = {
+    "load": "study.running",
+    "run": "study.running",
+    "write_report": "report",
     "working": "core.work",
 }
 
