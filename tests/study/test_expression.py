@@ -131,9 +131,8 @@ def test_likely_slips_draw_a_warning(text, warns):
     assert bool(build.warnings) == warns
 
 
-LEAVES = st.sampled_from(
-    ["x", "t", "P", "d", "A", "n", "return", "0", "1", "2", "-1", "0.5", "1e308", "1e-320", "99999999999", "inf", "'F'", "true"]
-)
+NUMBERS = ["0", "1", "2", "-1", "0.5", "1e308", "1e-320", "99999999999", "inf"]
+LEAVES = st.sampled_from([*"xtPdAn", "return", "'F'", "true", *NUMBERS])
 
 
 def grown(inner):

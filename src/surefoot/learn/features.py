@@ -1,0 +1,105 @@
+"""The settings that the kernel estimators share, and the scaling of their inputs."""
+
+import math
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from surefoot.bounds.levels import whole
+from surefoot.core.arrays import Bools, Floats
+from surefoot.core.errors import InputError, suggest
+from surefoot.learn.certified import PATH_POINTS, CertifiedEstimator, positive
+from surefoot.learn.kernels import KERNELS, Kernel
+
+DEFAULT_SHARE = 0.05
+
+
+class KernelEstimator(CertifiedEstimator):
+    """See docs/learn.md for the settings."""
+
+    def __init__(
+        self,
+        rho: Any = None,
+        *,
+        risk: float | None = None,
+        kernel: str = "rbf",
+        gamma: float | str | None = None,
+        degree: int = 3,
+        coef0: float = 0.0,
+        scale: bool | str = "auto",
+        beta: float | None = None,
+        confidence: float | None = None,
+        candidates: int = 1,
+        tol: float = 1e-6,
+        random_state: Any = 0,
+    ) -> None:
+        self.rho, self.risk, self.scale, self.tol = rho, risk, scale, tol
+        self.kernel, self.gamma, self.degree, self.coef0 = kernel, gamma, degree, coef0
+        self.beta, self.confidence, self.candidates = beta, confidence, candidates
+        self.random_state = random_state
+
+    def _scales(self, fixed_by: Any) -> bool:
+        """Whether to scale something whose units the setting `fixed_by` would depend on."""
+        if self.scale not in (True, False, "auto"):
+            raise InputError(f'scale must be True, False or "auto", not {self.scale!r}.')
+        return fixed_by is None if self.scale == "auto" else bool(self.scale)
+
+    def _prepare(
+        self, X: Floats, linear_setting: Any, needs_rows: bool = False
+    ) -> tuple[Kernel, Floats, Bools]:
+        """The kernel, its inputs, and the rows that were set aside to settle them."""
+        if self.kernel not in KERNELS:
+            raise InputError(f"There is no kernel {self.kernel!r}. {suggest(self.kernel, KERNELS)}")
+        positive("tol", self.tol)
+        linear, open_gamma = self.kernel == "linear", self.gamma in (None, "scale")
+        scales = self._scales(linear_setting if linear else None if open_gamma else self.gamma)
+        needs_rows = needs_rows or scales or (open_gamma and not linear)
+        aside = self._set_aside(len(X), 1.5 * math.sqrt(len(X)) * needs_rows)
+        self._unit = spread(X[aside]) if scales else np.ones(X.shape[1])
+        if self.kernel == "poly":
+            self._origin = X[aside].mean(axis=0) if scales else np.zeros(X.shape[1])
+        else:
+            self._origin = X.mean(
+                axis=0
+            )  # It changes only rounding: these programs ignore a shift.
+        points = (X - self._origin) / self._unit
+        self.gamma_ = 1.0 if linear else self._gamma(points[aside], X.shape[1])
+        coef0 = self.coef0 and positive("coef0", self.coef0)
+        return (
+            Kernel(self.kernel, self.gamma_, whole("degree", self.degree, 1), coef0),
+            points,
+            aside,
+        )
+
+    def _gamma(self, aside: Floats, features: int) -> float:
+        if self.gamma == "auto":
+            return 1 / features
+        if self.gamma not in (None, "scale"):
+            return positive("gamma", self.gamma)
+        # Smoother than scikit-learn's default, because every support vector weakens the bound.
+        smooth = self.gamma is None and self.kernel == "rbf"
+        return (1 / features if smooth else 1) / (float(aside.var(axis=0).sum()) or 1.0)
+
+    def _inputs(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        given: Floats = validate_data(self, X, dtype=np.float64, reset=False)
+        return (given - self._origin) / self._unit
+
+    def _require_linear(self) -> None:
+        check_is_fitted(self)
+        if self.kernel != "linear":
+            raise AttributeError('This attribute exists only for kernel="linear".')
+
+    def _default_rho(self, count: int) -> float:
+        return 1 / (DEFAULT_SHARE * count)
+
+    def _rho_grid(self, count: int, most_violated: float) -> Floats:
+        """At most 1 / rho rows are violated; even steps in that count, up to what could pass."""
+        return 1 / np.linspace(0.9, max(most_violated, 0.9), PATH_POINTS)
+
+
+def spread(values: Floats) -> Floats:
+    """The standard deviation down the rows; for a constant its size, and for zeros 1."""
+    size, deviation = np.abs(values).max(axis=0), values.std(axis=0)
+    return np.where(deviation > 1e-14 * size, deviation, np.where(size > 0, size, 1.0))

@@ -1,0 +1,91 @@
+"""Kernels, and the functions that are sums of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from surefoot.core.arrays import Floats, Ints
+from surefoot.core.work import checkpoint
+
+KERNELS = ("linear", "rbf", "poly")
+_BLOCK_ENTRIES = 100_000  # Stays in the processor's cache.
+_STORED_ENTRIES = 30_000_000
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """The fields are scikit-learn's."""
+
+    name: str
+    gamma: float
+    degree: int
+    coef0: float
+
+    def __call__(self, left: Floats, right: Floats) -> Floats:
+        if self.name != "rbf":
+            return self._of_products(left @ right.T)
+        # Two more columns make one matrix product give -gamma |left - right|^2.
+        left = np.c_[2 * left, -_squares(left), -np.ones(len(left))] * self.gamma
+        exponents: Floats = left @ np.c_[right, np.ones(len(right)), _squares(right)].T
+        return np.exp(exponents, out=exponents)
+
+    def diagonal(self, points: Floats) -> Floats:
+        return np.ones(len(points)) if self.name == "rbf" else self._of_products(_squares(points))
+
+    def _of_products(self, products: Floats) -> Floats:
+        linear = self.name == "linear"
+        return products if linear else (self.gamma * products + self.coef0) ** self.degree
+
+
+def _squares(points: Floats) -> Floats:
+    squares: Floats = np.einsum("ij,ij->i", points, points)
+    return squares
+
+
+@dataclass(frozen=True, eq=False)
+class Expansion:
+    """The function u -> sum of weights[i] kernel(u, points[i]), which is <w, u>."""
+
+    kernel: Kernel
+    points: Floats
+    weights: Floats
+
+    def __call__(self, inputs: Floats) -> Floats:
+        if self.kernel.name == "linear":
+            return inputs @ self.direction
+        values = np.empty(len(inputs))
+        step = max(_BLOCK_ENTRIES // max(len(self.points), 1), 256)
+        for start in range(0, len(inputs), step):
+            checkpoint()
+            block = slice(start, start + step)
+            values[block] = self.kernel(inputs[block], self.points) @ self.weights
+        return values
+
+    @property
+    def direction(self) -> Floats:
+        """w itself, for the linear kernel."""
+        return self.weights @ self.points
+
+
+class Gram:
+    """Rows of the kernel matrix, kept as far as memory allows: a path asks for the same ones."""
+
+    def __init__(self, kernel: Kernel, points: Floats) -> None:
+        self.kernel, self.points, count = kernel, points, len(points)
+        self._store = np.empty((min(count, _STORED_ENTRIES // count), count))
+        self._slots, self._used = np.full(count, -1), 0
+
+    def times(self, rows: Ints, weights: Floats) -> Floats:
+        """weights @ K[rows]."""
+        new = rows[self._slots[rows] < 0][: len(self._store) - self._used]
+        for start in range(0, len(new), 128):
+            block = new[start : start + 128]
+            self._slots[block] = self._used + np.arange(len(block))
+            self._store[self._used :][: len(block)] = self.kernel(self.points[block], self.points)
+            self._used += len(block)
+        kept = self._slots[rows] >= 0
+        spread = np.bincount(self._slots[rows[kept]], weights[kept], self._used)
+        values: Floats = spread @ self._store[: self._used]
+        if not kept.all():
+            values += Expansion(self.kernel, self.points[rows[~kept]], weights[~kept])(self.points)
+        return values

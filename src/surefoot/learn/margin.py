@@ -1,0 +1,120 @@
+"""Support vector classification with a bound on the chance of a wrong label."""
+
+import math
+from itertools import combinations
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.svm import SVC
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import validate_data
+
+from surefoot.core.arrays import Floats, Ints
+from surefoot.core.errors import InputError
+from surefoot.learn.certified import PATH_POINTS, Candidate
+from surefoot.learn.features import KernelEstimator
+from surefoot.learn.hinge import Hinge
+from surefoot.learn.kernels import Kernel
+from surefoot.learn.machine import Boundary, Machine, level_range
+
+MISCLASSIFIED = "a new example is put in the wrong class"
+
+
+class MarginClassifier(ClassifierMixin, KernelEstimator):  # type: ignore[misc]
+    """Minimise |w|^2 + rho sum xi, where 1 - y (<w, u> - b) <= xi, for each pair of classes.
+
+    `risk_` bounds the chance that a new example falls inside or beyond a margin, and so the
+    chance of a wrong label. `margin_` is the least 1 / |w|.
+    """
+
+    _event = MISCLASSIFIED
+    _measure = "margin"
+    _smaller_is_better = False
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
+        self.classes_, labels = encoded(y)
+        kernel, points, aside = self._prepare(X, self.rho)
+        pairs = []
+        for first, second in combinations(range(len(self.classes_)), 2):
+            rows = np.flatnonzero((labels == first) | (labels == second))
+            signs = np.where(labels[rows] == second, 1.0, -1.0)
+            pairs.append((rows, _Margin(kernel, points[rows], self.tol, signs)))
+
+        def solve(rho: float) -> Candidate:
+            fits, counts = [machine.solve(rho) for _, machine in pairs], np.zeros_like(aside)
+            for (rows, _), fit in zip(pairs, fits, strict=True):
+                counts[rows] |= fit.counts
+            return Candidate(fits, min(fit.size for fit in fits), counts)
+
+        self._fits = self._certify(solve, np.c_[X, labels], aside)
+        self.margin_ = min(fit.size for fit in self._fits)
+        return self
+
+    def decision_function(self, X: Any) -> Floats:
+        """For two classes <w, u> - b; for more, each class's worst score against any other."""
+        inputs = self._inputs(X)
+        scores = np.full((len(inputs), len(self.classes_)), np.inf)
+        for (first, second), fit in zip(
+            combinations(range(scores.shape[1]), 2), self._fits, strict=True
+        ):
+            value = fit.function(inputs) + fit.offset
+            scores[:, [first, second]] = np.minimum(
+                scores[:, [first, second]], np.c_[-value, value]
+            )
+        return scores[:, 1] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: Any) -> Any:
+        scores = self.decision_function(X)
+        return self.classes_[
+            (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
+        ]
+
+    @property
+    def coef_(self) -> Floats:
+        """One row for each pair of classes; a positive score speaks for the later one."""
+        self._require_linear()
+        return np.array([fit.function.direction for fit in self._fits]) / self._unit
+
+    @property
+    def intercept_(self) -> Floats:
+        return -self.coef_ @ self._origin + np.array([fit.offset for fit in self._fits])
+
+    def _default_rho(self, count: int) -> float:
+        return 20.0 if self.kernel == "linear" else 200.0
+
+    def _rho_grid(self, count: int, most_violated: float) -> Floats:
+        return self._default_rho(count) * np.geomspace(1e-4, 10, PATH_POINTS)
+
+
+def encoded(y: Any) -> tuple[Any, Ints]:
+    """The classes in sorted order, and each row's place among them."""
+    check_classification_targets(y)
+    classes, labels = np.unique(y, return_inverse=True)
+    if len(classes) < 2:
+        raise InputError(f"y holds only one class, {classes[0]!r}. It needs at least two.")
+    return classes, labels
+
+
+class _Margin(Machine):
+    def __init__(self, kernel: Kernel, points: Floats, tolerance: float, signs: Floats) -> None:
+        super().__init__(kernel, points, tolerance)
+        self.signs = signs
+
+    def multipliers(self, rows: Ints, rho: float) -> Floats:
+        return self.libsvm(SVC(C=rho / 2, tol=self.tolerance), rows, self.signs[rows])
+
+    def hinge(self, spread: Floats) -> Hinge:
+        """The variables are w and -b."""
+        ones, size = np.ones(len(self.points)), len(spread) + 1
+        sides = -self.signs[:, None] * np.c_[self.points / spread, ones]
+        ridge, floors = np.r_[1 / spread**2, 0], np.zeros((0, size))
+        return Hinge(ridge, np.zeros(size), sides[None], -ones[None], floors)
+
+    def boundary(self, values: Floats, square: float, rho: float) -> Boundary:
+        kinks = self.signs - values
+        low, high = level_range(kinks, int(np.sum(self.signs < 0)))
+        excess = np.where(self.signs > 0, kinks - low, high - kinks)
+        flat = np.ptp(values) <= 10 * self.tolerance  # w = 0: one class for everything.
+        return Boundary((low + high) / 2, math.inf if flat or not square else square**-0.5, excess)

@@ -1,0 +1,213 @@
+"""An additive, monotone sorting model with a bound on the chance of a wrong class."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from scipy.stats import rankdata
+from sklearn.base import ClassifierMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from surefoot.bounds.levels import whole
+from surefoot.core.arrays import Bools, Floats, Ints
+from surefoot.core.charts import Curve, Marginals
+from surefoot.core.errors import InputError, check_limit, located, suggest
+from surefoot.learn.certified import PATH_POINTS, Candidate, CertifiedEstimator
+from surefoot.learn.hinge import Hinge
+from surefoot.learn.margin import MISCLASSIFIED, encoded
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_PARAMETERS = 2_000
+_THRESHOLD_RIDGE = 0.01  # Enough to make the thresholds unique.
+_DOUBT = 1e-5
+_SIGNS = {"max": 1, "min": -1}
+
+
+class MonotoneClassifier(ClassifierMixin, CertifiedEstimator):  # type: ignore[misc]
+    """Sorts by U = a sum of monotone, piecewise-linear values, one for each feature.
+
+    Minimise |w|^2 + 0.01 |t|^2 + rho sum xi over the increments w >= 0 and ordered thresholds t,
+    where each example's U lies 1 - xi inside its class's thresholds. The fitted `marginals_` and
+    `thresholds_` are rescaled so that U runs from 0 to 1. See docs/learn.md for the settings.
+    """
+
+    _event = MISCLASSIFIED
+    _measure = "margin"
+    _smaller_is_better = False
+
+    def __init__(
+        self,
+        rho: Any = None,
+        *,
+        risk: float | None = None,
+        directions: Any = None,
+        breakpoints: Any = 4,
+        classes: Sequence[Any] | None = None,
+        beta: float | None = None,
+        confidence: float | None = None,
+        candidates: int = 1,
+        random_state: Any = 0,
+    ) -> None:
+        self.rho, self.risk, self.random_state = rho, risk, random_state
+        self.directions, self.breakpoints, self.classes = directions, breakpoints, classes
+        self.beta, self.confidence, self.candidates = beta, confidence, candidates
+
+    def fit(self, X: Any, y: Any) -> Self:
+        order = getattr(y, "dtype", None)
+        order = order.categories if getattr(order, "ordered", False) else None
+        X, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
+        self.classes_, labels = encoded(y)
+        self.order_, ranks = self._ranked(labels, order if self.classes is None else self.classes)
+        aside = self._settle_features(X, ranks)
+        hinge = _program(self._ramps(X) - 0.5, ranks, len(self.order_))
+        size, last = len(hinge.cost) - len(self.order_) + 1, None
+
+        def solve(rho: float) -> Candidate:
+            nonlocal last
+            last, active = hinge.solve(rho, last)
+            counts = active | (hinge.excess(last).max(axis=0) >= -_DOUBT)
+            total = last[:size].sum()
+            margin = 1 / total if total > _DOUBT else math.inf
+            return Candidate((last, margin), margin, _with_each_class(counts, ranks, aside))
+
+        x, self.margin_ = self._certify(solve, np.c_[X, ranks], aside)
+        self._publish(np.maximum(x[:size], 0), x[size:])
+        return self
+
+    def _ranked(self, labels: Ints, order: Any) -> tuple[Any, Ints]:
+        """The classes that occur, worst first, and each row's place among them."""
+        known = self.classes_.tolist()
+        order = known if order is None else list(order)
+        if missing := [each for each in known if each not in order]:
+            raise InputError(f"classes lacks {missing[0]!r}, which y holds. List all, worst first.")
+        places = np.argsort([order.index(each) for each in known])
+        return self.classes_[places], np.argsort(places)[labels]
+
+    def _settle_features(self, X: Floats, ranks: Ints) -> Bools:
+        """Set each feature's direction and break points, from set-aside rows where not given."""
+        default = [f"x{column}" for column in range(X.shape[1])]
+        self._names = list(getattr(self, "feature_names_in_", default))
+        directions = _per_feature("directions", self.directions, self._names, None)
+        counts = _per_feature("breakpoints", self.breakpoints, self._names, 4)
+        open_ended = None in directions or any(np.ndim(each) == 0 for each in counts)
+        aside = self._set_aside(
+            len(X), (3 if None in directions else 1.5) * len(X) ** 0.5 * open_ended
+        )
+        self.directions_, self._points = [], []
+        for name, values, direction, given in zip(
+            self._names, X[aside].T, directions, counts, strict=True
+        ):
+            with located(name):
+                self.directions_.append(_direction(direction, values, ranks[aside]))
+                self._points.append(_break_points(given, values))
+        parameters = sum(map(len, self._points)) + len(self.order_)
+        check_limit("break points and classes", parameters, MOST_PARAMETERS)
+        return aside
+
+    def _ramps(self, X: Floats) -> Floats:
+        """How far along each segment, from its worse end to its better, each row is."""
+        blocks = []
+        for values, points, direction in zip(X.T, self._points, self.directions_, strict=True):
+            along = np.clip((values[:, None] - points[:-1]) / np.diff(points), 0, 1)
+            blocks.append(along if direction == "max" else 1 - along)
+        return np.hstack(blocks)
+
+    def _publish(self, increments: Floats, thresholds: Floats) -> None:
+        flat = math.isinf(self.margin_)  # w = 0: one class for everything.
+        total = 1.0 if flat else increments.sum()
+        self._increments = increments * (not flat) / total
+        self.thresholds_ = np.maximum.accumulate(thresholds / total + self._increments.sum() / 2)
+        ends = np.cumsum([len(points) - 1 for points in self._points])
+        pieces = np.split(self._increments, ends[:-1])
+        self.weights_ = np.array([piece.sum() for piece in pieces])
+        self.marginals_ = {}
+        for name, points, way, piece in zip(
+            self._names, self._points, self.directions_, pieces, strict=True
+        ):
+            rising = np.r_[0, piece.cumsum()]
+            self.marginals_[name] = (points, rising if way == "max" else rising[-1] - rising)
+
+    def value(self, X: Any) -> Floats:
+        """U of each row, from 0 to 1."""
+        check_is_fitted(self)
+        return self._ramps(validate_data(self, X, dtype=np.float64, reset=False)) @ self._increments
+
+    def predict(self, X: Any) -> Any:
+        values = self.value(X)
+        return self.order_[np.searchsorted(self.thresholds_, values, side="right")]
+
+    def plot_marginals(self) -> "Figure":
+        """What each level of each feature adds to U."""
+        from surefoot.draw.figures import figure
+
+        check_is_fitted(self)
+        curves = [Curve(name, *curve) for name, curve in self.marginals_.items()]
+        return figure(Marginals("Marginal values", curves))
+
+    def _default_rho(self, count: int) -> float:
+        return 100.0
+
+    def _rho_grid(self, count: int, most_violated: float) -> Floats:
+        return np.geomspace(0.03, 3000, PATH_POINTS)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # Classes with no order cannot be sorted well.
+        return tags
+
+
+def _per_feature(key: str, given: Any, names: Sequence[str], default: Any) -> list[Any]:
+    """A setting for all features, a list with one each, or a dict by name."""
+    if isinstance(given, Mapping):
+        if unknown := [name for name in given if name not in names]:
+            raise InputError(
+                f"{key}: no feature is named {unknown[0]!r}. {suggest(unknown[0], names)}"
+            )
+        return [given.get(name, default) for name in names]
+    if isinstance(given, str) or not hasattr(given, "__len__"):
+        return [given] * len(names)
+    if len(given) != len(names):
+        raise InputError(f"{key} has {len(given)} entries for {len(names)} features.")
+    return list(given)
+
+
+def _direction(given: Any, values: Floats, ranks: Ints) -> str:
+    if given is None:
+        return "max" if rankdata(values) @ (ranks - ranks.mean()) >= -1e-9 else "min"
+    for word, sign in _SIGNS.items():
+        if given in (word, sign):
+            return word
+    raise InputError(f'a direction is "max", "min" or None (to learn it), not {given!r}.')
+
+
+def _break_points(given: Any, values: Floats) -> Floats:
+    if np.ndim(given):
+        points = np.unique(np.asarray(given, dtype=float))
+        if len(points) < 2 or not np.isfinite(points).all():
+            raise InputError(f"break points must be two or more finite numbers, not {given!r}.")
+        return points
+    count = whole("breakpoints", given, 2)
+    check_limit("break points", count, MOST_PARAMETERS)
+    return np.unique(np.quantile(values, np.linspace(0, 1, count), method="nearest"))
+
+
+def _program(ramps: Floats, ranks: Ints, classes: int) -> Hinge:
+    """The variables are the increments, then the thresholds."""
+    size, steps = ramps.shape[1], np.eye(classes)
+    above_lower = np.c_[-ramps, steps[ranks, 1:]]
+    below_upper = np.c_[ramps, -steps[ranks, :-1]]
+    limits = np.where([ranks > 0, ranks < classes - 1], -1.0, np.inf)
+    variables = np.eye(size + classes - 1)
+    floors = np.r_[variables[:size], np.diff(variables[size:], axis=0)]
+    ridge = np.r_[np.ones(size), np.full(classes - 1, _THRESHOLD_RIDGE)]
+    return Hinge(ridge, np.zeros_like(ridge), np.array([above_lower, below_upper]), limits, floors)
+
+
+def _with_each_class(counts: Bools, ranks: Ints, aside: Bools) -> Bools:
+    """The program depends on which classes occur, so the support needs an example of each."""
+    firsts = np.unique(ranks, return_index=True)[1]
+    counts[firsts[~np.isin(ranks[firsts], ranks[counts | aside])]] = True
+    return counts

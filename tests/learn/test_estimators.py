@@ -1,0 +1,115 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.datasets import load_breast_cancer, load_diabetes
+from sklearn.utils.estimator_checks import check_estimator
+
+from surefoot import InputError
+from surefoot.bounds import risk_bounds
+from surefoot.learn import MarginClassifier, MonotoneClassifier, SphereDetector, TubeRegressor
+
+KERNEL_KINDS = [TubeRegressor, MarginClassifier, SphereDetector]
+MODELS = [kind(kernel=kernel) for kind in KERNEL_KINDS for kernel in ("rbf", "linear")]
+MODELS.append(MonotoneClassifier())
+
+
+def draw(model, count):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(count, 2))
+    y = X[:, 0] - X[:, 1] + 0.05 * rng.normal(size=count)
+    return X, y if isinstance(model, TubeRegressor) else y > 0
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+def test_estimator_checks(model):
+    check_estimator(model)
+
+
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+def test_defaults_ignore_units(model):
+    X, y = draw(model, 300)
+    first, rescaled = clone(model).fit(X, y), y * 1e7 if y.dtype == float else y
+    second = clone(model).fit(X * [1e-8, 1e8] + [0, 1e9], rescaled)
+    assert first.support_.tolist() == second.support_.tolist()
+
+
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+def test_defaults_learn_nothing_from_satisfied_rows_that_count(model):
+    X, y = draw(model, 300)
+    first = clone(model).fit(X, y)
+    assert first.risk_.scenarios == 300 - len(first.set_aside_) < 300
+    assert first.risk_.upper == risk_bounds(first.complexity_, first.risk_.scenarios).upper
+    assert any("No earlier step" in each for each in first.risk_.assumptions)
+    idle = np.setdiff1d(np.arange(300), np.r_[first.support_, first.set_aside_])
+    other_X, other_y = X.copy(), y.copy()
+    other_X[idle], other_y[idle] = X[idle[0]], y[idle[0]]
+    second = clone(model).fit(other_X, other_y)
+    score = next(name for name in ("value", "decision_function", "predict") if hasattr(model, name))
+    assert getattr(second, score)(X) == pytest.approx(getattr(first, score)(X), abs=2e-3, rel=1e-3)
+
+
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+def test_a_target_picks_the_most_informative_point_within_it(model):
+    found = clone(model).set_params(risk=0.2, candidates=3).fit(*draw(model, 900))
+    points = found.path_.to_frame()
+    sizes = points[points.upper <= 0.2].iloc[:, 0]
+    assert found.rho_ == (sizes.idxmax() if hasattr(found, "classes_") else sizes.idxmin())
+    assert found.risk_.beta == pytest.approx(1e-6 / 60)
+    assert json.loads(json.dumps(found.path_.to_dict()))["risk"]["upper"] <= 0.2
+
+
+def test_a_target_out_of_reach_says_what_it_would_take():
+    with pytest.raises(InputError, match=r"best bound is .* about [\d,]+ examples"):
+        TubeRegressor(risk=0.01).fit(*draw(TubeRegressor(), 100))
+
+
+def test_defaults_on_unscaled_real_data():
+    X, y = load_breast_cancer(return_X_y=True)
+    for model in (MarginClassifier(), MonotoneClassifier()):
+        assert model.fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.9
+        assert model.risk_.upper < 0.3
+    X, y = load_diabetes(return_X_y=True, scaled=False)
+    tube = TubeRegressor().fit(X[::2], y[::2])
+    assert (
+        np.mean(np.abs(tube.predict(X[1::2]) - y[1::2]) > tube.half_width_) < tube.risk_.upper < 0.4
+    )
+    assert tube.score(X[1::2], y[1::2]) > 0.25
+
+
+def test_classes_and_directions_by_name():
+    X, _ = draw(None, 200)
+    frame, order = pd.DataFrame(X, columns=["income", "debt"]), ["poor", "fair", "good"]
+    grades = pd.cut(frame.income - frame.debt, [-9, -0.5, 0.5, 9], labels=order)
+    told = MonotoneClassifier(classes=order, directions={"debt": "min"}).fit(
+        frame, grades.astype(str)
+    )
+    for model in (told, MonotoneClassifier().fit(frame, grades)):
+        assert (model.order_.tolist(), model.directions_) == (order, ["max", "min"])
+        assert model.score(frame, grades) > 0.9
+        assert model.weights_.sum() == pytest.approx(1)
+    assert len(told.plot_marginals().axes) >= 2
+    assert told.plot().axes
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (TubeRegressor(tau=0), "tau must be"),
+        (TubeRegressor(rho=[]), "rho must be"),
+        (TubeRegressor(risk=10), "write 0.1"),
+        (MarginClassifier(kernel="rfb"), "Did you mean 'rbf'"),
+        (MarginClassifier(gamma="wide"), "gamma must be"),
+        (SphereDetector(scale="yes"), "scale must be"),
+        (SphereDetector(candidates=0), "candidates must be"),
+        (MonotoneClassifier(directions="up"), "a direction is"),
+        (MonotoneClassifier(directions=["max"]), "1 entries for 2"),
+        (MonotoneClassifier(classes=[True]), "lacks False"),
+    ],
+)
+def test_bad_settings(model, message):
+    with pytest.raises(InputError, match=message):
+        model.fit(*draw(model, 30))
