@@ -1,0 +1,89 @@
+"""From an optimum to a certified decision."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from surefoot.bounds import certificate
+from surefoot.core.blocks import counted
+from surefoot.scenario.decision import Decision, Judge
+from surefoot.scenario.diagnosis import infeasibility, unboundedness
+from surefoot.scenario.passes import Optimum
+from surefoot.scenario.source import evenly
+from surefoot.scenario.support import Support, find_support
+from surefoot.scenario.survey import Pool, Survey
+from surefoot.solvers.outcome import Status
+
+_SHOWN = 1500  # Scenarios kept for the picture.
+
+
+@dataclass(frozen=True)
+class Promise:
+    """What the certificate is to say: its beta, shared among `candidates`, and its method."""
+
+    beta: float
+    method: str
+    candidates: int = 1
+
+
+def decide(
+    optimum: Optimum, survey: Survey, count: int, promise: Promise, shortfall: float | None
+) -> Decision:
+    """Raises if the program, on all its `count` scenarios, is infeasible or unbounded."""
+    setting, pool, found = optimum.setting, optimum.pool, optimum.settled.found
+    if found.status is Status.INFEASIBLE:
+        raise infeasibility(optimum)
+    if found.status is Status.UNBOUNDED:
+        raise unboundedness(optimum, count)
+    support, model = find_support(optimum), setting.model
+    reason = _why_no_lower_bound(support, setting.integer)
+    assumptions = (
+        ["The bound is on the chance of a loss past the threshold, not on the shortfall itself."]
+        if shortfall is not None
+        else []
+    )
+    risk = certificate(
+        len(support.members),
+        count,
+        promise.beta,
+        lower=reason is None,
+        method=promise.method,
+        candidates=promise.candidates,
+        assumptions=assumptions,
+    )
+    violation = setting.excess(found.x, pool.rows[support.violated]).clip(0).sum()
+    share = min(_SHOWN / count, 1.0)
+    ordinary = survey.sample[evenly(len(survey.sample), _SHOWN)]
+    holding = np.setdiff1d(support.members, support.violated, assume_unique=True)
+    violated = support.violated[
+        evenly(len(support.violated), max(int(share * len(support.violated)), 50))
+    ]
+    shown = Pool.merged([ordinary, pool[holding[:_SHOWN]], pool[violated]])
+    numbers = pool.numbers[support.members]
+    numbers.setflags(write=False)
+    cost = model.cost_at(found.x)
+    return Decision(
+        cost=(-cost if model.maximises else cost) + 0.0,
+        penalty=float((setting.price or 0.0) * violation),
+        rho=setting.price,
+        shortfall=shortfall,
+        scenarios=count,
+        violated=len(support.violated),
+        support=numbers,
+        degenerate=support.degenerate,
+        risk=risk,
+        warnings=tuple(survey.warnings),
+        notes=() if reason is None else (f"There is no lower bound on the risk: {reason}.",),
+        _judge=Judge(setting, found.x, support.gauge),
+        _shown=shown,
+    )
+
+
+def _why_no_lower_bound(support: Support, integer: bool) -> str | None:
+    if integer:
+        return "it does not hold for whole-number decisions"
+    if support.doubtful:
+        return f"{counted(support.doubtful, 'scenario')} counted without proof of being needed"
+    if support.degenerate:
+        return "because of ties, another set of scenarios gives the same decision"
+    return "some of these scenarios are repeated" if support.repeated else None

@@ -1,0 +1,21 @@
+"""Programs that have no decision."""
+
+from collections.abc import Sequence
+
+from surefoot.core.errors import ContradictionError, InputError
+
+
+class InfeasibleError(ContradictionError):
+    """No decision meets the constraints. `scenarios` holds the 0-based rows that conflict."""
+
+    def __init__(self, message: str, scenarios: Sequence[int] = ()) -> None:
+        super().__init__(message)
+        self.scenarios = tuple(scenarios)
+
+
+class UnboundedError(InputError):
+    """The objective improves without end. `variables` names those that run away."""
+
+    def __init__(self, message: str, variables: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.variables = tuple(variables)

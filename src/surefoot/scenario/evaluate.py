@@ -1,0 +1,188 @@
+"""Evaluate cvxpy expressions for many scenarios at once, with their slopes in the decision."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+from cvxpy.atoms.affine.binary_operators import MulExpression
+from cvxpy.atoms.affine.unary_operators import NegExpression
+from cvxpy.atoms.elementwise.elementwise import Elementwise
+from scipy import sparse
+
+from surefoot.core.arrays import Floats, Ints
+from surefoot.core.work import checkpoint
+from surefoot.scenario.atoms import Gather, Rule, dense, rule_for, side_by_side
+
+_CHUNK_ENTRIES = 160_000  # Keeps the values of a chunk in the processor's cache.
+_DENSE_ENTRIES = 40_000
+_DECISION, _DATA = 0, 1
+
+
+class Applied(Elementwise):  # type: ignore[misc]
+    """An entry-by-entry NumPy function of the data or of constants, as a cvxpy expression."""
+
+    def __init__(self, function: Callable[[Floats], Floats], argument: Any) -> None:
+        self.function = function
+        super().__init__(argument)
+
+    def name(self) -> str:
+        return f"{getattr(self.function, '__name__', 'function')}({self.args[0].name()})"
+
+    def numeric(self, values: Sequence[Any]) -> Floats:
+        return self.function(dense(values[0]))
+
+    def copy(self, args: Any = None, id_objects: Any = None) -> "Applied":
+        return Applied(self.function, (args or self.args)[0])
+
+    def sign_from_args(self) -> tuple[bool, bool]:
+        return False, False
+
+    def _neither(self, *_: Any) -> bool:
+        return False
+
+    is_atom_convex = is_atom_concave = is_incr = is_decr = _neither
+
+    def _grad(self, values: Any) -> list[None]:
+        return [None]
+
+
+@dataclass(frozen=True)
+class _Step:
+    rule: Rule
+    arguments: Sequence[int]
+
+
+class Tape:
+    """Expressions as a list of array steps. Their entries come out side by side, a row a scenario.
+
+    `variables` and `data` say, by cvxpy's id, where a leaf's entries are in the decision vector and
+    in a scenario's row. With `guarded`, a scenario gets +inf outside the domain of an atom.
+    """
+
+    def __init__(
+        self,
+        expressions: Sequence[Any],
+        variables: Mapping[int, Ints],
+        data: Mapping[int, Ints],
+        guarded: bool = False,
+    ) -> None:
+        self._places = (variables, data)
+        self._widths = [1 + max((p.max() for p in of.values()), default=0) for of in self._places]
+        self._steps: list[_Step | Any] = [None, None]
+        self._decided = [True, False]
+        self._seen: dict[int, tuple[Any, int]] = {}
+        self._domains: list[Any] | None = [] if guarded else None
+        self._widest = max((each.size for each in expressions), default=1)
+        self._outputs = [self._add(each) for each in expressions]
+        domains, self._domains = self._domains or [], None
+        self._guards = [self._add(margin) for each in domains for margin in _outside(each)]
+        self._seen = {}
+        self.width = sum(each.size for each in expressions)
+        needed = zip(self._steps[2:], self._decided[2:], strict=True)
+        self.differentiable = all(step.rule.back for step, decided in needed if decided)
+
+    def values(self, x: Floats, rows: Floats) -> Floats:
+        found = np.empty((len(rows), self.width))
+        for chunk, values in self._chunks(x, rows):
+            found[chunk] = self._result(values)
+        return found
+
+    def slopes(self, x: Floats, rows: Floats) -> Floats:
+        """For each scenario, a subgradient in x of its largest entry."""
+        found = np.zeros((len(rows), len(x)))
+        for chunk, values in self._chunks(x, rows):
+            result = np.broadcast_to(self._result(values), (len(found[chunk]), self.width))
+            seed = (np.arange(self.width) == result.argmax(axis=1)[:, None]).astype(float)
+            with np.errstate(all="ignore"):
+                found[chunk] = self._back(seed, values)
+        return found
+
+    def _chunks(self, x: Floats, rows: Floats) -> Iterator[tuple[slice, list[Floats]]]:
+        length = max(_CHUNK_ENTRIES // self._widest, 16)
+        for start in range(0, len(rows), length):
+            checkpoint()
+            values = [x[None], rows[start : start + length]]
+            with np.errstate(all="ignore"):
+                for step in self._steps[2:]:
+                    if isinstance(step, _Step):
+                        values.append(step.rule.forward([values[at] for at in step.arguments]))
+                    else:
+                        values.append(step if sparse.issparse(step) else step.reshape(1, -1))
+            yield slice(start, start + length), values
+
+    def _result(self, values: list[Floats]) -> Floats:
+        result = side_by_side([values[at] for at in self._outputs])
+        if self._guards:
+            outside = side_by_side([values[at] for at in self._guards]).max(axis=1) > 0
+            result = np.where(outside[:, None], np.inf, result)
+        return result
+
+    def _back(self, seed: Floats, values: list[Floats]) -> Floats | float:
+        slopes: dict[int, Any] = {}
+        start = 0
+        for at in self._outputs:
+            end = start + values[at].shape[1]
+            slopes[at], start = slopes.get(at, 0) + seed[:, start:end], end
+        for at in range(len(self._steps) - 1, _DATA, -1):
+            if at in slopes and self._decided[at]:
+                step, slope = self._steps[at], slopes.pop(at)
+                arguments = [values[each] for each in step.arguments]
+                for which, each in enumerate(step.arguments):
+                    if self._decided[each]:
+                        assert step.rule.back is not None
+                        share = step.rule.back(slope, arguments, values[at], which)
+                        slopes[each] = slopes[each] + share if each in slopes else share
+        return slopes.get(_DECISION, 0.0)
+
+    def _add(self, expression: Any) -> int:
+        if id(expression) not in self._seen:
+            # The expression is kept so that its id is not used again.
+            self._seen[id(expression)] = (expression, self._compile(expression))
+        return self._seen[id(expression)][1]
+
+    def _compile(self, node: Any) -> int:
+        if not node.args:
+            return self._leaf(node)
+        if type(node) is MulExpression and isinstance(node.args[0], NegExpression):
+            # Negating the product is cheaper than negating every scenario.
+            return self._add(-(node.args[0].args[0] @ node.args[1]))
+        arguments = [self._add(each) for each in node.args]
+        fixed = [None if isinstance(s := self._steps[at], _Step) else s for at in arguments]
+        if all(each is not None for each in fixed):
+            return self._constant(node.numeric(fixed), node.shape)
+        if type(node) is not MulExpression or max(each.ndim for each in node.args) > 2:
+            for which, each in enumerate(fixed):
+                if sparse.issparse(each):
+                    fixed[which] = dense(each)
+                    arguments[which] = self._append(fixed[which], False)
+        self._widest = max(self._widest, node.size)
+        decided = any(self._decided[at] for at in arguments)
+        if decided and self._domains is not None:
+            self._domains += node._domain()
+        return self._append(_Step(rule_for(node, fixed), arguments), decided)
+
+    def _leaf(self, leaf: Any) -> int:
+        origin = _DECISION if isinstance(leaf, cp.Variable) else _DATA
+        if isinstance(leaf, cp.Constant) or leaf.id not in self._places[origin]:
+            return self._constant(leaf.value, leaf.shape)
+        pick = Gather(self._places[origin][leaf.id], int(self._widths[origin]))
+        rule = Rule(lambda values: pick(values[0]), lambda slope, *_: pick.back(slope))
+        return self._append(_Step(rule, [origin]), origin == _DECISION)
+
+    def _constant(self, value: Any, shape: tuple[int, ...]) -> int:
+        large = sparse.issparse(value) and np.prod(shape) > _DENSE_ENTRIES
+        return self._append(value if large else dense(value).reshape(shape), False)
+
+    def _append(self, step: Any, decided: bool) -> int:
+        self._steps.append(step)
+        self._decided.append(decided)
+        return len(self._steps) - 1
+
+
+def _outside(domain: Any) -> list[Any]:
+    """Expressions that are positive where a point is outside an atom's domain."""
+    if isinstance(domain, cp.constraints.PSD):
+        return [cp.lambda_max(-domain.expr)]
+    return [domain.expr] if isinstance(domain, cp.constraints.Inequality) else []

@@ -1,0 +1,101 @@
+"""Relaxed programs with many violated scenarios.
+
+The clearly violated are folded into the cost as their tangents, the clearly satisfied are dropped,
+and the solver sees only the band between. That model lies below the true objective, so where the
+two agree at the model's optimum, it is the true optimum.
+"""
+
+import numpy as np
+
+from surefoot.core.arrays import Floats, Ints
+from surefoot.scenario.setting import Setting
+from surefoot.scenario.smoothing import bending, slopes
+from surefoot.scenario.subproblem import Fold, Found
+from surefoot.scenario.working_set import Settled, attempt, gauge_at, grow, highest
+
+_MOST_NEWTON_STEPS = 12
+
+
+def fold_at(setting: Setting, x: Floats, rows: Floats, tangents: Floats | None = None) -> Fold:
+    """The penalty of violated `rows` near x."""
+    assert setting.price is not None
+    tangents = slopes(setting, x, rows) if tangents is None else tangents
+    bend = None if setting.model.piecewise else bending(setting, x, rows, 1e-6)
+    slope = setting.price * np.einsum("ij->j", tangents)
+    return Fold(x, slope, None if bend is None else setting.price * bend)
+
+
+def solve_band(setting: Setting, rows: Floats, x: Floats) -> Settled:
+    """The optimum for all `rows`, from a point x near it."""
+    count, kept = 5 * setting.size + 20, np.zeros(0, np.int64)
+    for _ in range(_MOST_NEWTON_STEPS):
+        band = _Band(setting, rows, x, count, kept)
+        while True:
+            found, wrong = attempt(setting, rows[band.working], band.fold(), band.objections)
+            if not len(wrong):
+                break
+            band.widen(wrong)
+        if not found.optimal or band.converged:
+            return Settled(found, band.working, folded=True)
+        # The next centre is much nearer, so a narrower band will do.
+        x, count = found.x, 2 * setting.size + 10
+        kept = band.working[found.needed & ~found.paying]
+        kept = np.union1d(kept, band.kinked)
+    violated = np.flatnonzero(setting.excess(x, rows) > 0)
+    return grow(setting, rows, np.union1d(violated, kept))
+
+
+class _Band:
+    """The model about one centre."""
+
+    def __init__(self, setting: Setting, rows: Floats, x: Floats, count: int, kept: Ints) -> None:
+        self._setting, self._rows, self._centre = setting, rows, x
+        self._excess = setting.excess(x, rows)
+        self._folded = np.flatnonzero(self._excess > 0)
+        self._tangents = slopes(setting, x, rows[self._folded])
+        undefined = ~np.isfinite(self._excess[self._folded] + np.einsum("ij->i", self._tangents))
+        self.working, self.kinked = kept, self._folded[undefined]
+        self.widen(np.union1d(highest(-np.abs(self._excess), count), self.kinked))
+        self._curvature = fold_at(setting, x, rows[self._folded], self._tangents).curvature
+        self.converged = False
+
+    def widen(self, more: Ints) -> None:
+        self.working = np.union1d(self.working, more)
+        stays = ~np.isin(self._folded, self.working, kind="table")
+        self._folded, self._tangents = self._folded[stays], self._tangents[stays]
+
+    def fold(self) -> Fold:
+        slope = (self._setting.price or 0) * np.einsum("ij->j", self._tangents)
+        return Fold(self._centre, slope, self._curvature)
+
+    def objections(self, found: Found) -> Ints:
+        """The scenarios for which the model is wrong at the solution, the first to go wrong first."""
+        setting, rows, folded = self._setting, self._rows, self._folded
+        gauge = gauge_at(setting, found, rows[self.working])
+        margins, step = setting.margins(found.x, rows), found.x - self._centre
+        scores, after = gauge.scores(margins), np.nan_to_num(margins.max(axis=1), nan=np.inf)
+        rise, gap = np.zeros(len(rows)), after.clip(0)
+        rise[folded] = self._tangents @ step
+        gap[folded] -= self._excess[folded] + rise[folded]
+        tolerance = gauge.tolerance[np.nan_to_num(margins[folded]).argmax(axis=1)]
+        # Curvature opens a gap in every scenario, a kink a much wider one in a few.
+        usual = 0.0 if self._curvature is None or not len(folded) else np.median(gap[folded])
+        kinked = gap[folded] > 30 * usual + 10 * tolerance
+        wrong = scores > 1
+        wrong[self.working] = False
+        wrong[folded] = kinked | (scores[folded] < -1)
+        moved = np.abs(after[folded] - self._excess[folded]) / tolerance
+        self.converged = self._curvature is None or bool(moved.max(initial=0) <= 300)
+        self.kinked = (
+            np.union1d(self.kinked, folded[kinked & (scores[folded] > 1)])
+            if self._curvature is not None and found.optimal
+            else self.kinked
+        )
+        places, most = np.flatnonzero(wrong), max(len(self.working), 20)
+        if len(places) <= most:
+            return places
+        # Tangents at the two ends of the step cross where a scenario's penalty bends.
+        ending = slopes(setting, found.x, rows[places]) @ step * (after[places] > 0)
+        with np.errstate(all="ignore"):
+            earliness = np.nan_to_num(gap[places] / (ending - rise[places]), nan=1.0)
+        return places[highest(earliness, most)]

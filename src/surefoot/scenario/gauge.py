@@ -1,0 +1,80 @@
+"""How near to zero a constraint's value must be to count as zero, free of units."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from surefoot.core.arrays import Floats
+from surefoot.scenario.scaling import typical_size
+
+_ROUNDING = float(np.finfo(float).eps)
+_NUDGE = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Gauge:
+    """One entry for each row of the uncertain constraints.
+
+    Above `noise` a value is more than rounding. Above `tolerance` it is a violation. Both follow
+    how much the row varies between scenarios, so no offset or change of units can hide a violation.
+    `offset` says that a row's variation is tiny beside its terms.
+    """
+
+    noise: Floats
+    tolerance: Floats
+    most: Floats
+    offset: bool
+
+    def scores(self, margins: Floats) -> Floats:
+        """Each scenario's worst row, in tolerances: above 1 it is violated."""
+        with np.errstate(all="ignore"):
+            scores = largest(margins / self.tolerance)
+        return scores
+
+    def allowing(self, met: Floats) -> "Gauge":
+        """Widened, within reason, to the error on margins that the solver was told to meet."""
+        error = np.where(np.isfinite(met), met, 0).max(axis=0, initial=0)
+        return replace(self, tolerance=self.tolerance + np.minimum(error, self.most))
+
+
+def largest(margins: Floats) -> Floats:
+    """Each scenario's largest margin. An undefined one counts as infinite."""
+    worst = margins[:, 0] if margins.shape[1] == 1 else margins.max(axis=1)
+    return np.where(np.isnan(worst), np.inf, worst)
+
+
+def take_gauge(
+    margins: Callable[[Floats], Floats],
+    x: Floats,
+    origin: Floats,
+    size: Floats,
+    accuracy: float,
+    floor: float = 0.0,
+) -> Gauge:
+    """Measure `margins` of some typical scenarios at and around x, for a solver of `accuracy`."""
+    here = _finite(margins(x))
+    away = np.abs(x - origin)
+    reach = away + size * min(1.0, float((away / size).max()))
+    turns = np.arange(1, len(x) + 1)
+    near, far = (
+        _finite(margins(x + _NUDGE * step) - here) / _NUDGE
+        for step in (reach * np.cos(turns**2), np.abs(x) * np.sin(turns**2 * 1.7 + 0.3))
+    )
+    width = here.shape[1]
+    both = np.hstack([here, near])
+    middle = np.partition(both, len(both) // 2, axis=0)[len(both) // 2]
+    sizes = typical_size(np.abs(np.hstack([both - middle, both, far])))
+    spread, wobble, level, local, distant = sizes.reshape(5, width)
+    terms = level + local + distant
+    varies = spread + wobble > 1e3 * _ROUNDING * terms
+    unit = np.where(varies, spread + wobble, terms)
+    noise = np.clip(1e-8 * unit, 4 * _ROUNDING * terms, 1e-12 * terms) + accuracy / 10 * wobble
+    noise += floor + 1e-300
+    offset = varies & (spread < 1e-4 * local) & (wobble < 1e-2 * local) & (level < 1e-2 * local)
+    most = 1e-5 * unit + 1e-13 * np.abs(far).max(axis=0)
+    return Gauge(noise, noise + accuracy * unit, most, bool(offset.any()))
+
+
+def _finite(values: Floats) -> Floats:
+    return np.where(np.isfinite(values), values, 0)

@@ -1,0 +1,97 @@
+"""Solve for a table of scenarios in memory: a small pilot first, then the method that suits."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from surefoot.core.arrays import Floats, Ints
+from surefoot.scenario.folding import solve_band
+from surefoot.scenario.setting import Setting
+from surefoot.scenario.smoothing import approach
+from surefoot.scenario.source import evenly
+from surefoot.scenario.subproblem import Found, Subproblem
+from surefoot.scenario.working_set import NONE, Settled, attempt, grow, highest, worst_outside
+from surefoot.solvers.outcome import Status
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """A point to go on from, the rows that hold it, and the share that it is likely to violate."""
+
+    x: Floats
+    working: Ints
+    share: float = 0.0
+    feasible: bool = True
+
+
+def pilot(setting: Setting, rows: Floats) -> tuple[Setting, Start | Settled]:
+    """A start from a few of the rows, or the verdict if there is no optimum; and better units."""
+    count = 2 * setting.batch if setting.price is None else max(64, 3 * setting.batch)
+    while True:
+        working = evenly(len(rows), count)
+        weight = len(rows) / len(working)
+        setting, found = _calibrated(setting, rows[working], weight)
+        if found.optimal:
+            share = 0.0 if setting.price is None else found.subproblem.load(found) / len(working)
+            if setting.integer and setting.price is not None:
+                share = float(found.paying.mean())
+            held = working if setting.integer and setting.price is None else working[found.needed]
+            return setting, Start(found.x, held, share)
+        if found.status is Status.INFEASIBLE:
+            return setting, Settled(found, working)
+        if setting.price is None:
+            return setting, Start(np.zeros(0), working)
+        found, _ = attempt(setting.weighted(weight), rows[working], None, lambda _: NONE)
+        if not len(found.x) or len(working) == len(rows):
+            return setting, Settled(found, working)
+        if runs_away(setting, found.x, float(setting.excess(found.x, rows).clip(0).sum())):
+            return setting, Settled(found, working)
+        count *= 4
+
+
+def runs_away(setting: Setting, far: Floats, violation: float) -> bool:
+    """Whether the cost gained by going far out exceeds the penalty for it."""
+    model, home = setting.model, setting.scaling.origin[: setting.size]
+    gain = 2 * (model.cost_at((far + home) / 2) - model.cost_at(far))
+    return bool((setting.price or 0) * violation < gain * (1 - 1e-4))
+
+
+def folds(setting: Setting, violated: float) -> bool:
+    return setting.foldable and violated > 4 * setting.size + 60
+
+
+def finish(setting: Setting, rows: Floats, start: Start, violated: float) -> Settled:
+    """The optimum for `rows`, of which about `violated` will be."""
+    if not len(start.x):
+        return grow(setting, rows, start.working)
+    if folds(setting, violated):
+        return solve_band(setting, rows, approach(setting, rows, start.x, start.feasible))
+    if setting.foldable and len(rows) > 16 * setting.batch and violated > setting.size:
+        start = replace(start, x=approach(setting, rows, start.x, start.feasible))
+    gauge, margins = setting.gauge(start.x), setting.margins(start.x, rows)
+    likely = highest(gauge.scores(margins), int(1.3 * violated) + setting.batch)
+    working = np.union1d(likely, worst_outside(margins, gauge, NONE, setting.batch))
+    return grow(setting, rows, np.union1d(start.working, working))
+
+
+def _calibrated(setting: Setting, rows: Floats, weight: float) -> tuple[Setting, Found]:
+    """Solve, and again in better units for as long as the solution shows that some exist."""
+    for _ in range(3):
+        subproblem = Subproblem(setting.weighted(weight), rows)
+        if not (found := subproblem.solve()).optimal:
+            break
+        scaling, size = setting.scaling, setting.size
+        origin = np.concatenate([scaling.origin, scaling.own_origin])
+        values = np.concatenate(subproblem.columns(found))
+        away = np.abs(values - origin)
+        steps = away[:size] / scaling.size[:size]
+        steps[setting.model.layout.integer] = 0
+        if 1e-8 < steps.max() < 2**-7 or steps.max() > 2**10:
+            away[size:] = 0
+            away[:size][steps < 1e-5 * steps.max()] = 0
+            setting = setting.rescaled(origin if origin.any() else None, away)
+        elif setting.gauge(found.x).offset:
+            setting = setting.rescaled(values, None)
+        else:
+            break
+    return setting, found

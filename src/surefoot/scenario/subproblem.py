@@ -1,0 +1,227 @@
+"""The program on a few scenarios, with its tie-break."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy import sparse
+
+from surefoot.core.arrays import Bools, Floats, Ints
+from surefoot.core.work import checkpoint
+from surefoot.scenario.setting import Setting
+from surefoot.scenario.source import distinct
+from surefoot.scenario.stack import Stack
+from surefoot.solvers.least_norm import least_norm
+from surefoot.solvers.lexicographic import lexicographic
+from surefoot.solvers.multipliers import firmly_priced
+from surefoot.solvers.outcome import Status
+from surefoot.solvers.program import ConeProgram, Simplex, Solution
+
+_STEEPEST_PRICE = 1e4  # In the solver's units. Higher prices are tried only if this one is paid.
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """A quadratic about `centre` that stands for the penalty of scenarios that are left out."""
+
+    centre: Floats
+    slope: Floats
+    curvature: Floats | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """A subproblem's answer. An unbounded one may carry a far-away x.
+
+    `needed` marks the scenarios with a multiplier, and `paying` those that pay for a violation.
+    """
+
+    status: Status
+    subproblem: "Subproblem"
+    solution: Solution
+    x: Floats = field(default_factory=lambda: np.zeros(0))
+    needed: Bools = field(default_factory=lambda: np.zeros(0, bool))
+    paying: Bools = field(default_factory=lambda: np.zeros(0, bool))
+
+    @property
+    def optimal(self) -> bool:
+        return self.status is Status.OPTIMAL
+
+    @property
+    def objective(self) -> float:
+        """In the solver's units, and without any constant."""
+        return self.subproblem.program.objective(self.solution.x)
+
+
+class Subproblem:
+    """Equal scenarios are merged. With a `radius`, the decision stays that many sizes from home."""
+
+    def __init__(
+        self, setting: Setting, rows: Floats, fold: Fold | None = None, radius: float | None = None
+    ) -> None:
+        self.setting, scaling, size = setting, setting.scaling, setting.size
+        first, self._group, self._counts = distinct(rows)
+        origin = scaling.origin
+        if fold is not None and (fold.curvature is not None or not setting.polyhedral):
+            origin = np.concatenate([fold.centre, origin[size:]])
+        self._stack = stack = Stack(origin, scaling.size, size)
+        stack.add_shared(setting.shared.form)
+        violation = "absent" if setting.price is None else "stated"
+        stack.add_scenarios(setting.blocks.forms(rows[first]), scaling, violation)
+        for sign in (1.0, -1.0) if radius else ():
+            stack.add_bounds(np.arange(size), sign, radius or 0.0)
+        stack.add_bounds(stack.violations, -1.0, 0.0, np.arange(len(stack.violations)))
+        matrix, limits, cones, self._owner = stack.finished()
+        self._floors = slice(len(limits) - len(stack.violations), len(limits))
+        self._zoom = 1.0 if setting.integer else radius or 1.0
+        own_whole = (stack.starts[:, None] + setting.model.recourse.integer).ravel()
+        whole = np.concatenate([setting.model.layout.integer, own_whole])
+        cost, quadratic = self._objective(fold)
+        self.program = ConeProgram(cost, matrix, limits / self._zoom, cones, quadratic, whole)
+
+    def solve(self, rough: bool = False) -> Found:
+        """Any optimum."""
+        checkpoint()
+        program, violations = self.program, self._stack.violations
+        if program.cost[violations].max(initial=0) > _STEEPEST_PRICE:
+            cost = program.cost.copy()
+            cost[violations] = cost[violations].clip(max=_STEEPEST_PRICE)
+            cheaper = replace(program, cost=cost)
+            found = self._found(cheaper.solve(rough))
+            if found.optimal and not found.paying.any():
+                self.program = cheaper
+                return found
+            program = replace(program, cost=program.cost / (shrink := self._steepness()))
+            if program.quadratic is not None:
+                program = replace(program, quadratic=program.quadratic / shrink)
+            self.program = program
+        return self._found(program.solve(rough))
+
+    def feasible(self) -> bool:
+        aimless = replace(self.program, cost=np.zeros(len(self.program.cost)), quadratic=None)
+        return aimless.solve().status is not Status.INFEASIBLE
+
+    def break_tie(self, found: Found) -> Found:
+        """The one optimum that the tie-break picks: whole numbers in turn, then least norm."""
+        model, stack, program, solution = (
+            self.setting.model,
+            self._stack,
+            self.program,
+            found.solution,
+        )
+        size = stack.size[: model.size] * self._zoom
+        zero = -stack.origin[: model.size] / size
+        if len(program.integer):
+            whole = model.layout.integer
+            rest = np.setdiff1d(np.arange(model.size), whole)
+            # With whole recourse variables the optima are not convex even once x's are fixed.
+            order = np.concatenate([whole, rest]) if len(model.recourse.integer) else whole
+            point = lexicographic(program, solution.x, order, zero[order])
+            solution = replace(solution, x=point)
+            if len(order) == model.size:
+                return self._found(solution)
+            program = _pinned(program, whole, point[whole])
+            if (solution := Simplex(program).solve()).status is not Status.OPTIMAL:
+                return self._found(replace(found.solution, x=point))
+        weights = model.layout.counts()[: model.size] * size**2
+        point, holding = least_norm(program, solution, weights, zero)
+        height = len(self._owner)
+        kept = Solution(solution.status, point, solution.duals[:height], solution.binding[:height])
+        return found if point is found.solution.x else self._found(kept, holding[:height])
+
+    def essential(self, found: Found) -> Bools:
+        """Scenarios that the optimum provably needs. Others may be needed too."""
+        firm = firmly_priced(self.program, found.solution)
+        firm[self._floors] = False
+        return (self._owners(firm) & (self._counts == 1))[self._group]
+
+    def columns(self, found: Found) -> tuple[Floats, Floats]:
+        """The shared columns, and a typical scenario's own, in the user's units."""
+        stack, own = self._stack, len(self.setting.scaling.own_size)
+        values = stack.origin + stack.size * self._zoom * found.solution.x
+        blocks = values.take(stack.starts[:, None] + np.arange(own - 1), mode="clip")
+        typical = np.sort(blocks, axis=0)[len(blocks) // 2]
+        return values[: len(self.setting.shared.cost)], np.append(typical, 0.0)
+
+    def load(self, found: Found) -> float:
+        """The multipliers of all the scenarios together, in prices of one violation."""
+        return float(self._copies(found.solution).sum())
+
+    def _steepness(self) -> float:
+        return max(float(self.program.cost[self._stack.violations].max()) / 1e6, 1.0)
+
+    def _objective(self, fold: Fold | None) -> tuple[Floats, sparse.csr_array | None]:
+        setting, stack, shared = self.setting, self._stack, self.setting.shared
+        common, total = len(shared.cost), len(stack.size)
+        cost, pieces = np.zeros(total), []
+        cost[:common] = shared.cost
+        terms = np.abs(cost * stack.size)
+        if shared.quadratic is not None:
+            cost[:common] += shared.quadratic @ stack.origin[:common]
+            square = shared.quadratic.tocoo()
+            pieces.append((square.data, square.row, square.col))
+            terms[:common] += square.diagonal() * stack.size[:common] ** 2 * self._zoom
+        terms = terms[terms > 0]
+        unit = max(np.exp2(np.log2(terms).mean()), terms.max() / 1e4) if len(terms) else 0.0
+        if setting.price is not None:
+            cost[stack.violations] = setting.price * self._counts
+            single = setting.price * setting.scaling.own_size[-1]
+            unit = min(unit, single) if fold is not None and unit else unit or single
+        if fold is not None:
+            cost[: setting.size] += fold.slope
+            if fold.curvature is not None:
+                row, column = np.nonzero(fold.curvature)
+                pieces.append((fold.curvature[row, column], row, column))
+        unit, quadratic = unit or 1.0, None
+        if pieces:
+            values, row, column = map(np.concatenate, zip(*pieces, strict=True))
+            values = values * stack.size[row] * stack.size[column] * (self._zoom / unit)
+            quadratic = sparse.csr_array((values, (row, column)), (total, total))
+        return cost * stack.size / unit, quadratic
+
+    def _found(self, solution: Solution, holding: Bools | None = None) -> Found:
+        if solution.status is not Status.OPTIMAL:
+            return Found(solution.status, self, solution)
+        setting, stack, size = self.setting, self._stack, self.setting.size
+        step = solution.x[:size] * self._zoom * stack.size[:size]
+        x = (stack.origin[:size] + step).clip(setting.shared.lower, setting.shared.upper)
+        if not self.program.polyhedral or self.program.quadratic is not None or holding is not None:
+            dust = 1e-13 if self.program.polyhedral else 1e-9
+            x[
+                (np.abs(x) < dust * stack.size[:size])
+                & (setting.shared.lower <= 0)
+                & (setting.shared.upper >= 0)
+            ] = 0
+        x[setting.model.layout.integer] = x[setting.model.layout.integer].round()
+        binding = solution.binding & (np.abs(solution.duals) > 1e-9)
+        binding[self._floors] = False
+        copies = 1.0 * self._owners(binding)
+        paying = np.zeros(len(copies), bool)
+        if setting.price is not None:
+            copies *= np.ceil(self._copies(solution) - 1e-6).clip(1)
+            paying = solution.x[stack.violations] > (1e-11 if self.program.polyhedral else 1e-7)
+        if holding is not None:
+            copies += self._owners(holding)
+        needed = _rank_in_group(self._group, self._counts) < copies[self._group]
+        x = setting.model.tightened(x + 0.0)
+        return Found(solution.status, self, solution, x, needed, paying[self._group])
+
+    def _copies(self, solution: Solution) -> Floats:
+        """How many copies of each scenario its multiplier uses up."""
+        prices = self.program.cost[self._stack.violations]
+        return self._counts * (1 - solution.duals[self._floors] / prices)
+
+    def _owners(self, rows: Bools) -> Bools:
+        return np.bincount(self._owner[rows] + 1, minlength=len(self._counts) + 1)[1:] > 0
+
+
+def _rank_in_group(group: Ints, counts: Ints) -> Ints:
+    rank = np.empty(len(group), np.int64)
+    rank[np.argsort(group, kind="stable")] = np.arange(len(group))
+    return rank - (np.cumsum(counts) - counts)[group]
+
+
+def _pinned(program: ConeProgram, columns: Ints, values: Floats) -> ConeProgram:
+    """The continuous program that is left once whole columns have their values."""
+    rows = sparse.eye_array(len(program.cost), format="csr")[columns]
+    relaxed = replace(program, integer=np.zeros(0, np.int64))
+    return relaxed.with_rows(sparse.vstack([rows, -rows]), np.concatenate([values, -values]))

@@ -1,0 +1,215 @@
+"""The scenarios that a decision rests on, confirmed by solving on them alone.
+
+Decisions are compared, never costs alone. Every violated scenario counts, and so does any scenario
+in doubt: a larger count only loosens the upper bound.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from surefoot.core.arrays import Bools, Floats, Ints
+from surefoot.core.errors import SolverError
+from surefoot.core.subsets import irreducible
+from surefoot.scenario.folding import fold_at
+from surefoot.scenario.gauge import Gauge
+from surefoot.scenario.passes import Optimum
+from surefoot.scenario.source import distinct
+from surefoot.scenario.subproblem import Fold, Found, Subproblem
+from surefoot.scenario.working_set import NONE, attempt, gauge_at, highest, worst_outside
+
+_NEAR = 30  # In tolerances: this close to the boundary, a scenario may be on it.
+
+
+@dataclass(frozen=True, eq=False)
+class Support:
+    """Places in the pool. `degenerate`: another set would do as well, or that is not ruled out."""
+
+    members: Ints
+    violated: Ints
+    gauge: Gauge
+    degenerate: bool
+    doubtful: int
+    repeated: bool
+
+
+def find_support(optimum: Optimum) -> Support:
+    return _Search(optimum).run()
+
+
+class _Search:
+    def __init__(self, optimum: Optimum) -> None:
+        self._setting, self._rows = setting, rows = optimum.setting, optimum.pool.rows
+        self._settled, self._x = optimum.settled, optimum.settled.found.x
+        self._gauge = optimum.settled.gauge(setting, rows)
+        self._margins = setting.margins(self._x, rows)
+        self._scores = self._gauge.scores(self._margins)
+        self._violated = np.flatnonzero(self._scores > 1)
+        if setting.price is None and len(self._violated):
+            raise SolverError(
+                "The solver could not meet the constraints accurately enough for a certificate. "
+                "Restate the program in units that bring its numbers nearer to 1."
+            )
+        working = optimum.settled.working
+        self._inside = self._scores[working] <= 1
+        near = np.flatnonzero(np.abs(self._scores) <= _NEAR)
+        self._near = near[self._scores[near] <= 1]
+        self._watched = np.union1d(working[self._inside], self._near[:2000])
+        self._fold: Fold | None = None
+        self._always = self._violated
+        self._reference: Found | None = None
+
+    def run(self) -> Support:
+        members, found = self._first_guess()
+        doubtful = len(members)
+        if found is not None:
+            members, doubtful = self._pruned(members, found)
+        strays = self._strays(members)
+        doubtful += len(strays)
+        everyone = np.union1d(np.union1d(members, strays), self._violated)
+        degenerate = doubtful > 0 or self._replaceable(members)
+        return Support(
+            everyone, self._violated, self._gauge, degenerate, doubtful, self._repeated(everyone)
+        )
+
+    def _first_guess(self) -> tuple[Ints, Found | None]:
+        """The fewest satisfied scenarios that are known to give the decision, and their solution."""
+        settled, setting = self._settled, self._setting
+        everyone = settled.working[self._inside]
+        needed = settled.working[self._inside & settled.found.needed]
+        guesses = [needed, np.union1d(needed, np.intersect1d(everyone, self._near)), everyone]
+        # Violated scenarios are folded if they can be; those at a kink cannot.
+        explicit = [self._violated]
+        if settled.folded:
+            explicit = [NONE, settled.working[~self._inside]]
+        for guess in [everyone] if setting.integer else guesses:
+            for self._always in explicit:
+                if settled.folded:
+                    folded = np.setdiff1d(self._violated, self._always, assume_unique=True)
+                    self._fold = fold_at(setting, self._x, self._rows[folded])
+                if (found := self._reproduced(guess)) is not None:
+                    self._reference = found
+                    return guess, found
+        return np.union1d(everyone, self._near), None
+
+    def _pruned(self, members: Ints, found: Found) -> tuple[Ints, int]:
+        """An irreducible subset, and how many of it the budget of solves left unexamined."""
+        setting = self._setting
+        proved = found.subproblem.essential(found)[: len(members)]
+        kept, open_ = members[proved].tolist(), members[~proved]
+        if setting.price is None and len(open_) > (4 if setting.integer else 2 * setting.size):
+            likeliest = open_[np.argsort(-self._scores[open_], kind="stable")].tolist()
+            more = irreducible(likeliest, lambda some: self._suffices([*kept, *some]))
+            # Rounding can break the monotony that halving relies on.
+            if self._suffices([*kept, *more]):
+                return np.array(sorted([*kept, *more]), np.int64), 0
+        remaining, budget, doubtful = set(members.tolist()), 4 * setting.size + 400, 0
+        group, settled = distinct(self._rows[open_])[1], set()
+        for scenario, kind in zip(open_[::-1].tolist(), group[::-1].tolist(), strict=True):
+            if kind in settled:
+                continue
+            if (budget := budget - 1) < 0:
+                doubtful += 1
+            elif self._suffices(sorted(remaining - {scenario})):
+                remaining.remove(scenario)
+            else:
+                settled.add(kind)
+        return np.array(sorted(remaining), np.int64), doubtful
+
+    def _suffices(self, some: list[int]) -> bool:
+        return self._reproduced(np.array(some, np.int64)) is not None
+
+    def _reproduced(self, some: Ints) -> Found | None:
+        """The solution on `some` and the violated scenarios, if it is the decision."""
+        rows = self._rows[np.concatenate([some, self._always])]
+        subproblem = Subproblem(self._setting, rows, self._fold)
+        try:
+            if not (found := subproblem.solve()).optimal:
+                return None
+            # A lower cost proves a different decision, and saves the tie-break.
+            known = self._reference
+            if known and found.objective < known.objective - 1e-6 * (1 + abs(known.objective)):
+                return None
+            found = subproblem.break_tie(found)
+        except SolverError:
+            return None
+        return found if self._is_same(found, some, rows) else None
+
+    def _is_same(self, found: Found, some: Ints, rows: Floats) -> bool:
+        """Whether a solution is next to the decision, and satisfies whom the decision satisfies."""
+        setting, size = self._setting, self._setting.model.size
+        x, scaling = self._x[:size], setting.scaling
+        reach = scaling.size[:size] + np.abs(x - scaling.origin[:size]) * (not setting.integer)
+        allowed = (1e-7 if setting.polyhedral else 3e-3) * reach + 1e-14 * np.abs(x)
+        if not found.optimal or (np.abs(found.x[:size] - x) > allowed).any():
+            return False
+        others = np.setdiff1d(self._watched, some, assume_unique=True)
+        scores = self._gauge.scores(setting.margins(found.x, self._rows[others]))
+        if (scores > 1).any():
+            met = setting.margins(found.x, rows[~found.paying])
+            scores = self._gauge.allowing(met).scores(setting.margins(found.x, self._rows[others]))
+        return not (scores > 1).any()
+
+    def _strays(self, members: Ints) -> Ints:
+        """Scenarios past the boundary by less than the tolerance, unless a member shares the value."""
+        past = np.setdiff1d(np.flatnonzero((self._scores > 0) & (self._scores <= 1)), members)
+        values, noise = self._margins[past], self._gauge.noise
+        unexplained: Bools = values > noise
+        for member in members if unexplained.any() else ():
+            unexplained &= np.abs(values - self._margins[member]) > noise
+        return past[unexplained.any(axis=1)]
+
+    def _rivals(self, members: Ints) -> Ints:
+        """Satisfied scenarios outside the support set that might stand in for a member."""
+        setting = self._setting
+        outside = np.setdiff1d(np.flatnonzero(self._scores <= 1), members, assume_unique=True)
+        if setting.integer:
+            return outside
+        if not setting.model.recourse.size:
+            return outside[self._scores[outside] >= -_NEAR]
+        # With recourse, a margin of 0 does not show a scenario on its boundary; a nudge does.
+        size = setting.scaling.size[: setting.size]
+        nudge = (1e-6 if setting.polyhedral else 1e-4) * size * np.cos(np.arange(len(size)) ** 2)
+        rows = self._rows[outside]
+        scores = [self._gauge.scores(setting.margins(self._x + s * nudge, rows)) for s in (1, -1)]
+        return outside[np.maximum(*scores) > 1]
+
+    def _replaceable(self, members: Ints) -> bool:
+        """Whether the decision survives the loss of some member, with all the others present."""
+        rivals = self._rivals(members)
+        if not len(rivals) or not len(members):
+            return False
+        group = distinct(self._rows[np.concatenate([members, rivals])])[1]
+        if np.isin(group[: len(members)], group[len(members) :]).any():
+            return True
+        rivals = rivals[np.unique(group[len(members) :], return_index=True)[1]]
+        try:
+            return any(self._survives(np.delete(members, at), rivals) for at in range(len(members)))
+        except SolverError:
+            return True
+
+    def _survives(self, some: Ints, rivals: Ints) -> bool:
+        setting, called = self._setting, NONE
+
+        def objections(found: Found) -> Ints:
+            margins = setting.margins(found.x, self._rows[rivals])
+            count = max(setting.batch, len(called))
+            return worst_outside(margins, gauge_at(setting, found, rows), called, count)
+
+        if not setting.integer:
+            called = highest(self._scores[rivals], setting.batch)
+        while True:
+            present = np.concatenate([some, rivals[called]])
+            rows = self._rows[np.concatenate([present, self._always])]
+            found, objecting = attempt(setting, rows, self._fold, objections)
+            if not len(objecting):
+                return self._is_same(found, present, rows)
+            called = np.union1d(called, objecting)
+
+    def _repeated(self, members: Ints) -> bool:
+        scores = self._scores[members]
+        order = np.argsort(scores)
+        with np.errstate(invalid="ignore"):
+            close = np.flatnonzero(np.diff(scores[order]) < 1)
+        suspects = members[order[np.union1d(close, close + 1)]]
+        return len(distinct(self._rows[suspects])[0]) < len(suspects)

@@ -1,0 +1,93 @@
+"""The first pass over the scenarios: check them, and draw the sample that solving starts from."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from surefoot.core.arrays import Floats, Ints
+from surefoot.core.errors import InputError
+from surefoot.scenario.independence import order_warnings, sampled_rows
+from surefoot.scenario.model import Model
+from surefoot.scenario.source import Field, Scenarios, check_finite, evenly
+
+_WHOLE, _LARGEST_SAMPLE = 8_000, 4_000_000  # Rows that are solved directly; entries of a sample.
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """Some scenarios in memory, with their row numbers in rising order."""
+
+    numbers: Ints
+    rows: Floats
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, chosen: Ints) -> "Pool":
+        return Pool(self.numbers[chosen], self.rows[chosen])
+
+    @staticmethod
+    def merged(pools: "list[Pool]") -> "Pool":
+        pools = [pool for pool in pools if len(pool)] or pools[:1]
+        if len(pools) == 1:
+            return pools[0]
+        numbers, first = np.unique(np.concatenate([p.numbers for p in pools]), return_index=True)
+        return Pool(numbers, np.concatenate([pool.rows for pool in pools])[first])
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """`least` and `most` are the extremes of each of the model's features, where it needs them."""
+
+    sample: Pool
+    least: Floats
+    most: Floats
+    warnings: list[str]
+
+
+def survey(model: Model, scenarios: Scenarios) -> Survey:
+    count = scenarios.count
+    whole = _WHOLE // 8 if model.recourse.size else _WHOLE
+    most = max(_LARGEST_SAMPLE // sum(field.places.size for field in model.fields), whole)
+    wanted = count if count <= whole else min(max(count // 16, whole // 2), most)
+    look = partial(_look, model, evenly(count, wanted), sampled_rows(count))
+    samples, runs, least, greatest = zip(*scenarios.map(look, "Checking scenarios"), strict=True)
+    warnings = order_warnings(np.concatenate(runs))
+    return Survey(Pool.merged(list(samples)), np.min(least, 0), np.max(greatest, 0), warnings)
+
+
+def _look(
+    model: Model, sampled: Ints, runs: Ints, start: int, rows: Floats
+) -> tuple[Pool, Floats, Floats, Floats]:
+    def here(numbers: Ints) -> Ints:
+        return numbers[slice(*np.searchsorted(numbers, [start, start + len(rows)]))]
+
+    check_finite(model.fields, start, rows)
+    for field in model.fields:
+        for claim in field.declared:
+            _check_claim(field, claim, start, rows)
+    least = most = np.zeros(0)
+    if model.risky_features:
+        features = model.features.values(np.zeros(0), rows)
+        if (bad := ~np.isfinite(features).all(axis=1)).any():
+            culprit = model.feature_name(int(np.isfinite(features[bad.argmax()]).argmin()))
+            raise InputError(
+                f"{culprit} is undefined or infinite in scenario {start + bad.argmax()} "
+                "(counting from 0). Change the expression, or leave that scenario out."
+            )
+        least, most = features.min(axis=0), features.max(axis=0)
+    return Pool(here(sampled), rows[here(sampled) - start]), rows[here(runs) - start], least, most
+
+
+def _check_claim(field: Field, claim: str, start: int, rows: Floats) -> None:
+    """Convexity may rest on what a parameter declares, so its scenarios must live up to it."""
+    values = rows[:, field.places] * (1 if claim in ("nonneg", "PSD") else -1)
+    if claim in ("PSD", "NSD"):
+        values = np.linalg.eigvalsh(values + values.swapaxes(-1, -2))
+        values += 1e-9 * np.abs(values).max(axis=-1, keepdims=True)
+    if (bad := (values < 0).reshape(len(rows), -1).any(axis=1)).any():
+        raise InputError(
+            f"{field.name} is declared {claim}, but is not in scenario {start + bad.argmax()} "
+            "(counting from 0). Correct the scenario or the declaration."
+        )

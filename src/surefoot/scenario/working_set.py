@@ -1,0 +1,97 @@
+"""Solve on a few scenarios, add those that object, and repeat."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from surefoot.core.arrays import Floats, Ints
+from surefoot.core.errors import SolverError
+from surefoot.scenario.gauge import Gauge
+from surefoot.scenario.setting import Setting
+from surefoot.scenario.subproblem import Fold, Found, Subproblem
+from surefoot.solvers.outcome import Status
+
+NONE = np.zeros(0, np.int64)
+_RADII = (16.0, 4096.0, 2.0**23)
+
+
+@dataclass(frozen=True, eq=False)
+class Settled:
+    """The answer for a table of scenarios, and the rows of it that the solver saw in full."""
+
+    found: Found
+    working: Ints
+    folded: bool = False
+
+    def gauge(self, setting: Setting, rows: Floats) -> Gauge:
+        return gauge_at(setting, self.found, rows[self.working])
+
+
+def gauge_at(setting: Setting, found: Found, seen: Floats) -> Gauge:
+    """The gauge at a solution of the scenarios `seen`."""
+    met = seen[found.needed & ~found.paying] if not setting.integer else seen[~found.paying]
+    return setting.gauge(found.x).allowing(setting.margins(found.x, met))
+
+
+def attempt(
+    setting: Setting, rows: Floats, fold: Fold | None, objections: Callable[[Found], Ints]
+) -> tuple[Found, Ints]:
+    """Solve on `rows`, and ask who objects. An answer without objections is final.
+
+    An unbounded subproblem is solved in ever larger boxes, to find who stops it.
+    """
+    subproblem = Subproblem(setting, rows, fold)
+    found = subproblem.solve()
+    if found.optimal:
+        if len(objecting := objections(found)):
+            return found, objecting
+        chosen = subproblem.break_tie(found)
+        return chosen, NONE if chosen is found else objections(chosen)
+    if found.status is Status.INFEASIBLE or not subproblem.feasible():
+        return replace(found, status=Status.INFEASIBLE), NONE
+    for radius in _RADII:
+        boxed = Subproblem(setting, rows, fold, radius)
+        if (far := boxed.solve()).optimal:
+            found = replace(boxed.break_tie(far), status=Status.UNBOUNDED)
+            if len(objecting := objections(found)):
+                return found, objecting
+    if not len(found.x):
+        raise SolverError("The solver could not tell whether the program is bounded.")
+    return found, NONE
+
+
+def highest(scores: Floats, count: int) -> Ints:
+    """The places of the `count` highest scores, in rising order of place."""
+    if count >= len(scores):
+        return np.arange(len(scores))
+    return np.sort(np.argpartition(scores, -count)[-count:]) if count else NONE
+
+
+def worst_outside(margins: Floats, gauge: Gauge, working: Ints, count: int) -> Ints:
+    """Violated scenarios outside the working set: the worst overall, and the worst in each row."""
+    scores = gauge.scores(margins)
+    scores[working] = -np.inf
+    violated = np.flatnonzero(scores > 1)
+    if len(violated) <= count:
+        return violated
+    by_row = np.nan_to_num(margins[violated], nan=np.inf).argmax(axis=0)
+    return violated[np.union1d(highest(scores[violated], count), by_row)]
+
+
+def grow(setting: Setting, rows: Floats, working: Ints) -> Settled:
+    """The optimum for all `rows`, starting from the `working` ones."""
+    count = setting.batch
+
+    def objections(found: Found) -> Ints:
+        if len(working) == len(rows):
+            return NONE
+        gauge = gauge_at(setting, found, rows[working])
+        return worst_outside(setting.margins(found.x, rows), gauge, working, count)
+
+    while True:
+        found, objecting = attempt(setting, rows[working], None, objections)
+        if not len(objecting):
+            return Settled(found, working)
+        working = np.union1d(working, objecting)
+        count = max(count, len(working) // (4 if setting.price is None else 1))

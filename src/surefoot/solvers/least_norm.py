@@ -1,0 +1,105 @@
+"""The point of least norm among all optima of a continuous cone program."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from surefoot.core.arrays import Bools, Floats
+from surefoot.core.errors import SolverError
+from surefoot.solvers.cones import (
+    NONNEGATIVE,
+    SEMIDEFINITE,
+    ZERO,
+    Cones,
+    by_row,
+    interior,
+    is_linear,
+    largest_in_cone,
+    numbered,
+)
+from surefoot.solvers.conic import Cone
+from surefoot.solvers.outcome import Status
+from surefoot.solvers.program import ConeProgram, Solution
+
+_TIER = 1e-4  # Terms lighter than this share of the heaviest get a solve of their own.
+_COST_SLACK = 1e-9
+
+
+def least_norm(
+    program: ConeProgram, solution: Solution, weights: Floats, zero: Floats
+) -> tuple[Floats, Bools]:
+    """Minimise the sum of weights * (x - zero)² over the first columns, among the optima.
+
+    Returns the point, and the rows that hold it there.
+    """
+    x, holding = solution.x, np.zeros(len(program.limits), bool)
+    if solution.unique:
+        return x, holding
+    face, size = _optimal_face(program, solution), len(weights)
+    step, waiting = np.zeros(len(face.cost)), weights > 0
+    away = x[:size] - zero
+    heft = weights * np.maximum(1, np.abs(away))
+    while waiting.any():
+        scaled = np.zeros(len(step))
+        scaled[:size] = waiting * weights / heft[waiting].max()
+        cost = scaled * np.pad(away, (0, len(step) - size))
+        try:
+            found = replace(face, cost=cost, quadratic=sparse.diags_array(scaled)).solve()
+        except SolverError:
+            # A face without interior can defeat the solver. Callers confirm by solving again.
+            break
+        if found.status is not Status.OPTIMAL:
+            break
+        step = found.x
+        holding |= (found.binding & (face.cones["kind"] != ZERO))[: len(holding)]
+        done = waiting & (heft >= _TIER * heft[waiting].max())
+        if (waiting := waiting & ~done).any():
+            pinned = sparse.eye_array(size, len(step), format="csr")[done]
+            face = face.with_rows(pinned, pinned @ step, _equalities(done.sum()))
+    capped = solution.binding[program.cones["kind"] == SEMIDEFINITE].any()
+    noise = 1e-3 if capped else 1e-11 if program.polyhedral else 1e-6
+    if np.abs(step[:size]).max(initial=0) < noise:
+        return x, np.zeros_like(holding)
+    return x + step[: len(x)], holding
+
+
+def _optimal_face(program: ConeProgram, solution: Solution) -> ConeProgram:
+    """The steps from the solution that keep it optimal, by complementary slackness.
+
+    A binding linear row stays tight, and a binding smooth cone stays on its ray, along which a
+    new column slides it. Binding matrix cones share a cap on the cost that they may give away.
+    """
+    cones, kind = program.cones.copy(), program.cones["kind"]
+    slack = program.limits - program.matrix @ solution.x
+    capped = solution.binding & (kind == SEMIDEFINITE)
+    held = solution.binding & ~capped
+    limits = np.where(kind == NONNEGATIVE, slack.clip(0), slack)
+    limits[held] = 0
+    cones[held] = _equalities(1)
+    face = ConeProgram(program.cost, program.matrix, limits, cones)
+    if program.quadratic is not None:
+        curved = sparse.csr_array(program.quadratic)
+        sizes = abs(curved).max(axis=1).toarray().ravel()
+        rows = sparse.diags_array(1 / sizes[sizes > 0]) @ curved[sizes > 0]
+        face = face.with_rows(rows, np.zeros(rows.shape[0]), _equalities(rows.shape[0]))
+    if capped.any():
+        face.limits[: len(slack)] += capped * interior(program.cones) * _COST_SLACK / 10
+        prices = solution.duals * capped
+        face = face.with_rows(-(prices @ program.matrix)[None], np.array([_COST_SLACK]))
+    reach = largest_in_cone(program.cones, slack)
+    rays = np.flatnonzero(held & ~is_linear(program.cones) & (reach > 1e-7))
+    if not len(rays):
+        return face
+    _, starts, ray = np.unique(numbered(program.cones)[rays], True, True)
+    slides = sparse.csr_array(
+        (slack[rays] / reach[rays], (rays, ray)), (len(face.limits), len(starts))
+    )
+    wide = sparse.hstack([face.matrix, slides], "csr")
+    floors = -sparse.eye_array(len(starts), wide.shape[1], k=len(solution.x))
+    face = replace(face, cost=np.zeros(wide.shape[1]), matrix=wide)
+    return face.with_rows(floors, reach[rays[starts]])
+
+
+def _equalities(count: int) -> Cones:
+    return by_row([Cone("zero", count)])

@@ -1,0 +1,39 @@
+"""Which constraints an optimum provably needs, read from its multipliers without solving again."""
+
+import numpy as np
+from scipy import sparse
+
+from surefoot.core.arrays import Bools
+from surefoot.solvers.cones import SEMIDEFINITE, is_linear, largest_in_cone, numbered
+from surefoot.solvers.program import ConeProgram, Solution
+
+_MOST_ENTRIES = 1_500_000  # The test takes a dense factorisation.
+
+
+def firmly_priced(program: ConeProgram, solution: Solution) -> Bools:
+    """The rows whose multiplier is the same, and not zero, in every dual solution.
+
+    Without such a row the point is no longer optimal. Unmarked rows may be needed too.
+    """
+    cones, firm = program.cones, np.zeros(len(program.limits), bool)
+    slack = program.limits - program.matrix @ solution.x
+    linear, exact = is_linear(cones), program.polyhedral
+    tight = np.flatnonzero(solution.binding | (linear & (slack < (1e-8 if exact else 1e-6))))
+    if len(program.integer) or not 0 < len(tight) * len(program.cost) <= _MOST_ENTRIES:
+        return firm
+    # On the smooth part of a cone's boundary the multiplier has one direction: one row.
+    smooth = ~linear & (cones["kind"] != SEMIDEFINITE) & (largest_in_cone(cones, slack) > 1e-4)
+    starts = np.flatnonzero(cones["first"])[numbered(cones)]
+    _, normal = np.unique(
+        np.where(smooth, starts, np.arange(len(firm)))[tight], return_inverse=True
+    )
+    shares = np.where(smooth, solution.duals, 1.0)[tight]
+    combine = sparse.csr_array((shares, (normal, tight)), (normal.max() + 1, len(firm)))
+    normals = (combine @ program.matrix).toarray()
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-300)
+    basis, sizes, _ = np.linalg.svd(normals, full_matrices=False)
+    # A row takes part in no dependence exactly when it lies in the span of the columns.
+    inside = np.square(basis[:, sizes > (1e-7 if exact else 1e-3)]).sum(axis=1)
+    priced = largest_in_cone(cones, solution.duals)[tight] > (1e-7 if exact else 1e-4)
+    firm[tight] = priced & (inside[normal] > 1 - 1e-12 if exact else inside[normal] > 1 - 1e-8)
+    return firm

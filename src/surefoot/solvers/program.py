@@ -1,0 +1,128 @@
+"""A cone program as data, solved by whichever solver suits it. Its numbers should be near 1."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from surefoot.core.arrays import Bools, Floats, Ints
+from surefoot.solvers.cones import (
+    NONNEGATIVE,
+    ZERO,
+    Cones,
+    by_run,
+    inequalities,
+    is_linear,
+    largest_in_cone,
+)
+from surefoot.solvers.conic import solve_conic
+from surefoot.solvers.highs import LinearProgram
+from surefoot.solvers.outcome import Status
+from surefoot.solvers.polish import polished
+
+_SIMPLEX_ROWS = 12_000  # Past this many rows, presolve pays.
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """`binding` marks the cones whose multipliers are not zero; `unique` is a proof, if true."""
+
+    status: Status
+    x: Floats = field(default_factory=lambda: np.zeros(0))
+    duals: Floats = field(default_factory=lambda: np.zeros(0))
+    binding: Bools = field(default_factory=lambda: np.zeros(0, bool))
+    unique: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class ConeProgram:
+    """Minimise x @ quadratic @ x / 2 + cost @ x with `limits - matrix @ x` in the cones.
+
+    `matrix` is in compressed rows and stores no zeros. Integer columns need a linear program.
+    """
+
+    cost: Floats
+    matrix: Any
+    limits: Floats
+    cones: Cones
+    quadratic: Any = None
+    integer: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+
+    @property
+    def polyhedral(self) -> bool:
+        return bool(is_linear(self.cones).all())
+
+    def objective(self, x: Floats) -> float:
+        curved = 0.0 if self.quadratic is None else x @ (self.quadratic @ x) / 2
+        return float(self.cost @ x + curved)
+
+    def with_rows(self, matrix: Any, limits: Floats, cones: Cones | None = None) -> "ConeProgram":
+        cones = inequalities(len(limits)) if cones is None else cones
+        return replace(
+            self,
+            matrix=sparse.vstack([self.matrix, sparse.csr_array(matrix)], "csr"),
+            limits=np.concatenate([self.limits, limits]),
+            cones=np.concatenate([self.cones, cones]),
+        )
+
+    def solve(self, rough: bool = False) -> Solution:
+        """A `rough` solution serves as a starting point only."""
+        if self.polyhedral and self.quadratic is None:
+            return Simplex(self).solve()
+        data = (self.cost, self.matrix, self.limits, by_run(self.cones), self.quadratic)
+        found = solve_conic(*data, *((1e-6, 1e-3) if rough else (1e-11, 1e-6)))
+        if found.status is not Status.OPTIMAL:
+            return Solution(found.status)
+        x, duals = found.x, found.row_duals
+        slack = self.limits - self.matrix @ x
+        curved = largest_in_cone(self.cones, duals) > 1e-6
+        equal = self.cones["kind"] == ZERO
+        binding = equal | np.where(is_linear(self.cones), duals > np.abs(slack) / 100, curved)
+        if self.polyhedral and not rough:
+            x, duals, binding = polished(self, x, duals, binding, equal)
+        return Solution(found.status, x, duals, binding)
+
+
+class Simplex:
+    """A linear `ConeProgram` inside HiGHS, with its one-entry inequalities as column bounds."""
+
+    def __init__(self, program: ConeProgram) -> None:
+        matrix, limits, kind = program.matrix, program.limits, program.cones["kind"]
+        self._program = program
+        single = (np.diff(matrix.indptr) == 1) & (kind == NONNEGATIVE)
+        self._single, self._rest = np.flatnonzero(single), np.flatnonzero(~single)
+        starts = matrix.indptr[self._single]
+        self._column, self._entry = matrix.indices[starts], matrix.data[starts]
+        self._bound, above = limits[single] / self._entry, self._entry > 0
+        self.lower, self.upper = np.full((2, len(program.cost)), [[-np.inf], [np.inf]])
+        np.maximum.at(self.lower, self._column[~above], self._bound[~above])
+        np.minimum.at(self.upper, self._column[above], self._bound[above])
+        self.lower[program.integer] = np.ceil(self.lower[program.integer] - 1e-9)
+        self.upper[program.integer] = np.floor(self.upper[program.integer] + 1e-9)
+        tolerance = 1e-9 if len(program.integer) else 1e-10
+        self.highs = LinearProgram(program.cost, self.lower, self.upper, tolerance)
+        floors = np.where(kind == ZERO, limits, -np.inf)
+        self.highs.add_rows(matrix[self._rest], floors[~single], limits[~single])
+        if len(self._rest) > _SIMPLEX_ROWS:
+            self.highs.set_options(presolve="on")
+        self.highs.set_integer(program.integer)
+
+    def solve(self) -> Solution:
+        found, program = self.highs.solve(), self._program
+        if found.status is not Status.OPTIMAL:
+            return Solution(found.status)
+        duals = np.zeros(len(program.limits))
+        if len(program.integer):
+            found.x[program.integer] = found.x[program.integer].round()
+            return Solution(found.status, found.x, duals, duals > 0)
+        duals[self._rest] = -found.row_duals
+        pull = -found.column_duals[self._column] / self._entry
+        tightest = np.where(self._entry > 0, self.upper[self._column], self.lower[self._column])
+        holding = np.flatnonzero((pull > 0) & (self._bound == tightest))
+        holding = holding[np.unique(self._column[holding], return_index=True)[1]]
+        duals[self._single[holding]] = pull[holding]
+        priced = np.abs(duals) > 1e-9
+        binding = priced | (program.cones["kind"] == ZERO)
+        # Rows with a price are independent, so as many as there are columns leave no freedom.
+        return Solution(found.status, found.x, duals, binding, bool(priced.sum() == len(found.x)))
