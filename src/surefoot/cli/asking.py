@@ -52,9 +52,8 @@ class Interview:
     def _next_question(self) -> Any:
         with located(str(self.path)):
             study = Draft(self.path).study()
-        goal = self.goal or ("classes" if study.kind == "sorting" else "winner")
         return problem_of(study, self.member).next_question(
-            goal=goal, k=self.top, skip=tuple(self.skipped), seed=self.seed
+            goal=self.goal, k=self.top, skip=tuple(self.skipped), seed=self.seed
         )
 
     def _save(self, statement: str) -> None:

@@ -5,12 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from surefoot.core.errors import ContradictionError, InputError, located
+from surefoot.core.errors import ContradictionError, InputError
 from surefoot.core.version import __version__
 
 app = Typer(
     help="Decisions from limited evidence that say how far they can be trusted.",
-    epilog="Exit status: 0 done, 1 a solver failed, 2 bad input, 3 the evidence contradicts itself.",
+    epilog="Exit status: 0 done, 1 a solver failed, 2 bad input, 3 contradictory evidence.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -77,8 +77,8 @@ def run(
 @app.command()
 def why(
     study: StudyPath,
-    first: Annotated[str, Argument(metavar="A")],
-    second: Annotated[str, Argument(metavar="B")],
+    first: Annotated[str, Argument(metavar="A", help="An alternative, or a whole statement.")],
+    second: Annotated[str | None, Argument(metavar="[B]")] = None,
     as_json: AsJson = False,
     member: Member = None,
 ) -> None:
@@ -117,7 +117,7 @@ def bound(
     as_json: AsJson = False,
 ) -> None:
     """Bound a decision's chance of violation."""
-    from surefoot import risk_bounds
+    from surefoot.bounds import risk_bounds
     from surefoot.cli.terminal import show
 
     risk = risk_bounds(
@@ -128,17 +128,35 @@ def bound(
 
 @app.command()
 def plan(
-    risk: Annotated[float, Option(help="The highest acceptable chance of violation.")],
-    variables: Annotated[int, Option(metavar="D", help="How many decision variables there are.")],
+    risk: Annotated[
+        float | None, Option(help="The highest acceptable chance of violation.")
+    ] = None,
+    variables: Annotated[int | None, Option(metavar="D", help="The decision's size.")] = None,
+    complexity: Annotated[
+        int | None, Option(metavar="K", help="The expected complexity, in place of --variables.")
+    ] = None,
+    scenarios: Annotated[
+        int | None, Option(metavar="N", help="In place of --risk: find the risk that N allow.")
+    ] = None,
+    discarded: Annotated[int, Option(metavar="R", help="Scenarios that will be violated.")] = 0,
     beta: Beta = None,
     confidence: Confidence = None,
     as_json: AsJson = False,
 ) -> None:
     """Find how many scenarios a guarantee needs."""
-    from surefoot import plan as sample_size
+    from surefoot import bounds
     from surefoot.cli.terminal import show
 
-    show(sample_size(risk=risk, variables=variables, beta=beta, confidence=confidence), as_json)
+    size = bounds.plan(
+        risk,
+        variables=variables,
+        complexity=complexity,
+        scenarios=scenarios,
+        discarded=discarded,
+        beta=beta,
+        confidence=confidence,
+    )
+    show(size, as_json)
 
 
 @app.command()
@@ -213,9 +231,8 @@ def import_xmcda(
 @xmcda.command("export")
 def export_xmcda(study: StudyPath, folder: Annotated[Path, Argument(metavar="FOLDER")]) -> None:
     """Write a study as XMCDA 4 files."""
-    from surefoot.cli.terminal import say
+    from surefoot.cli.terminal import say, warn
     from surefoot.study.xmcda.exporting import export_study
 
-    with located(str(study)):
-        written = export_study(study, folder)
-    say(f"Wrote {', '.join(written)} to {folder}.")
+    warn(export_study(study, folder))
+    say(f"Wrote XMCDA 4 files to {folder}.")

@@ -44,17 +44,18 @@ def run_and_show(
     if report and write:
         write_atomically(report, watched(lambda: write(result)))
         print(f"Wrote {report}.", file=sys.stderr)
-    return bool(getattr(result, "consistent", True))
+    return not getattr(result, "contradicted", False)
 
 
-def explain(path: Path, first: str, second: str, as_json: bool, member: str | None) -> bool:
+def explain(path: Path, first: str, second: str | None, as_json: bool, member: str | None) -> bool:
     """Returns whether the evidence is consistent."""
     study = Study.open(path)
 
     def work() -> StudyResult:
         problem = problem_of(study, member)
         with located(str(path)):
-            return StudyResult.of(study, problem.why(first, second), seed=0)
+            reason = problem.why(first) if second is None else problem.why(first, second)
+        return StudyResult.of(study, reason, seed=0)
 
     result = watched(lambda: _or_contradiction(study, 0, work))
     show(result if as_json else result.findings, as_json)

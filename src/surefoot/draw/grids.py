@@ -1,5 +1,6 @@
 """Pictures with a row for each alternative: ranks, classes and the credibility matrix."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -39,7 +40,7 @@ def draw_placement(chart: Placement) -> Figure:
         for share in (most / 10, most / 2, most):
             words = f"{share:.0%}" if share >= 0.02 else f"{share:.1%}"
             last = " of compatible models" if share == most else ""
-            entries.append((Patch(color=canvas.BLUES(np.sqrt(share / most))), words + last))
+            entries.append((Patch(color=canvas.BLUES(math.sqrt(share / most))), words + last))
         if len(chart.places) <= _MOST_WRITTEN and len(names) <= 60:
             for row, column in np.argwhere(shares >= 0.005):
                 sure = possible is not None and possible[row].sum() == 1

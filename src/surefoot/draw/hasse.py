@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -96,7 +97,9 @@ def _geometry(layering: Layering, boxes: Floats, downwards: bool) -> _Geometry:
     packed = max(sum(sizes[point] for point in layer) for layer in layering.layers)
     breadth = max(packed, min(1.3 * packed, canvas.WIDTH - 0.2))
     gap = min(0.3 + 0.035 * breadth, 0.6) if downwards else min(0.4 + 0.05 * breadth, 0.9)
-    centres, thickness, start = {}, {}, 0.0
+    centres: dict[int, float] = {}
+    thickness: dict[int, float] = {}
+    start = 0.0
     for layer in layering.layers:
         thick = max(along[point] for point in layer if point < len(boxes))
         centres |= dict.fromkeys(layer, start + thick / 2)
@@ -110,7 +113,7 @@ def _path(route: Sequence[int], geometry: _Geometry) -> Path:
     """Straight through each layer and curved between them, so that it crosses no box."""
     points = [geometry.point(geometry.along[route[0]], geometry.across[route[0]])]
     codes = [Path.MOVETO]
-    for one, other in zip(route, route[1:], strict=False):
+    for one, other in pairwise(route):
         leave = geometry.along[one] + geometry.thickness[one] / 2
         enter = geometry.along[other] - geometry.thickness[other] / 2
         here, there, bend = geometry.across[one], geometry.across[other], (enter - leave) * 0.4

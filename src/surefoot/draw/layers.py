@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from fast_sugiyama import from_edges
@@ -41,7 +42,7 @@ def layered(count: int, edges: Sequence[Edge]) -> Layering:
         routes[above, below] = [above, *range(len(depth), len(depth) + len(crossed)), below]
         depth += crossed
     # Each step spans one layer, so the library keeps these layers and only orders them.
-    steps = [step for route in routes.values() for step in zip(route, route[1:], strict=False)]
+    steps = [step for route in routes.values() for step in pairwise(route)]
     parts = (
         from_edges(steps, ranking_type="up", transpose=False, check_layout=False) if steps else []
     )
@@ -55,10 +56,10 @@ def layered(count: int, edges: Sequence[Edge]) -> Layering:
 
 
 def spaced(layering: Layering, sizes: Sequence[float], room: float) -> dict[int, float]:
-    """Each point's centre across its layer, within `room`: near its neighbours, overlapping none."""
+    """Each point's centre in its layer, within `room`: near its neighbours, overlapping none."""
     neighbours = defaultdict(list)
     for route in layering.routes.values():
-        for one, other in zip(route, route[1:], strict=False):
+        for one, other in pairwise(route):
             neighbours[one].append(other)
             neighbours[other].append(one)
     centres: dict[int, float] = {}

@@ -26,8 +26,8 @@ class BinaryTable(Table):
         super().__init__(source, columns, [], range(1, size + 1), {})
         self._read = read
 
-    def cells(self, column: int) -> Sequence[Any]:
-        return list(self._read(column).tolist())
+    def cells(self, column: int, most: int | None = None) -> Sequence[Any]:
+        return list(self._read(column)[:most].tolist())
 
     def _column(self, column: int) -> Sequence[float] | Floats:
         values = self._read(column)

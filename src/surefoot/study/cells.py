@@ -8,9 +8,9 @@ from datetime import datetime, time
 
 from surefoot.core.errors import InputError
 
-_SPACING = str.maketrans(
-    dict.fromkeys("\u200b\ufeff\u200e\u200f") | dict.fromkeys("\u2212\u2013", "-")
-)
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff\u200e\u200f"))
+# Typographic minus signs, and the full-width digits and signs of East Asian keyboards.
+_PLAIN = {0x2212: "-", 0x2013: "-"} | {0xFEE0 + code: chr(code) for code in range(0x24, 0x3A)}
 _UNIT = "[$€£¥₹%]|R\\$|US\\$|CHF|EUR|USD|GBP"
 _AMOUNT = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<before>{_UNIT})? ?(?P<inner>-?)"
@@ -31,7 +31,7 @@ def tidy(cell: object) -> str:
         return "" if math.isnan(cell) else repr(cell).removesuffix(".0")
     if isinstance(cell, datetime) and cell.time() == time():
         return cell.date().isoformat()
-    text = "" if cell is None else str(cell).replace("\u200b", "").replace("\ufeff", "")
+    text = "" if cell is None else str(cell).translate(_INVISIBLE)
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
@@ -49,7 +49,7 @@ class Amount:
         if isinstance(cell, int | float) and not isinstance(cell, bool):
             self._note(".,", float(cell))
             return
-        text = tidy(cell).translate(_SPACING)
+        text = tidy(cell).translate(_PLAIN)
         if text.startswith("(") and text.endswith(")"):
             text = f"-{text[1:-1]}"
         found = _AMOUNT.fullmatch(text) if len(text) < 400 else None

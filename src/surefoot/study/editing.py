@@ -128,3 +128,12 @@ def spelt(value: Any) -> str:
 
 def spelt_key(key: str) -> str:
     return str(tomlkit.key(key).as_string())
+
+
+def section(document: Document, key: str) -> Any:
+    """The table `[key]`, which is added where it is missing."""
+    if key not in document:
+        document[key] = tomlkit.table()
+    if not isinstance(document[key], dict):
+        raise InputError(f"{key}: should be a table of keys, under a line [{key}].")
+    return document[key]

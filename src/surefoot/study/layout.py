@@ -10,7 +10,6 @@ from surefoot.study.keys import TableSource
 from surefoot.study.table import SAMPLE_ROWS
 
 MOST_COLUMNS = 16_384
-_TOTALS = {"total", "totals", "grand total", "sum", "average", "mean"}
 
 Rows = Sequence[Sequence[Any]]
 
@@ -59,10 +58,3 @@ def _first_full_row(rows: Rows) -> int:
 def headings(header: Sequence[Any], width: int) -> list[str]:
     names = [tidy(cell) for cell in header[:width]] + [""] * (width - len(header))
     return [name or f"column {place + 1}" for place, name in enumerate(names)]
-
-
-def total_warnings(file: str, last: Sequence[Any], line: int) -> list[str]:
-    label = next(filter(None, map(tidy, last)), "")
-    if label.casefold().rstrip(":") not in _TOTALS:
-        return []
-    return [f"{file}, row {line} ({label}) was read as data. If it sums up the others, remove it."]

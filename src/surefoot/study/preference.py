@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from pydantic import Field
+
 from surefoot.core.errors import InputError, located, suggest
 from surefoot.study.document import Study
 from surefoot.study.keys import Keys, Source, TableSource, checked
@@ -15,9 +17,9 @@ if TYPE_CHECKING:
 class RankingKeys(Keys):
     table: Source
     criteria: dict[str, Any]
-    statements: list[str] = []
-    asked: list[str] = []
-    members: dict[str, list[str]] = {}
+    statements: list[str] = Field(default_factory=list)
+    asked: list[str] = Field(default_factory=list)
+    members: dict[str, list[str]] = Field(default_factory=dict)
     model: Any = None
     monotone: Any = None
     margin: Any = None
@@ -28,7 +30,9 @@ class RankingKeys(Keys):
     additivity: Any = None
     rescale: Any = None
     cutting_level: Any = None
-    method: Any = None
+    flows: Any = None
+    beta: Any = None
+    confidence: Any = None
 
 
 class SortingKeys(RankingKeys):
@@ -41,14 +45,14 @@ class SortingKeys(RankingKeys):
 
 def build(study: Study, member: str | None = None) -> "Ranking | Sorting":
     """The study's problem, or that of one `member`: the common statements and their own."""
-    keys = _checked_keys(study)
+    keys = preference_keys(study)
     given = {name: getattr(keys, name) for name in keys.model_fields_set}
     if member is not None:
         if member not in keys.members:
             raise InputError(f"members: there is no {member!r}. {suggest(member, keys.members)}")
         given["statements"] = [*keys.statements, *given.pop("members")[member]]
     if keys.asked:
-        present = {*given.get("statements", ()), *sum(given.get("members", {}).values(), [])}
+        present = set(given.get("statements", ())).union(*given.get("members", {}).values())
         given["asked"] = [statement for statement in keys.asked if statement in present]
     frame = _frame(study, given.pop("table"), keys, "table")
     if not isinstance(keys, SortingKeys):
@@ -62,7 +66,7 @@ def build(study: Study, member: str | None = None) -> "Ranking | Sorting":
     return Sorting(frame, **given)
 
 
-def _checked_keys(study: Study) -> RankingKeys:
+def preference_keys(study: Study) -> RankingKeys:
     for table in ("criteria", "members"):
         _refuse_strays(table, study.keys)
     if study.kind == "sorting":
@@ -77,32 +81,42 @@ def _checked_keys(study: Study) -> RankingKeys:
 
 def _refuse_strays(table: str, keys: Mapping[str, Any]) -> None:
     """TOML gives every line below `[criteria]` to that table, which is easy to forget."""
-    inside = keys.get(table)
+    inside = keys[table] if isinstance(keys.get(table), dict) else {}
     for key in ("statements", "classes", "table", "monotone"):
-        if isinstance(inside, dict) and key in inside and key not in keys:
-            if inside[key] not in ("min", "max") and not isinstance(inside[key], dict):
-                raise InputError(f"{key}: this line is below [{table}]. Move it above.")
+        stray = inside.get(key, {})
+        if key not in keys and stray not in ("min", "max") and not isinstance(stray, dict):
+            raise InputError(f"{key}: this line is below [{table}]. Move it above.")
 
 
 def _frame(study: Study, source: TableSource, keys: RankingKeys, key: str) -> Any:
-    """The criteria's columns, under the study's own spelling of their names and words."""
-    import pandas as pd
+    """A plain mapping serves as well as a DataFrame, and spares loading pandas."""
+    names, columns = criteria_columns(study, source, keys, key)
+    return {column: dict(zip(names, cells, strict=True)) for column, cells in columns.items()}
 
+
+def criteria_columns(
+    study: Study, source: TableSource, keys: RankingKeys, key: str
+) -> tuple[list[str], dict[str, list[Any]]]:
+    """The alternatives' names, and the columns in the study's spelling of their names and words."""
     if not keys.criteria:
         raise InputError('criteria: none is listed. Add a line such as price = "min" below it.')
     with located(key):
         table = study.table(source, wanted=list(keys.criteria))
         names = table.names()
+        if source.id is None and table.id_column in map(table.find, keys.criteria):
+            table.warnings.append(
+                f"{source.file}: the first column names the alternatives, and is a criterion too. "
+                "To take the names from another column, set `id`."
+            )
         levels = {
             name: criterion["levels"]
             for name, criterion in keys.criteria.items()
             if isinstance(criterion, dict) and isinstance(criterion.get("levels"), list)
         }
         numeric = [name for name in keys.criteria if name not in levels]
-        columns: dict[str, Any] = {name: table.choices(name, levels[name]) for name in levels}
+        columns = {name: table.choices(name, levels[name]) for name in levels}
         if numeric:
-            columns |= zip(numeric, table.numbers(numeric).T, strict=True)
+            columns |= zip(numeric, table.numbers(numeric).T.tolist(), strict=True)
         if key == "table" and isinstance(keys, SortingKeys) and keys.examples is not None:
-            cells = table.choices(keys.examples, keys.classes, examples=True)
-            columns[keys.examples] = pd.Series(cells, index=names, dtype=object)
-    return pd.DataFrame(columns, index=names)
+            columns[keys.examples] = table.choices(keys.examples, keys.classes, examples=True)
+    return names, columns

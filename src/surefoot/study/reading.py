@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from surefoot.core.blocks import counted
 from surefoot.core.errors import InputError, check_limit, located
 from surefoot.study.binary import read_npy, read_parquet
 from surefoot.study.delimited import DelimitedTable, Lines, read_lines
 from surefoot.study.keys import TableSource
-from surefoot.study.layout import Rows, filled, find_header, headings, total_warnings
+from surefoot.study.layout import Rows, filled, find_header, headings
 from surefoot.study.table import SAMPLE_ROWS, Table
 
 MOST_TABLE_BYTES = 500_000_000
 _BINARY = {".npy": read_npy, ".parquet": read_parquet, ".pq": read_parquet}
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+TABLE_ENDINGS = {".csv", ".tsv", ".txt", ".tab", *_BINARY, *_WORKBOOKS}
 
 
 def read_table(
@@ -46,7 +48,11 @@ def read_table(
     table = (DelimitedTable if isinstance(rows, Lines) else Table)(
         source, headings(header, max(used) + 1), rows, lines, reading, first=min(used)
     )
-    table.warnings += total_warnings(source.file, rows[-1], lines[-1])
+    if len(used) == 1 and (gaps := lines[-1] - lines[0] + 1 - len(lines)):
+        # With one column, an empty row and a missing value look the same.
+        table.warnings.append(
+            f"{source.file}: skipped {counted(gaps, 'empty row')} among the data."
+        )
     return table
 
 

@@ -90,7 +90,7 @@ class Contradiction(Result):
     """Stands for the findings of a study that has none, such as an infeasible program."""
 
     message: str
-    consistent: bool = False
+    contradicted: bool = True
 
     def to_dict(self) -> dict[str, Any]:
         return {"consistent": False, "conflict": self.message}

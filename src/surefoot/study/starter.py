@@ -7,7 +7,7 @@ from typing import Any
 from surefoot.core.errors import InputError, suggest
 from surefoot.core.render import printable
 from surefoot.core.version import FORMAT
-from surefoot.study.cells import Amount
+from surefoot.study.cells import Amount, tidy
 from surefoot.study.document import KINDS
 from surefoot.study.editing import spelt, spelt_key
 from surefoot.study.table import Table
@@ -26,7 +26,7 @@ def guessed_direction(column: str) -> str:
 
 def holds_numbers(table: Table, column: str) -> bool:
     """Most of its cells do. The others are faults that a run will point out."""
-    cells = [cell for cell in table.words(column)[:200] if cell]
+    cells = [cell for cell in table.words(column, 200) if cell]
     return 2 * sum(bool(Amount(cell).values) for cell in cells) > len(cells)
 
 
@@ -52,7 +52,7 @@ def starter(table: Table, kind: str = "ranking") -> str:
 def _preference(table: Table, source: str, kind: str) -> list[str]:
     from surefoot.preference.statements import quoted
 
-    names = [quoted(name) for name in table.names()]
+    names = [quoted(tidy(cell)) for cell in table.cells(table.id_column)]
     lines = [f"table = {source}", ""]
     example = f"{names[0]} > {names[-1]}"
     if kind == "sorting":

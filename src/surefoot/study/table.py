@@ -15,6 +15,7 @@ from surefoot.study.keys import TableSource
 
 # Rows that are looked at to find the header and the decimal mark.
 SAMPLE_ROWS = 60
+_TOTALS = {"total", "totals", "grand total", "sum", "average", "mean"}
 
 
 @dataclass(eq=False)
@@ -63,24 +64,38 @@ class Table:
             )
         return place
 
-    def cells(self, column: int) -> Sequence[Any]:
-        return [row[column] if column < len(row) else "" for row in self.rows]
+    def cells(self, column: int, most: int | None = None) -> Sequence[Any]:
+        return [row[column] if column < len(row) else "" for row in self.rows[:most]]
 
-    def words(self, name: str) -> list[str]:
+    def words(self, name: str, most: int | None = None) -> list[str]:
         """The column as text; an empty cell is an empty string."""
-        return [tidy(cell) for cell in self.cells(self.position(name))]
+        return [tidy(cell) for cell in self.cells(self.position(name), most)]
 
     def numbers(self, names: Sequence[str]) -> Floats:
         """The columns as finite numbers, rows x names."""
         wanted = [self.position(name) for name in names]
-        quick = self._at_once(wanted)
-        if quick is not None and np.isfinite(quick).all():
-            return quick
-        values = np.empty((len(self), len(wanted)))
-        for place, column in enumerate(wanted):
-            checkpoint()
-            values[:, place] = self._column(column)
+        values = self._at_once(wanted)
+        if values is None or not np.isfinite(values).all():
+            values = np.empty((len(self), len(wanted)))
+            for place, column in enumerate(wanted):
+                checkpoint()
+                values[:, place] = self._column(column)
+        self._refuse_totals(values)
         return values
+
+    def _refuse_totals(self, values: Floats) -> None:
+        """The name alone is not enough, since Total may be one of the alternatives."""
+        label = next(filter(None, map(tidy, self.rows[-1])), "") if len(self.rows) > 2 else ""
+        if label.casefold().rstrip(":") in _TOTALS:
+            summaries = values[:-1].sum(axis=0), values[:-1].mean(axis=0)
+            if (
+                2 * np.isclose(summaries, values[-1], rtol=0.01).any(axis=0).sum()
+                >= values.shape[1]
+            ):
+                raise InputError(
+                    f"{self.source.file}, row {self.lines[-1]} ({label}) sums up the rows above "
+                    "it. Remove it, or rename it if it is an entry of its own."
+                )
 
     def _at_once(self, columns: Sequence[int]) -> Floats | None:
         """The columns in one step, where the kind of file allows it."""

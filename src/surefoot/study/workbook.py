@@ -23,7 +23,7 @@ def read_sheet(path: Path, wanted: str | None) -> tuple[list[list[Any]], list[in
             sheet = _sheet(book, wanted)
             last_row, last_column = sheet.end or (0, 0)
             check_limit("cells in the sheet", (last_row + 1) * (last_column + 1), MOST_CELLS)
-            rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
             f"the workbook cannot be read ({error}). Save it again as .xlsx, with no password."

@@ -1,0 +1,1 @@
+"""XMCDA, the exchange format of multiple-criteria decision tools."""

@@ -1,0 +1,179 @@
+"""A study as XMCDA 4 files."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from surefoot.core.blocks import listed
+from surefoot.core.errors import InputError, located
+from surefoot.core.render import printable
+from surefoot.preference.statements import quoted
+from surefoot.study.cells import tidy
+from surefoot.study.document import Study
+from surefoot.study.editing import spelt
+from surefoot.study.preference import SortingKeys, criteria_columns, preference_keys
+from surefoot.study.running import problem_of
+from surefoot.study.saving import write_new
+from surefoot.study.xmcda.structure import OWN_PREFIX
+
+NAMESPACE = "http://www.decision-deck.org/2021/XMCDA-4.0.0"
+_CONCEPTS = {">": "strong", ">=": "weak", "=": "indif"}
+_STANDARD_KEYS = {"table", "criteria", "statements", "classes", "examples", "asked"}
+
+
+def export_study(path: Path, folder: Path) -> list[str]:
+    """Write one file for each kind of element. Returns warnings."""
+    study = Study.open(path)
+    problem_of(study)
+    keys = preference_keys(study)
+    with located(str(path)):
+        for key in {"new", "profiles"} & keys.model_fields_set:
+            raise InputError(f"{key}: exporting a second table is not supported. Remove the key.")
+        names, columns = criteria_columns(study, keys.table, keys, "table")
+    criteria = {
+        name: dict(given) if isinstance(given, dict) else {"direction": given}
+        for name, given in keys.criteria.items()
+    }
+    rest = list(keys.statements)
+    files = {
+        "alternatives": [_listing("alternatives", "alternative", names)],
+        "criteria": [_listing("criteria", "criterion", list(criteria))],
+        "performance_table": [_performances(names, {name: columns[name] for name in criteria})],
+        "criteria_scales": [_scales(criteria)],
+        "characteristic_points": [_points(criteria)],
+        "comparisons": _comparisons(names, rest),
+    }
+    if isinstance(keys, SortingKeys):
+        examples = dict(zip(names, columns[keys.examples], strict=True)) if keys.examples else {}
+        files |= _classes([tidy(each) for each in keys.classes], names, examples, rest)
+    own = {key: value for key, value in study.keys.items() if key not in _STANDARD_KEYS}
+    own |= {"statements": rest, "criteria": {name: left for name, left in criteria.items() if left}}
+    own = {key: value for key, value in own.items() if value not in ([], {})}
+    files["parameters"] = [_parameters(own)]
+    documents = {name: [each for each in parts if len(each)] for name, parts in files.items()}
+    write_new({folder / f"{name}.xml": _xml(parts) for name, parts in documents.items() if parts})
+    note = "XMCDA has no standard form for all of {}, so other tools will ignore parameters.xml."
+    return [note.format(listed(list(own)))] if own else []
+
+
+def _xml(parts: Sequence[Element]) -> bytes:
+    root = Element("xmcda", xmlns=NAMESPACE)
+    root.extend(parts)
+    indent(root)
+    return bytes(tostring(root, "utf-8", xml_declaration=True)) + b"\n"
+
+
+def _add(parent: Element, path: str, text: object = None) -> Element:
+    for tag in path.split("/"):
+        parent = SubElement(parent, tag)
+    parent.text = None if text is None else printable(str(text))
+    return parent
+
+
+def _add_value(parent: Element, value: object, path: str = "values/value") -> None:
+    tag = "real" if isinstance(value, float) else "integer" if isinstance(value, int) else "label"
+    _add(parent, f"{path}/{tag}", value)
+
+
+def _listing(tag: str, each: str, names: Sequence[str]) -> Element:
+    element = Element(tag)
+    element.extend(Element(each, id=printable(name)) for name in names)
+    return element
+
+
+def _performances(names: Sequence[str], columns: Mapping[str, Any]) -> Element:
+    table = Element("performanceTable")
+    for row, name in enumerate(names):
+        entry = _add(table, "alternativePerformances")
+        _add(entry, "alternativeID", name)
+        for criterion, cells in columns.items():
+            performance = _add(entry, "performance")
+            _add(performance, "criterionID", criterion)
+            _add_value(performance, cells[row])
+    return table
+
+
+def _scales(criteria: Mapping[str, dict[str, Any]]) -> Element:
+    """Takes what it writes out of `criteria`."""
+    scales = Element("criteriaScales")
+    for name, criterion in criteria.items():
+        entry = _add(scales, "criterionScales")
+        _add(entry, "criterionID", name)
+        levels = criterion.pop("levels", None)
+        scale = _add(entry, f"scales/scale/{'qualitative' if levels else 'quantitative'}")
+        _add(scale, "preferenceDirection", "max" if levels else criterion.pop("direction", "max"))
+        labels = _add(scale, "valuedLabels") if levels else scale
+        for rank, level in enumerate(levels or (), 1):
+            label = _add(labels, "valuedLabel")
+            _add(label, "label", level)
+            _add_value(label, rank, "value")
+        if isinstance(criterion.get("breakpoints"), int) and "range" in criterion:
+            for end, value in zip(("minimum", "maximum"), criterion.pop("range"), strict=True):
+                _add_value(scale, float(value), end)
+    return scales
+
+
+def _points(criteria: Mapping[str, dict[str, Any]]) -> Element:
+    """Takes what it writes out of `criteria`."""
+    points = Element("criteriaValues", mcdaConcept="characteristicPoints")
+    for name, criterion in criteria.items():
+        if isinstance(criterion.get("breakpoints"), int):
+            entry = _add(points, "criterionValues")
+            _add(entry, "criterionID", name)
+            _add_value(entry, criterion.pop("breakpoints"))
+    return points
+
+
+def _comparisons(names: Sequence[str], statements: list[str]) -> list[Element]:
+    """Takes the plain comparisons of two alternatives out of `statements`."""
+    known, matrices = {quoted(name): name for name in names}, []
+    for relation, concept in _CONCEPTS.items():
+        matrix = Element("alternativesMatrix", mcdaConcept=concept)
+        rows: dict[str, Element] = {}
+        for statement in list(statements):
+            better, _, worse = statement.partition(f" {relation} ")
+            if better in known and worse in known:
+                statements.remove(statement)
+                if better not in rows:
+                    rows[better] = _add(matrix, "row")
+                    _add(rows[better], "alternativeID", known[better])
+                column = _add(rows[better], "column")
+                _add(column, "alternativeID", known[worse])
+                _add(column, "values/value/boolean", "true")
+        matrices.append(matrix)
+    return matrices
+
+
+def _classes(
+    classes: list[str], names: Sequence[str], examples: Mapping[str, Any], statements: list[str]
+) -> dict[str, list[Element]]:
+    """Takes the class examples out of `statements`."""
+    ranks = Element("categoriesValues", mcdaConcept="ranks")
+    for rank, name in enumerate(reversed(classes), 1):
+        entry = _add(ranks, "categoryValues")
+        _add(entry, "categoryID", name)
+        _add_value(entry, rank)
+    given = [(name, str(span).split("..")) for name, span in examples.items() if span is not None]
+    known = {quoted(name): name for name in (*names, *classes)}
+    for statement in list(statements):
+        name, _, span = statement.partition(" in ")
+        if all(word in known for word in (name, *span.split(".."))):
+            statements.remove(statement)
+            given.append((known[name], [known[end] for end in span.split("..")]))
+    assignments = Element("alternativesAssignments")
+    for name, ends in given:
+        entry = _add(assignments, "alternativeAssignment")
+        _add(entry, "alternativeID", name)
+        interval = _add(entry, "categoriesInterval")
+        _add(interval, "lowerBound/categoryID", ends[0])
+        _add(interval, "upperBound/categoryID", ends[-1])
+    listing = _listing("categories", "category", classes)
+    return {"categories": [listing], "categories_ranks": [ranks], "assignments": [assignments]}
+
+
+def _parameters(own: Mapping[str, Any]) -> Element:
+    parameters = Element("programParameters")
+    for key, value in own.items():
+        _add_value(SubElement(parameters, "programParameter", id=OWN_PREFIX + key), spelt(value))
+    return parameters

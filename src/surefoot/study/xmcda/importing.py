@@ -1,0 +1,138 @@
+"""A folder of XMCDA files as a study and its table."""
+
+import csv
+import io
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from surefoot.core.errors import InputError, located
+from surefoot.core.render import printable
+from surefoot.core.version import FORMAT
+from surefoot.study.cells import tidy
+from surefoot.study.document import Study
+from surefoot.study.editing import spelt, spelt_key
+from surefoot.study.preference import build
+from surefoot.study.saving import write_new
+from surefoot.study.xmcda import evidence, structure
+from surefoot.study.xmcda.elements import Part, read_parts
+from surefoot.study.xmcda.structure import Found
+
+
+def _left_out(part: Part, found: Found) -> None:
+    found.warnings.append(f"{part.file}: <{part.element.tag}> is a result, and was left out.")
+
+
+# In the order in which they are read: later ones refer to earlier ones.
+_READERS: dict[str, Callable[[Part, Found], None]] = {
+    "alternatives": structure.alternatives,
+    "criteria": structure.criteria,
+    "categories": structure.categories,
+    "performanceTable": structure.performances,
+    "criteriaScales": structure.criteria_scales,
+    "methodParameters": structure.parameters,
+    "programParameters": structure.parameters,
+    "categoriesValues": evidence.categories_values,
+    "alternativesAffectations": evidence.assignments,
+    "alternativesAssignments": evidence.assignments,
+    "alternativesComparisons": evidence.comparisons,
+    "alternativesMatrix": evidence.comparisons,
+    "alternativesValues": evidence.alternatives_values,
+    "criteriaComparisons": evidence.criteria_comparisons,
+    "criteriaMatrix": evidence.criteria_comparisons,
+    "criteriaValues": evidence.criteria_values,
+    "criteriaFunctions": _left_out,
+}
+_REMARKS = {"projectReference", "description", "methodMessages", "programExecutionResult"}
+
+
+def import_folder(folder: Path, path: Path) -> list[str]:
+    """Write the study at `path` and its table beside it. Returns warnings."""
+    with located(str(folder)):
+        found = _read(folder)
+        table_name = f"{path.stem}-table.csv" if path.suffix == ".csv" else f"{path.stem}.csv"
+        table, text = _table(found), _study(found, table_name)
+        with tempfile.TemporaryDirectory() as trial:
+            Path(trial, table_name).write_bytes(table)
+            build(Study(Path(trial, path.name), text, confined=True))
+    write_new({path.with_name(table_name): table, path: text.encode()})
+    return found.warnings
+
+
+def _read(folder: Path) -> Found:
+    parts = [part for part in read_parts(folder) if part.element.tag not in _REMARKS]
+    for part in parts:
+        if part.element.tag not in _READERS:
+            raise InputError(
+                f"{part.file}: <{part.element.tag}> is not supported. Move it out of the folder "
+                "to import the rest."
+            )
+    found = Found()
+    for part in sorted(parts, key=lambda part: list(_READERS).index(part.element.tag)):
+        with located(f"{part.file}, <{part.element.tag}>"):
+            _READERS[part.element.tag](part, found)
+    if not any(found.rows.values()):
+        raise InputError("no file holds a <performanceTable>. Add the one with the performances.")
+    _settle_criteria(found)
+    _settle_margin(found)
+    return found
+
+
+def _settle_criteria(found: Found) -> None:
+    extra = found.keys.pop("criteria", {})
+    for name, criterion in found.criteria.items():
+        if "breakpoints" in criterion and name in found.ranges:
+            criterion["range"] = found.ranges[name]
+        criterion |= extra.get(name, {})
+        if not {"direction", "levels"} & set(criterion):
+            criterion["direction"] = "max"
+            found.warnings.append(f"No file gives {name!r} a direction, so more counts as better.")
+
+
+def _settle_margin(found: Found) -> None:
+    """A study has one margin for all strict statements, where XMCDA has one for each."""
+    strict = [each for each in found.statements if " > " in each]
+    if margin := min((found.gaps.get(each, 0) for each in strict), default=0):
+        found.keys["margin"] = margin
+    if wider := [each for each, gap in found.gaps.items() if gap > margin]:
+        raise InputError(
+            f"comparisons with different thresholds, such as {wider[0]!r}, are not supported. "
+            "Give them all the same value, or none."
+        )
+
+
+def _table(found: Found) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["id" if "id" not in found.criteria else "alternative", *found.criteria])
+    for name, cells in found.rows.items():
+        for criterion in found.criteria:
+            if not isinstance(cells.get(criterion), float | str):
+                raise InputError(
+                    f"the performance of {name!r} on {criterion!r} is missing, or is not one "
+                    "number or label. Fill it in."
+                )
+        writer.writerow([name, *(tidy(cells[criterion]) for criterion in found.criteria)])
+    return text.getvalue().encode()
+
+
+def _study(found: Found, table: str) -> str:
+    keys: dict[str, Any] = {"classes": found.worst_first()} if found.classes else {}
+    keys |= found.keys
+    statements = [*found.statements, *keys.pop("statements", [])]
+    lines = [
+        "# Imported from XMCDA.",
+        *(f"# {printable(' '.join(warning.split()))}" for warning in found.warnings),
+        f"format = {FORMAT}",
+        f'kind = "{"sorting" if found.classes else "ranking"}"',
+        f"table = {spelt(table)}",
+        *(f"{spelt_key(key)} = {spelt(value)}" for key, value in keys.items()),
+        "statements = [",
+        *(f"  {spelt(statement)}," for statement in statements),
+        "]\n\n[criteria]",
+    ]
+    for name, criterion in found.criteria.items():
+        short = criterion["direction"] if list(criterion) == ["direction"] else criterion
+        lines.append(f"{spelt_key(name)} = {spelt(short)}")
+    return "\n".join([*lines, ""])

@@ -1,0 +1,113 @@
+"""The findings that a page asks for once it is on screen."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from html import escape
+from typing import Any
+
+from surefoot.core.blocks import Role, Section
+from surefoot.core.charts import Chart, CostRisk, Hasse
+from surefoot.core.render import as_html
+from surefoot.draw.figures import svg
+from surefoot.study.document import Study
+from surefoot.study.preference import build
+from surefoot.study.result import StudyResult
+from surefoot.study.running import run_study
+from surefoot.web.pages import render, statements_of
+
+_MOST_KEPT = 8
+
+
+@dataclass(frozen=True)
+class Query:
+    """What a panel is asked: about which study, for whom, and with which choices."""
+
+    study: Study
+    member: str | None
+    choices: Mapping[str, str]
+
+
+class Results:
+    """The latest whole results, so that a report or a second look costs nothing."""
+
+    def __init__(self) -> None:
+        self._kept: dict[str, tuple[Study, StudyResult]] = {}
+
+    def of(self, study: Study, member: str | None) -> StudyResult:
+        key = json.dumps([str(study.path), study.kind, study.keys, member], default=str)
+        kept = self._kept.get(key)
+        # The hash is taken again because the table may have been edited since.
+        if kept is None or kept[0].input_hash() != kept[1].input_hash:
+            kept = study, run_study(study, member=member)
+            self._kept = dict([*self._kept.items(), (key, kept)][-_MOST_KEPT:])
+        return kept[1]
+
+
+def _picture(chart: Chart) -> str:
+    """A chart, with what the script needs to tell which part was clicked."""
+    if isinstance(chart, Hasse):
+        names = [node[0] for node in chart.nodes]
+        return f'<div data-nodes="{escape(json.dumps(names))}">{svg(chart)}</div>'
+    if isinstance(chart, CostRisk):
+        values = [repr(value) for value in chart.values.tolist()]
+        return f'<div data-points="{escape(json.dumps(values))}">{svg(chart)}</div>'
+    return svg(chart)
+
+
+def _findings(sections: Sequence[Section], warnings: Sequence[str] = ()) -> str:
+    return render("findings", body=as_html(sections, _picture), warnings=warnings)
+
+
+def _in_short(result: StudyResult, *roles: Role) -> str:
+    return _findings([each for each in result.describe() if each.role in roles], result.warnings)
+
+
+def _conflicts(asked: Query, result: StudyResult) -> str:
+    owners = dict(statements_of(asked.study, asked.member))
+    return render("conflicts", conflicts=result.to_dict()["conflicts"], owners=owners)
+
+
+def order(asked: Query) -> str:
+    parts = ["classes", "relations"] if asked.study.kind == "sorting" else ["relations"]
+    if asked.study.keys.get("errors") == "fit":
+        parts = ["fit"]
+    result = run_study(asked.study, parts, member=asked.member)
+    if result.contradicted:
+        return _conflicts(asked, result)
+    return _in_short(result, "recommendation", "certainty")
+
+
+def volume(asked: Query) -> str:
+    problem = build(asked.study, asked.member)
+    if not statements_of(asked.study, asked.member) and "examples" not in asked.study.keys:
+        return ""
+    found = problem.volume(seed=0)
+    return _findings(found.describe(), getattr(found, "warnings", ()))
+
+
+def question(asked: Query) -> str:
+    goal, _, top = asked.choices.get("goal", "").partition(":")
+    skip = [tuple(subject) for subject in json.loads(asked.choices.get("skip", "[]"))]
+    found = build(asked.study, asked.member).next_question(
+        goal=goal or None, k=int(top or 3), skip=skip, seed=0
+    )
+    return render("question", question=found, body=as_html(found.describe()))
+
+
+def why(asked: Query) -> str:
+    words = [asked.choices[key] for key in ("first", "second") if asked.choices.get(key)]
+    return _findings(build(asked.study, asked.member).why(*words or [""]).describe())
+
+
+def everything(asked: Query, results: Results) -> str:
+    result = results.of(asked.study, asked.member)
+    if getattr(result, "contradicted", False):
+        return _conflicts(asked, result)
+    return _findings(result.describe(), result.warnings)
+
+
+def panels(results: Results) -> dict[str, Any]:
+    whole = partial(everything, results=results)
+    return {"order": order, "volume": volume, "question": question, "why": why, "everything": whole}

@@ -1,0 +1,61 @@
+import re
+import zipfile
+from dataclasses import dataclass
+
+import pytest
+from python_calamine import CalamineWorkbook
+
+import surefoot as sf
+from surefoot.core.blocks import Bullets, Section, Table, Text, sampled_share
+from surefoot.core.charts import Hasse
+from surefoot.core.result import Result
+from tests.study.vans import FROZEN
+
+FORMULA, MARKUP, ESCAPE = "=1+1", "<script>x</script>", "\x1b[2J"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Awkward(Result):
+    def to_dict(self):
+        return {}
+
+    def describe(self):
+        table = Table([FORMULA, "Share"], [[FORMULA, sampled_share(1.0)], [MARKUP + ESCAPE, 2]])
+        return [
+            Section("Assumed", "assumptions", [Bullets([MARKUP]), table]),
+            Section(MARKUP, "recommendation", [Text(FORMULA), Hasse(MARKUP, [[MARKUP]], [])]),
+        ]
+
+
+def test_the_terminal_shows_control_characters_as_text():
+    assert "\x1b" not in repr(Awkward())
+    assert r"\x1b[2J" in repr(Awkward())
+
+
+def test_html_keeps_text_as_text(tmp_path):
+    sf.write_report(Awkward(), tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text()
+    assert "<script" not in page
+    assert "&lt;script&gt;" in page
+    assert "&gt; 99.9%" in page
+
+
+def test_a_workbook_keeps_text_as_text(tmp_path):
+    sf.write_report(Awkward(), tmp_path / "r.xlsx")
+    rows = CalamineWorkbook.from_path(tmp_path / "r.xlsx").get_sheet_by_index(1).to_python()
+    assert rows[:2] == [[FORMULA, "Share"], [FORMULA, 1]]
+    with zipfile.ZipFile(tmp_path / "r.xlsx") as book:
+        assert not any(b"<f>" in book.read(name) for name in book.namelist() if ".xml" in name)
+        assert b"&gt; 99.9%" in book.read("xl/styles.xml")
+
+
+@pytest.mark.parametrize("kind", ["ranking", "scenario"])
+def test_a_report_is_offline_and_in_reading_order(tmp_path, kind):
+    result = sf.run(FROZEN / f"{kind}.toml")
+    sf.write_report(result, tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text()
+    roles = list(dict.fromkeys(re.findall(r'<section class="(\w+)"', page)))
+    assert roles == ["recommendation", "certainty", "evidence", "assumptions", "reproduction"]
+    assert "<svg" in page
+    assert result.input_hash in page
+    assert not re.search(r'(?:src|href)="(?!#|data:)', page)

@@ -1,0 +1,195 @@
+"""Files as people save them give the numbers of a clean file, or a message that names the cell."""
+
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+import xlsxwriter
+
+from surefoot import InputError, LimitError
+from surefoot.study import reading, workbook
+from surefoot.study.document import Study
+
+CLEAN = "name,price,fuel\nCitroën,32100,7.65\nGolf,39150,-9.6\nBMW 520,68593,1234.5\n"
+NAMES, NUMBERS = ["Citroën", "Golf", "BMW 520"], [[32100, 7.65], [39150, -9.6], [68593, 1234.5]]
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+@pytest.fixture
+def read(tmp_path):
+    def table(content, file="t.csv", **source):
+        if content is not None:
+            (tmp_path / file).write_bytes(content.encode() if isinstance(content, str) else content)
+        return Study(tmp_path / "s.toml", 'kind = "ranking"').table({"file": file, **source})
+
+    return table
+
+
+def assert_clean(table):
+    assert table.names() == NAMES
+    assert table.numbers(["price", "fuel"]).tolist() == NUMBERS
+
+
+SAVED = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": EUROPEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "windows": EUROPEAN.replace("\n", "\r\n").encode("cp1252"),
+    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "title": f"Cars, as tested in May\nAuthor,Lee\n\n{CLEAN}",
+    "padded title": f"sep=;\nCars;;\n;;\n{EUROPEAN}",
+    "empty rows": CLEAN.replace("\n", "\n,,\n\n"),
+    "stray spaces and case": CLEAN.replace(",", " , ").replace("price", "PRICE"),
+    "decomposed accent": CLEAN.replace("ë", "e\u0308"),
+    "unnamed first column": CLEAN.removeprefix("name"),
+    "empty first column": "".join(f",{line}\n" for line in CLEAN.splitlines()),
+    "thousands": CLEAN.replace("32100", '"32,100"').replace("39150", '"39,150"'),
+    "thousands dots": EUROPEAN.replace("32100", "32.100").replace("39150", "39.150"),
+    "currency": EUROPEAN.replace("32100", "32\xa0100 €").replace("-", "\u2212"),
+    "accounting": CLEAN.replace("-9.6", "(9.6)"),
+    "quoted decimal commas": '"' + EUROPEAN.strip().replace(";", '","').replace("\n", '"\n"') + '"',
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_each_way_of_saving_reads_alike(read, way):
+    assert_clean(read(SAVED[way]))
+
+
+def test_it_says_how_it_read_and_can_be_overridden(read):
+    how = read(f"Cars\n\n{EUROPEAN}".encode("cp1252")).how_read()
+    assert (how["encoding"], how["delimiter"], how["decimal"]) == ("cp1252", ";", ",")
+    assert (how["header"], how["rows"]) == (3, 3)
+    table = read(
+        "x;y;z\nk;n;v\n1;Łódź;1,234\n".encode("cp1250"),
+        encoding="cp1250",
+        header=2,
+        id="n",
+        decimal=",",
+    )
+    assert (table.names(), table.numbers(["v"]).item()) == (["Łódź"], 1.234)
+
+
+@pytest.mark.parametrize(
+    ("cell", "words"),
+    [
+        ('"1,234"', "is ambiguous"),
+        ("", "empty"),
+        ("n/a", "not a number"),
+        ("nan", "not a number"),
+        ("1e999", "not a number"),
+        ("1_000", "not a number"),
+        ("5%", "same unit"),
+    ],
+)
+def test_a_bad_cell_is_named(read, cell, words):
+    with pytest.raises(InputError, match=rf"t.csv, row 3 \(Golf\), column 'fuel': .*{words}"):
+        read(CLEAN.replace("-9.6", cell)).numbers(["price", "fuel"])
+
+
+@pytest.mark.parametrize("cell", ["1,234", "1.234"])
+def test_without_evidence_semicolon_files_are_ambiguous(read, cell):
+    with pytest.raises(InputError, match="ambiguous"):
+        read(f"id;a\nA;{cell}\nB;7\n").numbers(["a"])
+
+
+def test_a_late_decimal_comma_is_not_missed(read):
+    table = read("id;a\n" + "".join(f"r{row};1\n" for row in range(200)) + "z;2,5\n")
+    assert table.numbers(["a"])[-1, 0] == 2.5
+
+
+def test_one_column_of_decimal_commas(read):
+    table = read("wind\n0,5\n3\n\n-1,25\n")
+    assert table.numbers(["wind"]).ravel().tolist() == [0.5, 3, -1.25]
+    assert "skipped 1 empty row" in table.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (CLEAN.replace("39150", "39,150"), r"row 3 \(Golf\) has 4 cells"),
+        (CLEAN.replace("BMW 520", " golf"), "row 4.*duplicate of the name in row 3"),
+        (CLEAN.replace("Golf", ""), "row 3.*name is missing"),
+        (CLEAN.replace("Golf", '"Golf'), "row 3 opens a quote"),
+        (CLEAN.replace("fuel", "price"), "both named"),
+        (CLEAN.replace("price", "prise"), "Did you mean 'prise'"),
+        (f"{CLEAN}Total,139843,1232.55\n", "sums up"),
+        ("name,price\n", "no rows"),
+        ("", "empty"),
+    ],
+)
+def test_a_broken_table_is_refused(read, text, words):
+    with pytest.raises(InputError, match=words):
+        table = read(text)
+        table.names()
+        table.numbers(["price"])
+
+
+def test_a_company_named_total_is_an_alternative(read):
+    assert len(read(f"{CLEAN}Total,5,5\n").numbers(["price", "fuel"])) == 4
+
+
+def test_workbook_with_a_cover_and_a_title(read, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        book.add_worksheet("Cover").write(0, 0, "Tender")
+        sheet = book.add_worksheet("2026")
+        sheet.write(0, 1, "Bids")
+        sheet.write_row(2, 1, ["Name", " Price", "Fuel"])
+        for row, (name, numbers) in enumerate(zip(NAMES, NUMBERS, strict=True)):
+            sheet.write_row(4 + row, 1, [name, numbers[0], str(numbers[1]).replace(".", ",")])
+    assert_clean(read(None, "t.xlsx"))
+    assert read(None, "t.xlsx", sheet=2026).how_read()["header"] == 3
+    with pytest.raises(InputError, match=r"no sheet '2025'. Did you mean '2026'"):
+        read(None, "t.xlsx", sheet="2025")
+
+
+def test_open_document(read, tmp_path):
+    def cell(value):
+        if isinstance(value, str):
+            return f'<table:table-cell office:value-type="string" office:string-value="{value}"/>'
+        return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
+
+    rows = [["name", "price", "fuel"], *([n, *v] for n, v in zip(NAMES, NUMBERS, strict=True))]
+    body = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
+    with zipfile.ZipFile(tmp_path / "t.ods", "w") as file:
+        file.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        file.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        file.writestr("content.xml", f'<table:table table:name="S">{body}</table:table>')
+    assert_clean(read(None, "t.ods"))
+
+
+def test_parquet_and_npy(read, tmp_path):
+    pd.DataFrame({"a": [1, 2], "b": [0.5, None]}).to_parquet(tmp_path / "t.parquet")
+    np.save(tmp_path / "t.npy", NUMBERS)
+    assert read(None, "t.npy").numbers(["c0", "c1"]).tolist() == NUMBERS
+    assert read(None, "t.parquet").numbers(["A"]).tolist() == [[1], [2]]
+    with pytest.raises(InputError, match="row 2, column 'b'"):
+        read(None, "t.parquet").numbers(["b"])
+    np.save(tmp_path / "t.npy", np.array([{}], dtype=object))
+    with pytest.raises(InputError, match="not an array of numbers"):
+        read(None, "t.npy")
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx", "xls", "ods", "npy", "parquet"])
+def test_random_bytes_give_our_own_error(read, ending):
+    rng = np.random.default_rng(0)
+    for size in (0, 3, 40, 900):
+        with pytest.raises(InputError):
+            read(rng.bytes(size), f"t.{ending}").numbers(["price"])
+
+
+def test_limits(read, tmp_path, monkeypatch):
+    with xlsxwriter.Workbook(tmp_path / "far.xlsx") as book:
+        book.add_worksheet().write_column(0, 0, ["a", 1])
+        book.worksheets()[0].write(1_000_000, 90, 1)
+    with pytest.raises(LimitError, match="cells in the sheet"):
+        read(None, "far.xlsx")
+    monkeypatch.setattr(workbook, "MOST_UNPACKED_BYTES", 1_000)
+    with pytest.raises(LimitError, match="unpacked"):
+        read(None, "far.xlsx")
+    monkeypatch.setattr(reading, "MOST_TABLE_BYTES", 10)
+    with pytest.raises(LimitError, match="bytes of table"):
+        read(CLEAN)
