@@ -15,13 +15,29 @@ from surefoot.core.errors import (
 from surefoot.core.version import __version__
 
 if TYPE_CHECKING:
+    from surefoot.bounds import Risk as Risk
+    from surefoot.bounds import plan as plan
+    from surefoot.bounds import risk_bounds as risk_bounds
     from surefoot.core.work import working as working
     from surefoot.report import write_report as write_report
+    from surefoot.scenario.decision_map import InconsistentMapError as InconsistentMapError
+    from surefoot.scenario.decision_map import certify as certify
+    from surefoot.scenario.picking import pick_to_learn as pick_to_learn
+    from surefoot.scenario.simulation import simulate as simulate
+    from surefoot.scenario.variational import VariationalInequality as VariationalInequality
     from surefoot.study.running import load as load
     from surefoot.study.running import run as run
 
 # Each name loads its module on first use, so that a ranking never imports cvxpy.
 _HOMES = {
+    "VariationalInequality": "scenario.variational",
+    "simulate": "scenario.simulation",
+    "pick_to_learn": "scenario.picking",
+    "certify": "scenario.decision_map",
+    "InconsistentMapError": "scenario.decision_map",
+    "risk_bounds": "bounds",
+    "plan": "bounds",
+    "Risk": "bounds",
     "load": "study.running",
     "run": "study.running",
     "write_report": "report",

@@ -165,4 +165,4 @@ def test_any_text_gives_convex_constraints_or_our_own_error(text):
     except InputError as error:
         assert str(error)
     else:
-        assert all(each.is_dcp() for each in constraints)
+        assert all(each.is_dcp() or each.parameters() for each in constraints)

@@ -46,7 +46,8 @@ class TubeRegressor(RegressorMixin, KernelEstimator):  # type: ignore[misc]
         self.tau = tau
         super().__init__(
             rho, risk=risk, kernel=kernel, gamma=gamma, degree=degree, coef0=coef0, scale=scale,
-            beta=beta, confidence=confidence, candidates=candidates, tol=tol, random_state=random_state,
+            beta=beta, confidence=confidence, candidates=candidates, tol=tol,
+            random_state=random_state,
         )  # fmt: skip
 
     def fit(self, X: Any, y: Any) -> Self:

@@ -46,10 +46,6 @@ _NOT_CONVEX = (
 )
 
 
-class NotConvexError(InputError):
-    """The expression breaks the rules of disciplined convex programming."""
-
-
 class Expressions:
     """Builds the expressions of one study from its `names`, within one budget of size."""
 
@@ -82,13 +78,13 @@ class Expressions:
         ):
             raise InputError(f"{sign} compares square matrices. For a number a, write a * eye(n).")
         made = _COMPARE[sign](lifted(left), lifted(right))
-        if not made.is_dcp():
+        if _never_convex(made):
             rule = (
                 "both sides must be linear"
                 if sign not in ("<=", ">=")
                 else ("the smaller side must be convex and the larger side concave")
             )
-            raise NotConvexError(f"this constraint is not convex: with {sign}, {rule}.")
+            raise InputError(f"this constraint is not convex: with {sign}, {rule}.")
         square = len(made.shape) == 2 and made.shape[0] == made.shape[1] > 1
         if square and sign in ("<=", ">="):
             symmetric = any(each.attributes["symmetric"] for each in made.variables())
@@ -224,11 +220,16 @@ class Expressions:
         check_limit("entries in the study's expressions", self._entries, MOST_TOTAL_ENTRIES)
         if not math.prod(shape_of(value)):
             raise InputError("this has no entries.")
-        if is_decided(value) and not value.is_dcp():
-            raise NotConvexError(_NOT_CONVEX)
+        if is_decided(value) and _never_convex(value):
+            raise InputError(_NOT_CONVEX)
         if not is_fixed(value) and (is_decided(value) or value.parameters()):
             return value
         return plain(value if is_fixed(value) else value.value)
+
+
+def _never_convex(part: Any) -> bool:
+    """With data in it, as in price * square(x), it takes the data's signs to tell."""
+    return not part.is_dcp() and not part.parameters()
 
 
 def plain(value: Any) -> Value:

@@ -1,0 +1,159 @@
+"""Equilibria under uncertain constraints."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+
+from surefoot.bounds import certificate, resolve_beta
+from surefoot.core.arrays import Floats, Ints
+from surefoot.core.blocks import counted
+from surefoot.core.errors import InputError, SolverError
+from surefoot.scenario.decision import Decision
+from surefoot.scenario.evaluate import Tape
+from surefoot.scenario.operators import Linearisation, Operator, damped
+from surefoot.scenario.program import ScenarioProgram
+from surefoot.scenario.rewrite import with_constants
+from surefoot.scenario.source import Data, Scenarios
+from surefoot.scenario.subproblem import Fold, Subproblem
+
+_MOST_ROUNDS = 100
+_SETTLED = 1e-8
+_GOOD_ENOUGH = 1e-6  # Where the projections' own accuracy stops the progress.
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Equilibrium(Decision):
+    """A decision that has no cost: `cost` and `objective` are NaN."""
+
+    def to_dict(self) -> dict[str, Any]:
+        costs = ("cost", "penalty", "objective", "rho", "shortfall")
+        return {key: value for key, value in super().to_dict().items() if key not in costs}
+
+    def _summary(self) -> str:
+        return (
+            f"This equilibrium meets the constraints in all {counted(self.scenarios, 'scenario')}."
+        )
+
+
+class VariationalInequality:
+    """Find x that meets every scenario, with F(x) @ (y - x) >= 0 for each y that does too.
+
+    The `operator` F is a cvxpy expression of `variable`, or a function of a NumPy array, and must
+    be strongly monotone. In a game it lists each player's marginal cost. The constraints are as in
+    `ScenarioProgram`.
+    """
+
+    def __init__(
+        self,
+        operator: Any,
+        variable: Any,
+        uncertain: Iterable[Any],
+        certain: Iterable[Any] = (),
+        recourse: Iterable[Any] = (),
+    ) -> None:
+        if not isinstance(variable, cp.Variable) or variable.ndim > 1:
+            raise InputError("The variable must be one cvxpy vector; stack the players' choices.")
+        self._operator, self._variable = operator, variable
+        nearest = ScenarioProgram(
+            cp.Minimize(cp.sum_squares(variable)), uncertain, certain, recourse
+        )
+        self._statement = statement = nearest._statement
+        known = {variable.id, *(each.id for each in statement.recourse)}
+        for each in statement.leaves("variables"):
+            if each.id not in known or each.attributes["integer"] or each.attributes["boolean"]:
+                raise InputError(
+                    f"{each.name()} must be continuous, and either the variable or for recourse."
+                )
+
+    def solve(
+        self,
+        data: Data,
+        *,
+        beta: float | None = None,
+        confidence: float | None = None,
+        start: Any = 0.0,
+    ) -> Equilibrium:
+        """The equilibrium, with an upper bound on its chance of violation.
+
+        Newton's method begins at the feasible point nearest to `start`. It ends with a projection
+        that has the optimality conditions of the equilibrium, and so the same support sets.
+        """
+        beta, operator = resolve_beta(beta, confidence), self._function()
+        nearest = self._project(
+            data, np.eye(self._variable.size), np.zeros(self._variable.size) + start
+        )
+        x, error = np.ravel(nearest.value(self._variable)), math.inf
+        scenarios = Scenarios(data, nearest._judge.setting.model.fields)
+        working = np.zeros(0, np.int64)
+        for _ in range(_MOST_ROUNDS):
+            local = Linearisation(operator, x)
+            nearest = self._project(data, local.root, local.aim())
+            reached = np.ravel(nearest.value(self._variable))
+            before, error = error, local.length(reached - x) / (local.step * local.size() or 1.0)
+            if error <= _SETTLED or before / 2 < error <= _GOOD_ENOUGH:
+                return _certified(nearest, beta)
+            feasible = np.isin(nearest.support, working).all()
+            working = np.union1d(working, nearest.support)
+            rows = np.concatenate(scenarios.map(partial(_chosen, working), "Reading scenarios"))
+            goal = local.solve(partial(_projected, nearest, rows, local))
+            x = damped(operator, x, local.value, goal) if feasible else goal
+        raise SolverError("Newton's method did not reach the equilibrium. Give a nearer start.")
+
+    def _project(self, data: Data, root: Floats, point: Floats) -> Decision:
+        distance = cp.sum_squares(root @ (cp.vec(self._variable, "C") - point))
+        statement = self._statement
+        constraints = (statement.uncertain, statement.certain, statement.recourse)
+        return ScenarioProgram(cp.Minimize(distance / 2), *constraints).solve(data)
+
+    def _function(self) -> Operator:
+        variable, given = self._variable, self._operator
+        if isinstance(given, cp.Expression):
+            given = _evaluator(given, variable)
+        if not callable(given):
+            raise InputError("The operator must be a cvxpy expression or a function.")
+
+        def operator(x: Floats) -> Floats:
+            value = np.array(given(x.reshape(variable.shape).copy()), dtype=float).ravel()
+            if value.size != x.size:
+                raise InputError(f"The operator gives {value.size} numbers, not {x.size}.")
+            return value
+
+        return operator
+
+
+def _evaluator(expression: Any, variable: Any) -> Callable[[Floats], Floats]:
+    constants: Mapping[int, Any] = {each.id: each.value for each in expression.parameters()}
+    others = [each for each in expression.variables() if each.id != variable.id]
+    if others or any(value is None for value in constants.values()):
+        raise InputError(
+            "The operator may hold only the variable and constants, not scenario data."
+        )
+    places = np.arange(variable.size).reshape(variable.shape)
+    tape = Tape(with_constants([expression], constants), {variable.id: places}, {}, False)
+    return lambda x: tape.values(x.ravel(), np.zeros((1, 0)))
+
+
+def _chosen(numbers: Ints, start: int, rows: Floats) -> Floats:
+    return rows[numbers[(numbers >= start) & (numbers < start + len(rows))] - start]
+
+
+def _projected(nearest: Decision, rows: Floats, local: Linearisation, point: Floats) -> Floats:
+    """Project `point` on `rows` alone, by tilting the compiled projection of `local.aim()`."""
+    setting, size = nearest._judge.setting, len(point)
+    slope = np.zeros(setting.size)
+    slope[:size] = local.root.T @ (local.root @ (local.aim() - point))
+    found = Subproblem(setting, rows, Fold(nearest._judge.x, slope)).solve()
+    if not found.optimal:
+        raise SolverError(f"A projection on the scenarios ended as {found.status.value}.")
+    return found.x[:size]
+
+
+def _certified(nearest: Decision, beta: float) -> Equilibrium:
+    assumed = ["The operator is strongly monotone everywhere, as it was at each point visited."]
+    risk = certificate(nearest.complexity, nearest.scenarios, beta, assumptions=assumed)
+    return Equilibrium(**vars(replace(nearest, cost=math.nan, risk=risk, notes=())))

@@ -1,0 +1,107 @@
+"""The keys of a scenario study."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from surefoot.core.errors import check_limit
+from surefoot.study.expression_syntax import NAME
+from surefoot.study.keys import Keys, Source
+
+MOST_CONSTRAINTS = 5_000
+
+
+def _as_list(given: Any) -> Any:
+    return given if isinstance(given, list) else [given]
+
+
+def _as_columns(given: Any) -> Any:
+    return given if isinstance(given, dict) else {"columns": given}
+
+
+Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+Texts = Annotated[list[str], BeforeValidator(_as_list)]
+Size = Annotated[
+    list[Annotated[int, Field(ge=1, strict=True)]], BeforeValidator(_as_list), Field(max_length=2)
+]
+
+
+class VariableKeys(Keys):
+    """`min` and `max` are a number, a list, or an expression over the constants."""
+
+    size: Size = []
+    min: Any = None
+    max: Any = None
+    integer: bool = False
+    symmetric: bool = False
+    recourse: bool = False
+
+    @model_validator(mode="after")
+    def _check_shape(self) -> "VariableKeys":
+        if self.symmetric and (len(self.size) != 2 or self.size[0] != self.size[1]):
+            raise ValueError("a symmetric variable is square. Give it a size such as [3, 3].")
+        return self
+
+
+class DataKeys(Keys):
+    """Columns by name or as a range; `size` folds them into a matrix, row by row."""
+
+    first: str | None = Field(None, alias="from")
+    last: str | None = Field(None, alias="to")
+    columns: str | list[str] = []
+    size: Size | None = None
+
+    model_config = {"coerce_numbers_to_str": True}
+
+    @model_validator(mode="after")
+    def _check_choice(self) -> "DataKeys":
+        if [self.first is None, self.last is None] != [bool(self.columns)] * 2:
+            raise ValueError('give a column, a list of columns, or { from = "A", to = "B" }.')
+        return self
+
+    def named(self) -> list[str]:
+        ends = [end for end in (self.first, self.last) if end is not None]
+        return ends or ([self.columns] if isinstance(self.columns, str) else self.columns)
+
+
+class ScenarioKeys(Keys):
+    scenarios: Source
+    minimize: str | None = None
+    maximize: str | None = None
+    uncertain: Texts
+    certain: Texts = []
+    rho: Number | None = None
+    shortfall: Number | None = None
+    beta: Number | None = None
+    confidence: Number | None = None
+    method: str = "interval"
+    target: Number | None = None
+    variables: dict[str, VariableKeys]
+    data: dict[str, Annotated[DataKeys, BeforeValidator(_as_columns)]] = {}
+    constants: dict[str, Any] = {}
+    sweep: dict[str, Any] | None = None
+
+    @model_validator(mode="after")
+    def _check_together(self) -> "ScenarioKeys":
+        check_limit("constraints", len(self.uncertain) + len(self.certain), MOST_CONSTRAINTS)
+        if (self.minimize is None) == (self.maximize is None):
+            raise ValueError('give the objective once, as minimize = "..." or maximize = "...".')
+        if not self.uncertain:
+            raise ValueError("uncertain is empty. List what must hold in each scenario.")
+        if self.target is not None and self.sweep is None:
+            raise ValueError('target picks a point of a sweep. Add [sweep] with rho = "auto".')
+        return self
+
+    @model_validator(mode="after")
+    def _check_names(self) -> "ScenarioKeys":
+        homes: dict[str, str] = {}
+        for home in ("variables", "data", "constants"):
+            for name in getattr(self, home):
+                if not NAME.fullmatch(name):
+                    raise ValueError(
+                        f"{home}: {name!r:.60} cannot be used in an expression. Use letters, "
+                        "digits and _, and start with a letter."
+                    )
+                if homes.setdefault(name, home) != home:
+                    raise ValueError(f"{name!r} is under both [{homes[name]}] and [{home}].")
+        return self

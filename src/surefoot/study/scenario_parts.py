@@ -1,0 +1,160 @@
+"""Parquet and npy scenarios that are read a part at a time, so that they need not fit in memory."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from surefoot.core.arrays import Floats
+from surefoot.core.errors import InputError
+from surefoot.study.document import Study
+from surefoot.study.keys import TableSource
+from surefoot.study.reading import read_table
+
+PART_ENTRIES = 5_000_000
+# Parquet cannot seek inside a row group, so one is split only when it is this many parts long.
+_GROUP_PARTS = 5
+SUFFIXES = (".parquet", ".pq", ".npy")
+
+
+@dataclass(frozen=True)
+class Field:
+    """The columns that make up one named piece of data, row by row."""
+
+    columns: tuple[str, ...]
+    shape: tuple[int, ...]
+
+
+def split(values: Floats, fields: Mapping[str, Field]) -> dict[str, Floats]:
+    """Each field's share of `values`, whose columns are those of the fields in turn."""
+    ends = np.cumsum([len(field.columns) for field in fields.values()])
+    return {
+        name: block.reshape(len(values), *field.shape)
+        for (name, field), block in zip(fields.items(), np.hsplit(values, ends[:-1]), strict=True)
+    }
+
+
+def partitions(study: Study, name: str) -> list[str]:
+    """The file `name`, or the Parquet and npy files in the folder `name`, in counting order."""
+    home = study.path.parent.resolve()
+    try:
+        folder = (home / name).resolve()
+        if not folder.is_dir() or (study.confined and not folder.is_relative_to(home)):
+            return [name]
+    except (OSError, ValueError):
+        return [name]  # Opening it as a file gives the message.
+    inside = [path.relative_to(folder) for path in folder.rglob("*") if path.suffix in SUFFIXES]
+    # Spark and others keep unfinished or private files under names that start with _ or a dot.
+    files = [
+        f"{name.rstrip('/')}/{path.as_posix()}"
+        for path in inside
+        if (folder / path).is_file() and not any(step[0] in "._" for step in path.parts)
+    ]
+    files = [file for file in files if not _is_empty(study.locate(file))]
+    if not files:
+        raise InputError(f"the folder {name!r} holds no Parquet or npy files with rows.")
+    return sorted(files, key=lambda file: re.sub("[0-9]+", lambda run: run[0].zfill(20), file))
+
+
+@dataclass(frozen=True)
+class _Part:
+    """Rows `start` to `stop` of a file; in Parquet they lie `skip` rows into `groups`."""
+
+    path: Path
+    name: str
+    columns: tuple[Any, ...]
+    start: int
+    stop: int
+    groups: tuple[int, ...] = ()
+    skip: int = 0
+
+    def read(self) -> Floats:
+        if self.groups:
+            return self._read_parquet()
+        rows = np.lib.format.open_memmap(self.path, mode="r")[self.start : self.stop]
+        if rows.dtype.names:
+            return np.array([rows[rows.dtype.names[each]] for each in self.columns], float).T
+        first, grid = self.columns[0], rows.reshape(len(rows), -1)
+        if self.columns == tuple(range(first, first + len(self.columns))):
+            return np.asarray(grid[:, first : first + len(self.columns)], dtype=float)
+        return np.asarray(grid.take(self.columns, axis=1), dtype=float)
+
+    def _read_parquet(self) -> Floats:
+        from pyarrow import parquet
+
+        values = np.empty((self.stop - self.start, len(self.columns)), order="F")
+        at, distinct = -self.skip, list(dict.fromkeys(self.columns))
+        with parquet.ParquetFile(self.path, buffer_size=1 << 20, pre_buffer=False) as file:
+            for batch in file.iter_batches(65_536, self.groups, distinct, use_threads=False):
+                low, high = max(at, 0), min(at + len(batch), len(values))
+                for place, column in enumerate(self.columns if high > low else ()):
+                    piece = batch.column(column).slice(low - at, high - low)
+                    values[low:high, place] = piece.to_numpy(zero_copy_only=False)
+                if (at := at + len(batch)) >= len(values):
+                    break
+        return values
+
+
+class PartedScenarios:
+    """A `scenario.source.Source` over files. It holds only paths, so it pickles."""
+
+    def __init__(self, study: Study, files: Sequence[str], fields: Mapping[str, Field]) -> None:
+        self.fields, self.names = dict(fields), list(fields)
+        self.columns = [column for field in fields.values() for column in field.columns]
+        self.parts = [
+            part for name in files for part in _parts(study.locate(name), name, self.columns)
+        ]
+        self.sizes = [part.stop - part.start for part in self.parts]
+
+    def read(self, part: int) -> dict[str, Floats]:
+        chosen = self.parts[part]
+        try:
+            values = chosen.read()
+        except (OSError, TypeError, ValueError) as error:
+            raise InputError(f"{chosen.name} cannot be read as numbers: {error}") from None
+        if not math.isfinite(values.sum()) and len(faults := np.argwhere(~np.isfinite(values))):
+            row, column = faults[0]
+            raise InputError(
+                f"{chosen.name}, row {chosen.start + row + 1}, column {self.columns[column]!r}: "
+                "the value is missing or not finite. Put a number there, or remove the row."
+            )
+        return split(values, self.fields)
+
+
+def _is_empty(path: Path) -> bool:
+    """Whether a partition has no rows, which is usual after a filter."""
+    try:
+        if path.suffix == ".npy":
+            return not np.lib.format.open_memmap(path, mode="r").size
+        from pyarrow import parquet
+
+        return bool(parquet.read_metadata(path).num_rows == 0)
+    except (ImportError, OSError, ValueError):
+        return False  # Reading it gives the message.
+
+
+def _parts(path: Path, name: str, columns: Sequence[str]) -> Iterator[_Part]:
+    table = read_table(path, TableSource(file=name))
+    places = tuple(table.position(column) for column in columns)
+    step = max(PART_ENTRIES // max(len(columns), 20), 1)
+    if path.suffix.lower() == ".npy":
+        for start in range(0, len(table), step):
+            yield _Part(path, name, places, start, min(start + step, len(table)))
+        return
+    from pyarrow import parquet
+
+    layout = parquet.read_metadata(path)
+    spelt = tuple(table.columns[place] for place in places)
+    start, stop, groups = 0, 0, []
+    for group in range(layout.num_row_groups):
+        groups.append(group)
+        stop += layout.row_group(group).num_rows
+        if stop - start >= step or group == layout.num_row_groups - 1:
+            for first in range(start, stop, step * _GROUP_PARTS):
+                last = min(first + step * _GROUP_PARTS, stop)
+                yield _Part(path, name, spelt, first, last, tuple(groups), first - start)
+            start, groups = stop, []
