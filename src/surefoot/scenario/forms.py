@@ -1,42 +1,23 @@
 """The conic form of a model: its shared part, and a block of rows for each scenario."""
 
 import threading
-import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import cvxpy as cp
 import numpy as np
-from scipy import sparse
 
-from surefoot.core.arrays import Floats, Ints
+from surefoot.core.arrays import Floats
 from surefoot.core.errors import InputError
 from surefoot.core.work import checkpoint
 from surefoot.scenario.model import HINT, Model
+from surefoot.scenario.reading import Form, Reading
 from surefoot.scenario.rewrite import quoted, rewritten
 from surefoot.scenario.survey import Survey
 from surefoot.scenario.variables import stand_in
-from surefoot.solvers.cones import NONNEGATIVE, Cones, by_row, is_linear
-from surefoot.solvers.conic import Cone
+from surefoot.solvers.cones import NONNEGATIVE, is_linear
 
 _CVXPY = threading.RLock()  # cvxpy keeps its counters and scopes in global variables.
-
-
-@dataclass(frozen=True, eq=False)
-class Form:
-    """Copies of one sparse pattern, sorted by row: `limits - values @ columns` is in the cones.
-
-    The decision's columns come first, then `own` more for each copy. A scenario's own columns are
-    its recourse variables, then cvxpy's helpers, and last its violation.
-    """
-
-    row: Ints
-    column: Ints
-    values: Floats
-    limits: Floats
-    cones: Cones
-    own: int
 
 
 class Shared:
@@ -46,7 +27,7 @@ class Shared:
         with _CVXPY:
             writer = _Writer(model, model.variables)
             cost, *constraints = writer.write([model.cost, *model.shared])
-            reading = _Reading(cost, constraints, writer.plain, [], [], model.layout.size)
+            reading = Reading(cost, constraints, writer.plain, [], [], model.layout.size)
         self.form = form = reading.form(np.zeros((1, 0)))
         self.cost, self.quadratic = reading.cost, reading.quadratic
         self.lower, self.upper = np.full((2, model.layout.size), [[-np.inf], [np.inf]])
@@ -74,7 +55,7 @@ class Blocks:
             except ValueError:  # An atom that insists on seeing numbers.
                 return
             if all(each.is_dcp(dpp=True) for each in constraints):
-                self._template = _Reading(
+                self._template = Reading(
                     violation, constraints, plain, [violation], parameters, model.layout.size
                 )
             self.convex = self.convex or all(each.is_dcp() for each in constraints)
@@ -120,7 +101,7 @@ class Blocks:
                 except ValueError as error:
                     raise InputError(f"A scenario does not fit the constraints: {error}") from None
                 self._check_convex(constraints)
-                reading = _Reading(
+                reading = Reading(
                     violation, constraints, plain, [violation], [], self._model.layout.size
                 )
             self._known[key] = reading.form(np.zeros((1, 0)))
@@ -152,90 +133,6 @@ class _Writer:
 
     def write(self, items: Sequence[Any]) -> list[Any]:
         return rewritten(items, self._swap)
-
-
-class _Reading:
-    """cvxpy's conic data as an affine map of the parameters, with columns in a chosen order."""
-
-    def __init__(
-        self,
-        cost: Any,
-        constraints: Sequence[Any],
-        first: Sequence[Any],
-        last: Sequence[Any],
-        parameters: Sequence[Any],
-        shared: int,
-    ) -> None:
-        problem = cp.Problem(cp.Minimize(cost), constraints)
-        if not problem.variables():
-            problem = cp.Problem(cp.Minimize(0 * cp.sum(first[0])), constraints)
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                data = problem.get_problem_data(cp.CLARABEL, canon_backend="COO")[0]
-        except (cp.SolverError, cp.DCPError, ValueError, NotImplementedError) as error:
-            raise InputError(f"The program cannot be put in conic form: {error}") from error
-        compiled, self._cones = data["param_prob"], _cones(data["dims"])
-        place, total = _columns(compiled, first, last)
-        self._own = total - shared
-        self.cost = np.zeros(total)
-        self.cost[place] = data["c"]
-        self.quadratic = None
-        if "P" in data and (square := sparse.coo_array(data["P"])).count_nonzero():
-            entries = (square.data, (place[square.row], place[square.col]))
-            self.quadratic = sparse.csr_array(entries, (total, total))
-        self._read(compiled, place, total, parameters)
-
-    def _read(self, compiled: Any, place: Ints, total: int, parameters: Sequence[Any]) -> None:
-        tensor, height = sparse.coo_array(compiled.A), len(self._cones)
-        column, row = np.divmod(tensor.row.astype(np.int64), max(height, 1))
-        inside = column < len(place)
-        cells, entry = np.unique(row[inside] * total + place[column[inside]], return_inverse=True)
-        self._row, self._column = np.divmod(cells, total)
-        target = row + len(cells)
-        target[inside] = entry
-        width = sum(each.size for each in parameters)
-        source, start = np.full(tensor.shape[1], width), 0
-        for each in parameters:
-            if (at := compiled.param_id_to_col.get(each.id)) is not None:
-                by_columns = np.arange(each.size).reshape(each.shape).ravel("F")
-                source[at : at + each.size] = start + by_columns
-            start += each.size
-        entries = (np.where(inside, -tensor.data, tensor.data), (target, source[tensor.col]))
-        self._map = sparse.csr_array(entries, (len(cells) + height, width + 1))
-
-    def form(self, features: Floats) -> Form:
-        numbers = (self._map @ np.vstack([features.T, np.ones(len(features))])).T
-        values, limits = np.hsplit(numbers, [len(self._row)])
-        if np.isnan(limits).any() or not np.isfinite(values).all():
-            raise InputError("A constant in the program is missing or infinite.")
-        return Form(self._row, self._column, values, limits.clip(max=1e200), self._cones, self._own)
-
-
-def _columns(compiled: Any, first: Sequence[Any], last: Sequence[Any]) -> tuple[Ints, int]:
-    """Where each of cvxpy's columns goes, and how many there are then."""
-    place, total = np.full(compiled.x.size, -1), 0
-    helpers = [
-        each for each in compiled.variables if each.id not in {v.id for v in (*first, *last)}
-    ]
-    for variable in (*first, *helpers, *last):
-        if (at := compiled.var_id_to_col.get(variable.id)) is not None:
-            place[at : at + variable.size] = total + np.arange(variable.size)
-        total += variable.size
-    return place, total
-
-
-def _cones(dims: Any) -> Cones:
-    return by_row(
-        [
-            Cone("zero", dims.zero),
-            Cone("nonnegative", dims.nonneg),
-            *(Cone("second-order", size) for size in dims.soc),
-            *(Cone("semidefinite", side * (side + 1) // 2) for side in dims.psd),
-            *[Cone("exponential", 3)] * dims.exp,
-            *(Cone("power", 3, (float(each),)) for each in dims.p3d),
-            *(Cone("power", len(each) + 1, tuple(map(float, each))) for each in dims.pnd),
-        ]
-    )
 
 
 def is_polyhedral(forms: Sequence[Form]) -> bool:

@@ -41,9 +41,7 @@ def prices(setting: Setting, sample: Floats, count: int) -> list[float]:
             return 0.0
         if not found.optimal:
             return count if found.status is Status.UNBOUNDED else 0.0
-        return (
-            count / len(rows) * (found.paying.sum() if setting.integer else subproblem.load(found))
-        )
+        return count / len(rows) * subproblem.load(found)
 
     low = _first_rung(lambda rung: violated(rung) <= count / 4, _rung(4 / count))
     # A program that no decision satisfies in full keeps some violations at any price.

@@ -10,7 +10,7 @@ from surefoot.scenario.gauge import Gauge
 from surefoot.scenario.setting import Setting
 from surefoot.scenario.smoothing import approach
 from surefoot.scenario.source import Scenarios
-from surefoot.scenario.start import Start, finish, folds, pilot, runs_away
+from surefoot.scenario.start import Start, finish, folds, pilot, runs_away, solve_table
 from surefoot.scenario.survey import Pool
 from surefoot.scenario.working_set import Settled, highest
 from surefoot.solvers.outcome import Status
@@ -18,12 +18,15 @@ from surefoot.solvers.outcome import Status
 
 @dataclass(frozen=True, eq=False)
 class Optimum:
-    """The answer for all scenarios. `pool` holds every one that is violated or nearly so."""
+    """The answer for a `pool` of scenarios. Once complete, no scenario outside it is violated.
+
+    `nearest` are the scenarios that the last scan kept, from which a neighbouring program starts.
+    """
 
     setting: Setting
     pool: Pool
     settled: Settled
-    next_pool: Pool
+    nearest: Pool | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,86 +39,79 @@ class _Scan:
 def optimise(
     setting: Setting, scenarios: Scenarios, sample: Pool, warm: Optimum | None = None
 ) -> Optimum:
-    """`warm` is the optimum of a neighbouring program that violates no fewer scenarios."""
-    if warm is not None:
-        pool, settled = warm.next_pool, _continued(setting, warm)
+    """Scan and solve until no scenario objects. `warm` is the optimum of a neighbouring program."""
+    # A sample's decision is off by about this share of the scenarios.
+    spare = min((3 * setting.size + 30) / len(sample), 0.25)
+    if warm is None or warm.setting.size != setting.size:
+        best = _from_sample(setting, scenarios, sample, spare)
     else:
-        weight = scenarios.count / len(sample)
-        light, start = pilot(setting.weighted(weight), sample.rows)
-        setting, pool = replace(light, price=setting.price), sample
-        if isinstance(start, Settled):
-            settled = start
-        elif weight > 1 and folds(setting, start.share * scenarios.count):
-            x = approach(light, sample.rows, start.x)
-            scan = _scan(setting, scenarios, x, setting.gauge(x), _spare(setting, sample), True)
-            pool = scan.kept
-            settled = finish(setting, pool.rows, replace(start, x=x), start.share * scenarios.count)
-        else:
-            settled = finish(light, sample.rows, start, start.share * len(sample))
-            return _complete(setting, scenarios, sample, sample, settled, exact=weight == 1)
-        if isinstance(start, Settled):
-            return _complete(setting, scenarios, sample, pool, settled, exact=weight == 1)
-    return _complete(setting, scenarios, sample, pool, settled, exact=True)
-
-
-def _continued(setting: Setting, warm: Optimum) -> Settled:
-    before, pool = warm.settled.found, warm.next_pool
-    violated = float((setting.excess(before.x, pool.rows) > 0).sum())
-    if setting.price and warm.setting.price:
-        violated *= min(warm.setting.price / setting.price, 1)
-    held = np.isin(pool.numbers, warm.pool.numbers[warm.settled.working[before.needed]])
-    same = setting.model is warm.setting.model
-    return finish(setting, pool.rows, Start(before.x, np.flatnonzero(held), 0, same), violated)
-
-
-def _spare(setting: Setting, sample: Pool) -> float:
-    """The share of satisfied scenarios worth keeping: a sample's decision is off by about that."""
-    return min((3 * setting.size + 30) / len(sample), 0.25)
-
-
-def _complete(
-    setting: Setting, scenarios: Scenarios, sample: Pool, pool: Pool, settled: Settled, exact: bool
-) -> Optimum:
-    """Scan and solve until no scenario outside the pool objects.
-
-    `settled` is `exact` if it is the pool's own optimum, and not that of a weighted sample.
-    """
-    spare, exact = _spare(setting, sample), exact or setting.price is None
-    while settled.found.status is not Status.INFEASIBLE and len(pool) < scenarios.count:
-        found, relaxed = settled.found, setting.price is not None
+        best = _from_neighbour(setting, warm)
+    while best.settled.found.status is not Status.INFEASIBLE and len(best.pool) < scenarios.count:
+        setting, pool, settled, found = best.setting, best.pool, best.settled, best.settled.found
+        relaxed = setting.price is not None
         gauge = settled.gauge(setting, pool.rows)
         scan = _scan(setting, scenarios, found.x, gauge, spare, relaxed and found.optimal)
-        wider = Pool.merged(
-            [pool if exact or setting.model.recourse.size else pool[settled.working], scan.kept]
-        )
+        wider = Pool.merged([pool, scan.kept])
         working = np.searchsorted(wider.numbers, pool.numbers[settled.working])
-        if exact and np.isin(scan.violated, pool.numbers, kind="table").all():
+        if np.isin(scan.violated, pool.numbers).all():
             return Optimum(setting, wider, replace(settled, working=working), scan.kept)
-        if not found.optimal and relaxed and runs_away(setting, found.x, scan.total):
-            break
-        held = working if setting.integer or not found.optimal else working[found.needed]
-        start = Start(found.x if found.optimal else np.zeros(0), held)
-        violated = len(scan.violated) if relaxed else 0
-        if not found.optimal and relaxed:
-            setting, fresh = pilot(setting, wider.rows)
-            start, violated = (
-                (start, 0) if isinstance(fresh, Settled) else (fresh, int(fresh.share * len(wider)))
+        if found.optimal:
+            start = Start(found.x, working if setting.integer else working[found.needed])
+            best = Optimum(
+                setting, wider, finish(setting, wider.rows, start, relaxed * len(scan.violated))
             )
-            if isinstance(fresh, Settled):
-                pool, settled, exact, spare = wider, fresh, True, min(4 * spare, 1.0)
-                continue
-        pool, settled = wider, finish(setting, wider.rows, start, violated)
-        exact, spare = True, spare if found.optimal else min(4 * spare, 1.0)
-    return Optimum(setting, pool, settled, pool)
+        elif relaxed and runs_away(setting, found.x, scan.total):
+            break
+        else:
+            setting, settled = solve_table(setting, wider.rows)
+            best, spare = Optimum(setting, wider, settled), min(4 * spare, 1.0)
+    return best
+
+
+def _from_sample(setting: Setting, scenarios: Scenarios, sample: Pool, spare: float) -> Optimum:
+    price, count = setting.price, scenarios.count
+    if price is None or len(sample) == count:
+        setting, settled = solve_table(setting, sample.rows)
+        # With recourse, ties cannot be told by their margins, so the whole sample stays.
+        if len(sample) == count or setting.model.recourse.size:
+            return Optimum(setting, sample, settled)
+        seen = replace(settled, working=np.arange(len(settled.working)))
+        return Optimum(setting, sample[settled.working], seen)
+    light, start = pilot(setting.weighted(count / len(sample)), sample.rows)
+    setting = light.priced(price)
+    if isinstance(start, Settled):
+        return Optimum(setting, sample, start)
+    if folds(setting, start.share * count):
+        x, held = approach(light, sample.rows, start.x), sample[:0]
+    else:
+        settled = finish(light, sample.rows, start, start.share * len(sample))
+        if not settled.found.optimal:
+            return Optimum(setting, sample, settled)
+        x, held = settled.found.x, sample[settled.working]
+    pool = Pool.merged([held, _scan(setting, scenarios, x, setting.gauge(x), spare, True).kept])
+    violated, start = start.share * count, Start(x, np.searchsorted(pool.numbers, held.numbers))
+    return Optimum(setting, pool, finish(setting, pool.rows, start, violated))
+
+
+def _from_neighbour(setting: Setting, warm: Optimum) -> Optimum:
+    before, pool = warm.settled.found, warm.nearest or warm.pool
+    same = setting.model is warm.setting.model
+    setting = replace(setting, scaling=warm.setting.scaling) if same else setting
+    violated = 0.0
+    if setting.price and warm.setting.price:
+        violated = int((setting.excess(before.x, pool.rows) > 0).sum())
+        violated *= min(warm.setting.price / setting.price, 1)
+    held = np.isin(pool.numbers, warm.pool.numbers[warm.settled.working[before.needed]])
+    start = Start(before.x, np.flatnonzero(held), feasible=same)
+    return Optimum(setting, pool, finish(setting, pool.rows, start, violated))
 
 
 def _scan(
     setting: Setting, scenarios: Scenarios, x: Floats, gauge: Gauge, spare: float, every: bool
 ) -> _Scan:
     """Keep the worst `spare` share of each part; with `every`, that many beyond the violated."""
-    parts = scenarios.map(
-        partial(_scan_part, setting, x, gauge, spare, every), "Scanning scenarios"
-    )
+    work = partial(_scan_part, setting, x, gauge, spare, every)
+    parts = scenarios.map(work, "Scanning scenarios")
     violated = np.concatenate([part.violated for part in parts])
     return _Scan(Pool.merged([part.kept for part in parts]), violated, sum(p.total for p in parts))
 
@@ -125,8 +121,8 @@ def _scan_part(
 ) -> _Scan:
     scores = gauge.scores(setting.margins(x, rows))
     positive, violated = int((scores > 0).sum()), np.flatnonzero(scores > 1)
-    certain = positive + len(violated) // 3 if every else positive - len(violated)
+    certain = positive + len(violated) // 4 if every else positive - len(violated)
     kept = highest(scores, certain + int(spare * len(rows)) + 16)
-    relaxed = setting.price is not None and not every
-    total = float(setting.excess(x, rows[violated]).clip(0).sum()) if relaxed else 0.0
+    far_out = setting.price is not None and not every
+    total = float(setting.excess(x, rows[violated]).clip(0).sum()) if far_out else 0.0
     return _Scan(Pool(start + kept, rows[kept]), start + violated, total)

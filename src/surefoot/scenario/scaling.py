@@ -11,8 +11,10 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
 from surefoot.core.arrays import Floats, Ints
-from surefoot.scenario.forms import Form, Shared
-from surefoot.solvers.cones import NONNEGATIVE, numbered
+from surefoot.scenario.forms import Shared
+from surefoot.scenario.reading import Form
+from surefoot.scenario.rotation import unit_rows
+from surefoot.solvers.cones import NONNEGATIVE, Cones, inequalities
 
 _TAME = 9  # Numbers within 2 to this power of 1 need no scaling.
 
@@ -60,19 +62,20 @@ def fit_scaling(
     limits = block.limits.copy()
     np.subtract.at(limits.T, block.row, (block.values * origin[column]).T)
     table = _Entries(total)
-    table.add(numbered(base.cones)[base.row], base.column, base.values[0], 1.0)
     # A loose bound says little about a variable's size, and a price little more.
-    trust = np.where(base.cones["kind"] == NONNEGATIVE, 1e-3, 1e-3 if moved else 0.3)
-    table.add(numbered(base.cones), total, base.limits[0] * (not moved), trust, same_rows=True)
-    table.add(0, np.arange(common), shared.cost, 0.01)
+    trust = np.where((base.cones["kind"] == NONNEGATIVE) | moved, 1e-3, 0.3)
+    kept = base.limits[0] * (base.cones["rotated"] | (not moved))
+    trust[base.cones["rotated"]] = 1
+    table.add(base.cones, (base.row, base.column, base.values[0], 1.0), (kept, trust))
+    table.add(inequalities(1), (0 * np.arange(common), np.arange(common), shared.cost, 0.01))
     priced = 1.0 * (relaxed | (column < total - 1))
-    table.add(numbered(block.cones)[block.row], column, _typical(block.values), priced)
-    table.add(numbered(block.cones), total, _typical(limits), 1.0, same_rows=True)
+    entries = (block.row, column, typical_size(np.abs(block.values)), priced)
+    table.add(block.cones, entries, (typical_size(np.abs(limits)), 1.0))
     anchors = np.zeros(total) if seen is None else seen.copy()
     anchors[whole] = 1
-    if anchors.any():
-        table.add(np.arange(total), np.arange(total), 1.0 * (anchors > 0), 100.0)
-        table.add(np.arange(total), total, anchors, 100.0, same_rows=True)
+    if len(known := np.flatnonzero(anchors)):
+        entries = (np.arange(len(known)), known, np.ones(len(known)), np.full(len(known), 100.0))
+        table.add(inequalities(len(known)), entries, (anchors[known], 100.0))
     size = np.exp2(table.column_logs(force=moved or seen is not None).round())
     size[whole] = 1
     return Scaling(origin[:common], size[:common], origin[common:], size[common:])
@@ -90,10 +93,6 @@ def _alike(blocks: Sequence[Form]) -> Form:
     return Form(first.row, first.column, values, limits, first.cones, first.own)
 
 
-def _typical(values: Floats) -> Floats:
-    return typical_size(np.abs(values))
-
-
 def typical_size(sizes: Floats) -> Floats:
     """The median of the positive entries of each column, or 0."""
     zeros = (sizes == 0).sum(axis=0)
@@ -102,48 +101,46 @@ def typical_size(sizes: Floats) -> Floats:
 
 
 class _Entries:
-    """Weighted entries of a matrix whose last column, the limits, has size 1."""
+    """Weighted entries of a matrix, and of its limits, which are one more column of size 1."""
 
     def __init__(self, columns: int) -> None:
-        self._columns, self._start, self._end = columns, 0, 0
+        self._columns, self._unknowns = columns, columns + 1
         self._parts: list[Floats] = []
 
     def add(
         self,
-        row: Ints | int,
-        column: Ints | int,
-        value: Floats,
-        weight: Floats | float,
-        same_rows: bool = False,
+        cones: Cones,
+        entries: tuple[Ints, Ints, Floats, Floats | float],
+        limits: tuple[Floats, Floats | float] | None = None,
     ) -> None:
-        self._start = self._start if same_rows else self._end
-        self._end = max(self._end, self._start + int(np.max(row, initial=0)) + 1)
-        part = np.empty((4, len(value)))
-        part[0], part[1], part[2], part[3] = row + self._start, column, np.abs(value), weight
-        self._parts.append(part)
+        """New rows: each entry's row, column, value and weight, and each limit's value and weight."""
+        one, other = (each + self._unknowns for each in unit_rows(cones))
+        self._unknowns += len(cones)
+        groups = [entries, (np.arange(len(cones)), self._columns, *limits)] if limits else [entries]
+        for row, column, value, weight in groups:
+            part = np.empty((5, len(value)))
+            part[0], part[1], part[2] = one[row], other[row], column
+            part[3], part[4] = np.abs(value), weight
+            self._parts.append(part)
 
     def column_logs(self, force: bool) -> Floats:
         table = np.hstack(self._parts)
-        table = table[:, (table[2] > 0) & (table[2] < 1e100) & (table[3] > 0)]
-        logs, trust, count = np.log2(table[2]), table[3], self._columns
+        table = table[:, (table[3] > 0) & (table[3] < 1e100) & (table[4] > 0)]
+        logs, trust, count = np.log2(table[3]), table[4], table.shape[1]
         if not force and np.abs(logs).max(initial=0) <= _TAME:
-            return np.zeros(count)
-        column = table[1].astype(np.int64)
-        row, total = table[0].astype(np.int64) + count + 1, count + 1 + self._end
-        every = np.arange(total)
-        cells = (np.concatenate([row, column, every]), np.concatenate([column, row, every]))
-        anchor = np.where(every == count, 1e9, 1e-9)
+            return np.zeros(self._columns)
+        shares, unknown = np.tile([0.5, 0.5, -1], count), table[:3].T.ravel().astype(np.int64)
+        design = sparse.csr_array(
+            (shares, unknown, 3 * np.arange(count + 1)), (count, self._unknowns)
+        )
+        anchor = sparse.diags_array(np.where(np.arange(self._unknowns) == self._columns, 1e9, 1e-9))
         weight = trust
-        for _ in range(3):
-            degree = np.bincount(row, weight, total) + np.bincount(column, weight, total)
-            pull = np.bincount(row, weight * logs, total) - np.bincount(
-                column, weight * logs, total
-            )
-            system = sparse.csc_array((np.concatenate([-weight, -weight, degree + anchor]), cells))
-            found = spsolve(system, pull, "MMD_AT_PLUS_A")
-            misfit = np.abs(logs - found[row] + found[column])
+        for _ in range(4):
+            weighted = design.T @ sparse.diags_array(weight)
+            found = spsolve((weighted @ design + anchor).tocsc(), weighted @ logs, "MMD_AT_PLUS_A")
+            misfit = np.abs(logs - design @ found)
             if misfit.max(initial=0) <= _TAME:
                 break
             # Rounding dust and huge stand-ins for infinity must not drag the rest along.
             weight = trust / np.maximum(misfit / 3, 1) ** 2
-        return np.asarray(found[:count])
+        return np.asarray(found[: self._columns])

@@ -7,9 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from surefoot.core.arrays import Floats, Ints
-from surefoot.scenario.forms import Form
+from surefoot.scenario.reading import Form
+from surefoot.scenario.rotation import shrinking, unrotated
 from surefoot.scenario.scaling import Scaling
-from surefoot.solvers.cones import NONNEGATIVE, Cones, inequalities, largest_in_cone
+from surefoot.solvers.cones import NONNEGATIVE, Cones, inequalities
 
 
 class Stack:
@@ -65,7 +66,7 @@ class Stack:
         matrix = sparse.csr_array(
             (values[kept], column[kept], ends), (self._height, len(self.size))
         )
-        return matrix, limits, cones, owner
+        return *unrotated(matrix, limits, cones), cones, owner
 
     def _add(self, form: Form, columns: Ints, owners: Ints, violation: str | None) -> None:
         count, height = form.limits.shape
@@ -83,9 +84,7 @@ class Stack:
         np.maximum.at(reach, row, np.abs(values) * ~last)
         # A row that is far from binding is shrunk, as a huge limit would cost the solver accuracy.
         loose = np.where(cones["kind"] == NONNEGATIVE, limits / 1024, 0)
-        reach = largest_in_cone(cones, np.maximum(reach, loose))
-        reach = np.where(reach > 0, reach, largest_in_cone(cones, limits))
-        shrink = np.ldexp(2.0, -np.frexp(reach)[1])
+        shrink = shrinking(cones, np.maximum(reach, loose), limits)
         values = values * shrink[row]
         if violation in ("absent", "relative"):
             values[last] = 0 if violation == "absent" else -1

@@ -24,29 +24,40 @@ class Start:
     feasible: bool = True
 
 
+def solve_table(setting: Setting, rows: Floats) -> tuple[Setting, Settled]:
+    setting, start = pilot(setting, rows)
+    if isinstance(start, Settled):
+        return setting, start
+    return setting, finish(setting, rows, start, start.share * len(rows))
+
+
 def pilot(setting: Setting, rows: Floats) -> tuple[Setting, Start | Settled]:
     """A start from a few of the rows, or the verdict if there is no optimum; and better units."""
-    count = 2 * setting.batch if setting.price is None else max(64, 3 * setting.batch)
+    robust = setting.price is None
+    working = evenly(len(rows), 2 * setting.batch if robust else max(64, 3 * setting.batch))
     while True:
-        working = evenly(len(rows), count)
         weight = len(rows) / len(working)
         setting, found = _calibrated(setting, rows[working], weight)
         if found.optimal:
-            share = 0.0 if setting.price is None else found.subproblem.load(found) / len(working)
-            if setting.integer and setting.price is not None:
-                share = float(found.paying.mean())
-            held = working if setting.integer and setting.price is None else working[found.needed]
+            share = 0.0 if robust else found.subproblem.load(found) / len(working)
+            held = working if setting.integer and robust else working[found.needed]
             return setting, Start(found.x, held, share)
         if found.status is Status.INFEASIBLE:
             return setting, Settled(found, working)
-        if setting.price is None:
-            return setting, Start(np.zeros(0), working)
+        if robust:
+            settled = grow(setting, rows, working)
+            if not settled.found.optimal or len(settled.working) == len(working):
+                return setting, settled
+            working = settled.working
+            continue
         found, _ = attempt(setting.weighted(weight), rows[working], None, lambda _: NONE)
-        if not len(found.x) or len(working) == len(rows):
+        if (
+            not len(found.x)
+            or len(working) == len(rows)
+            or runs_away(setting, found.x, float(setting.excess(found.x, rows).clip(0).sum()))
+        ):
             return setting, Settled(found, working)
-        if runs_away(setting, found.x, float(setting.excess(found.x, rows).clip(0).sum())):
-            return setting, Settled(found, working)
-        count *= 4
+        working = evenly(len(rows), 4 * len(working))
 
 
 def runs_away(setting: Setting, far: Floats, violation: float) -> bool:
@@ -62,8 +73,6 @@ def folds(setting: Setting, violated: float) -> bool:
 
 def finish(setting: Setting, rows: Floats, start: Start, violated: float) -> Settled:
     """The optimum for `rows`, of which about `violated` will be."""
-    if not len(start.x):
-        return grow(setting, rows, start.working)
     if folds(setting, violated):
         return solve_band(setting, rows, approach(setting, rows, start.x, start.feasible))
     if setting.foldable and len(rows) > 16 * setting.batch and violated > setting.size:

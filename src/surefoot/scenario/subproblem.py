@@ -143,7 +143,9 @@ class Subproblem:
         return values[: len(self.setting.shared.cost)], np.append(typical, 0.0)
 
     def load(self, found: Found) -> float:
-        """The multipliers of all the scenarios together, in prices of one violation."""
+        """About how many scenarios are violated: all their multipliers, in prices of one."""
+        if self.setting.integer:
+            return float(found.paying.sum())
         return float(self._copies(found.solution).sum())
 
     def _steepness(self) -> float:

@@ -24,7 +24,7 @@ class Pool:
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def __getitem__(self, chosen: Ints) -> "Pool":
+    def __getitem__(self, chosen: Ints | slice) -> "Pool":
         return Pool(self.numbers[chosen], self.rows[chosen])
 
     @staticmethod

@@ -43,15 +43,17 @@ class Sweep(Pictured):
     name: str
     points: tuple[Point, ...]
     maximises: bool
-    target: float | None = None
+    target: float | None
+    warnings: tuple[str, ...]
 
     @property
     def decisions(self) -> list[Decision]:
         return [point.decision for point in self.points if point.decision]
 
     @property
-    def warnings(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(text for each in self.decisions for text in each.warnings))
+    def chosen(self) -> int | None:
+        """The number of the cheapest point that meets the sweep's own `target`."""
+        return None if self.target is None else self._choice(self.target)
 
     def cheapest(self, target: float | None = None) -> Decision | None:
         """The best decision whose risk is certified to be at most `target`, if there is one."""
@@ -75,7 +77,7 @@ class Sweep(Pictured):
     def to_dict(self) -> dict[str, Any]:
         found: dict[str, Any] = {"swept": self.name, "sweep": [p.to_dict() for p in self.points]}
         if self.target is not None:
-            chosen = self._choice(self.target)
+            chosen = self.chosen
             needed = self.scenarios_needed() if chosen is None else None
             found |= {"target": self.target, "chosen": chosen, "scenarios_needed": needed}
         return found | {"warnings": list(self.warnings)}
@@ -90,7 +92,7 @@ class Sweep(Pictured):
 
     def describe(self) -> list[Section]:
         risk = self.decisions[0].risk
-        chosen = None if self.target is None else self._choice(self.target)
+        chosen = self.chosen
         opening = (
             f"Each value of {self.name} gives a decision from the same "
             f"{counted(risk.scenarios, 'scenario')}. With "

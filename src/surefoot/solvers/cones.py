@@ -20,8 +20,11 @@ KINDS: tuple[Kind, ...] = (
 ZERO, NONNEGATIVE, SECOND_ORDER, SEMIDEFINITE, EXPONENTIAL, POWER = range(len(KINDS))
 
 # One record a row. `first` marks where a cone starts; each linear row is a cone of its own.
+# `rotated` is for callers, to mark second-order cones whose first two rows they have mixed.
 Cones = NDArray[np.void]
-_RECORD = np.dtype([("kind", np.int8), ("first", np.bool_), ("exponent", np.float64)])
+_RECORD = np.dtype(
+    [("kind", np.int8), ("first", np.bool_), ("rotated", np.bool_), ("exponent", np.float64)]
+)
 
 
 def by_row(cones: Sequence[Cone]) -> Cones:
@@ -60,6 +63,11 @@ def numbered(cones: Cones) -> Ints:
     return np.cumsum(cones["first"]) - 1
 
 
+def first_rows(cones: Cones) -> Ints:
+    """The row at which each row's cone starts."""
+    return np.flatnonzero(cones["first"])[numbered(cones)]
+
+
 def largest_in_cone(cones: Cones, values: Any) -> Floats:
     """For each row, the largest absolute value in its cone."""
     if cones["first"].all():
@@ -72,7 +80,7 @@ def largest_in_cone(cones: Cones, values: Any) -> Floats:
 def interior(cones: Cones) -> Floats:
     """A point strictly inside every cone but the zero cone."""
     kind = cones["kind"]
-    place = np.arange(len(cones)) - np.flatnonzero(cones["first"])[numbered(cones)]
+    place = np.arange(len(cones)) - first_rows(cones)
     on_diagonal = np.sqrt(8 * place + 9) % 1 == 0
     inside = np.select(
         [kind == SEMIDEFINITE, kind == EXPONENTIAL, kind == POWER],

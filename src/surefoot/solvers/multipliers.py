@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from surefoot.core.arrays import Bools
-from surefoot.solvers.cones import SEMIDEFINITE, is_linear, largest_in_cone, numbered
+from surefoot.solvers.cones import SEMIDEFINITE, first_rows, is_linear, largest_in_cone
 from surefoot.solvers.program import ConeProgram, Solution
 
 _MOST_ENTRIES = 1_500_000  # The test takes a dense factorisation.
@@ -23,7 +23,7 @@ def firmly_priced(program: ConeProgram, solution: Solution) -> Bools:
         return firm
     # On the smooth part of a cone's boundary the multiplier has one direction: one row.
     smooth = ~linear & (cones["kind"] != SEMIDEFINITE) & (largest_in_cone(cones, slack) > 1e-4)
-    starts = np.flatnonzero(cones["first"])[numbered(cones)]
+    starts = first_rows(cones)
     _, normal = np.unique(
         np.where(smooth, starts, np.arange(len(firm)))[tight], return_inverse=True
     )

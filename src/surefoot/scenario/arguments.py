@@ -1,0 +1,107 @@
+"""Check what a user hands to a scenario program."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+
+from surefoot.bounds.levels import chance
+from surefoot.core.arrays import Floats
+from surefoot.core.errors import InputError
+from surefoot.scenario.atoms import dense
+from surefoot.scenario.model import Model, Statement
+from surefoot.scenario.source import Data, Source, fields_of
+
+
+def statement_of(objective: Any, uncertain: Any, certain: Any, recourse: Any) -> Statement:
+    if not isinstance(objective, cp.Minimize | cp.Maximize):
+        raise InputError("The objective must be cp.Minimize(...) or cp.Maximize(...).")
+    statement = Statement(
+        objective,
+        _listed("uncertain", uncertain, cp.Constraint),
+        _listed("certain", certain, cp.Constraint),
+        _listed("recourse", recourse, cp.Variable),
+    )
+    if not statement.uncertain:
+        raise InputError("There is no uncertain constraint, so the scenarios decide nothing.")
+    used = {each.id: each.name() for each in statement.leaves("variables")}
+    for each in statement.recourse:
+        if used.pop(each.id, None) is None:
+            raise InputError(
+                f"The recourse variable {each.name()} is in no constraint, or is listed twice."
+            )
+    if not used:
+        raise InputError("There is nothing to decide: add a variable that is not for recourse.")
+    if len(set(names := list(used.values()))) < len(names):
+        raise InputError(f"Two variables are called {max(names, key=names.count)}. Rename one.")
+    return statement
+
+
+def model_of(statement: Statement, data: Data, constants: Mapping[Any, Any]) -> Model:
+    parameters = statement.leaves("parameters")
+    fixed = {named(key, parameters).id: value for key, value in constants.items()}
+    if isinstance(data, Mapping):
+        given = {named(key, parameters).id for key in data}
+    elif isinstance(data, Source):
+        names = getattr(data, "names", None) or (data.read(0) if len(data.sizes) else {})
+        given = {each.id for each in parameters if each.name() in names}
+    else:
+        raise InputError("Give the scenarios as {parameter: values}, one scenario a row.")
+    if not given:
+        raise InputError("The data gives no parameter of the program.")
+    values = {}
+    for each in parameters:
+        if each.id in given and each.id in fixed:
+            raise InputError(f"{each.name()} is given both as data and as a constant.")
+        if each.id not in given:
+            values[each.id] = constant_of(each, fixed.get(each.id, each.value))
+    return Model(statement, fields_of([each for each in parameters if each.id in given]), values)
+
+
+def named(key: Any, parameters: Sequence[Any]) -> Any:
+    """The parameter that `key` is, or names."""
+    by_name = isinstance(key, str)
+    found = [each for each in parameters if (each.name() == key if by_name else each is key)]
+    if len(found) != 1:
+        fault = "the name of several parameters" if found else "no parameter"
+        raise InputError(f"{key} is given a value, but is {fault} of the program.")
+    return found[0]
+
+
+def constant_of(parameter: Any, value: Any) -> Floats:
+    name, shape = parameter.name(), parameter.shape
+    if value is None:
+        raise InputError(f"{name} has neither scenarios nor a value. Give it one of them.")
+    try:
+        numbers = np.broadcast_to(dense(value), shape).copy()
+    except (TypeError, ValueError):
+        numbers = np.array(np.nan)
+    if np.isnan(numbers).any():
+        raise InputError(f"The constant {name} must be numbers of shape {shape}, not {value!r}.")
+    return numbers
+
+
+def price_of(rho: Any, shortfall: Any, count: int) -> float | None:
+    """The price of a unit of violation among `count` scenarios; None for the robust program."""
+    if shortfall is not None:
+        if rho is not None:
+            raise InputError("Give rho or shortfall, not both: shortfall sets rho.")
+        return 1 / ((1 - chance("shortfall", shortfall)) * count)
+    if rho is not None and (
+        isinstance(rho, bool) or not isinstance(rho, Real) or not float(rho) > 0
+    ):
+        raise InputError(
+            f"rho must be a positive number, not {rho!r}. Leave it out to allow no violation."
+        )
+    return None if rho is None or rho == math.inf else float(rho)
+
+
+def _listed(name: str, items: Any, kind: type) -> tuple[Any, ...]:
+    found = (items,) if isinstance(items, kind) or not isinstance(items, Iterable) else tuple(items)
+    for each in found:
+        if not isinstance(each, kind):
+            raise InputError(f"{name} must list cvxpy {kind.__name__.lower()}s, not {each!r}.")
+    return found

@@ -1,0 +1,131 @@
+"""Read cvxpy's conic data once, as an affine map of a problem's parameters."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+from scipy import sparse
+
+from surefoot.core.arrays import Floats, Ints
+from surefoot.core.errors import InputError
+from surefoot.scenario.rotation import rotated
+from surefoot.solvers.cones import SECOND_ORDER, Cones, by_row
+from surefoot.solvers.conic import Cone
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    """Copies of one sparse pattern, sorted by row: `limits - values @ columns` is in the cones.
+
+    The decision's columns come first, then `own` more for each copy. A scenario's own columns are
+    its recourse variables, then cvxpy's helpers, and last its violation.
+    """
+
+    row: Ints
+    column: Ints
+    values: Floats
+    limits: Floats
+    cones: Cones
+    own: int
+
+
+class Reading:
+    """cvxpy's conic data as an affine map of the parameters, with columns in a chosen order."""
+
+    def __init__(
+        self,
+        cost: Any,
+        constraints: Sequence[Any],
+        first: Sequence[Any],
+        last: Sequence[Any],
+        parameters: Sequence[Any],
+        shared: int,
+    ) -> None:
+        problem = cp.Problem(cp.Minimize(cost), constraints)
+        if not problem.variables():
+            problem = cp.Problem(cp.Minimize(0 * cp.sum(first[0])), constraints)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                data = problem.get_problem_data(cp.CLARABEL, canon_backend="COO")[0]
+        except (cp.SolverError, cp.DCPError, ValueError, NotImplementedError) as error:
+            raise InputError(f"The program cannot be put in conic form: {error}") from error
+        compiled, self._cones = data["param_prob"], _cones(data["dims"])
+        place, total = _columns(compiled, first, last)
+        self._own = total - shared
+        self.cost = np.zeros(total)
+        self.cost[place] = data["c"]
+        self.quadratic = None
+        if "P" in data and (square := sparse.coo_array(data["P"])).count_nonzero():
+            entries = (square.data, (place[square.row], place[square.col]))
+            self.quadratic = sparse.csr_array(entries, (total, total))
+        self._read(compiled.A.tocoo(), place, _sources(compiled, parameters))
+
+    def _read(self, tensor: Any, place: Ints, source: Ints) -> None:
+        """The tensor has a row for each cell of [-matrix, limits], and a column for each source."""
+        height, width = len(self._cones), int(source.max()) + 1
+        column, row = np.divmod(tensor.row.astype(np.int64), max(height, 1))
+        total = len(self.cost)
+        term, numbers = np.append(place, total)[column] * width + source[tensor.col], tensor.data
+        if (self._cones["kind"] == SECOND_ORDER).any():
+            terms, term = np.unique(term, return_inverse=True)
+            by_term = sparse.csr_array((numbers, (row, term)), (height, len(terms)))
+            mixed, self._cones = rotated(by_term, self._cones)
+            row, term, numbers = sparse.find(mixed)
+            row, term = row.astype(np.int64), terms[term]
+        column, source = np.divmod(term, width)
+        inside = column < total
+        cells, entry = np.unique(row[inside] * total + column[inside], return_inverse=True)
+        self._row, self._column = np.divmod(cells, total)
+        target = row + len(cells)
+        target[inside] = entry
+        entries = (np.where(inside, -numbers, numbers), (target, source))
+        self._map = sparse.csr_array(entries, (len(cells) + height, width))
+
+    def form(self, features: Floats) -> Form:
+        numbers = (self._map @ np.vstack([features.T, np.ones(len(features))])).T
+        values, limits = np.hsplit(numbers, [len(self._row)])
+        if np.isnan(limits).any() or not np.isfinite(values).all():
+            raise InputError("A constant in the program is missing or infinite.")
+        return Form(self._row, self._column, values, limits.clip(max=1e200), self._cones, self._own)
+
+
+def _columns(compiled: Any, first: Sequence[Any], last: Sequence[Any]) -> tuple[Ints, int]:
+    """Where each of cvxpy's columns goes, and how many there are then."""
+    place, total = np.full(compiled.x.size, -1), 0
+    helpers = [
+        each for each in compiled.variables if each.id not in {v.id for v in (*first, *last)}
+    ]
+    for variable in (*first, *helpers, *last):
+        if (at := compiled.var_id_to_col.get(variable.id)) is not None:
+            place[at : at + variable.size] = total + np.arange(variable.size)
+        total += variable.size
+    return place, total
+
+
+def _sources(compiled: Any, parameters: Sequence[Any]) -> Ints:
+    """Where each of cvxpy's parameter entries is among the features; the constant 1 comes last."""
+    source, start = np.full(compiled.A.shape[1], sum(each.size for each in parameters)), 0
+    for each in parameters:
+        if (at := compiled.param_id_to_col.get(each.id)) is not None:
+            source[at : at + each.size] = start + np.arange(each.size).reshape(each.shape).ravel(
+                "F"
+            )
+        start += each.size
+    return source
+
+
+def _cones(dims: Any) -> Cones:
+    return by_row(
+        [
+            Cone("zero", dims.zero),
+            Cone("nonnegative", dims.nonneg),
+            *(Cone("second-order", size) for size in dims.soc),
+            *(Cone("semidefinite", side * (side + 1) // 2) for side in dims.psd),
+            *[Cone("exponential", 3)] * dims.exp,
+            *(Cone("power", 3, (float(each),)) for each in dims.p3d),
+            *(Cone("power", len(each) + 1, tuple(map(float, each))) for each in dims.pnd),
+        ]
+    )
