@@ -13,7 +13,7 @@ from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.polytope.cuts import all_rows, rewritten, simplified
 from surefoot.polytope.region import Cut, Region
 
-SHORTEST_MERGED_RUN = 3
+WORTH_MERGING = 5
 RANK_TOLERANCE = 1e-12
 
 
@@ -159,11 +159,10 @@ def row_basis(rows: Floats) -> Floats:
 
 
 def _run_starts(matrices: list[Floats], live: Ints, apart: Bools) -> Ints:
-    """Where each run of equal live columns starts. Short runs cost less left unmerged."""
+    """Where each run of equal live columns starts. Short runs are walked faster unmerged."""
     differs = apart[1:] | apart[:-1]
     for rows in matrices:
         kept = rows if len(live) == rows.shape[1] else rows[:, live]
         differs |= (kept[:, 1:] != kept[:, :-1]).any(axis=0)
-    first = np.concatenate([[True], differs])
-    run = np.cumsum(first) - 1
-    return np.flatnonzero(first | (np.bincount(run)[run] < SHORTEST_MERGED_RUN))
+    starts = np.flatnonzero(np.concatenate([[True], differs]))
+    return starts if WORTH_MERGING * len(starts) <= len(live) else np.arange(len(live))

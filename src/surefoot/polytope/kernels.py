@@ -153,8 +153,9 @@ def slice_step(
         low, high, behind = back[lane], ahead[lane], window * uniform(counter + lane)
         whole = low + high < shortest
         short[lane] = 1.0 if whole else 0.0
-        back[lane] = low if whole | (low < behind) else behind
-        ahead[lane] = high if whole | (high < window - behind) else window - behind
+        extra = FAR if whole else 0.0
+        behind, before = behind + extra, window - behind + extra
+        back[lane], ahead[lane] = low if low < behind else behind, high if high < before else before
     for lane in range(lanes):
         height[lane] = -logarithm(uniform(counter + lanes + lane))
         step[lane], waiting[lane] = 0.0, 1.0
@@ -162,7 +163,7 @@ def slice_step(
         for lane in range(lanes):
             low, high = back[lane], ahead[lane]
             fresh = uniform(counter + (2 + attempt) * lanes + lane) * (low + high)
-            trial[lane] = (high if short[lane] > 0.0 else fresh) - low
+            trial[lane] = fresh + short[lane] * (high - fresh) - low
         for lane in range(lanes):
             work[0, lane] = height[lane] - rate * trial[lane]
         for form in curved:
@@ -174,17 +175,16 @@ def slice_step(
             refuse_failures(values, column, checks, spans, trial, work)
         left = 0
         for lane in range(lanes):
-            open_, passed = waiting[lane] > 0.0, work[0, lane] >= 0.0
-            step[lane] = trial[lane] if open_ & passed else step[lane]
-            again = open_ & (not passed) & (short[lane] == 0.0)
-            waiting[lane] = 1.0 if again else 0.0
-            left += again
+            passed = 1.0 if work[0, lane] >= 0.0 else 0.0
+            step[lane] += waiting[lane] * passed * trial[lane]
+            waiting[lane] *= (1.0 - passed) * (1.0 - short[lane])
+            left += waiting[lane] > 0.0
         # The way back takes as many rounds, so leaving a few lanes unmoved adds no bias.
         if 6 * left <= lanes:
             return
         for lane in range(lanes):
-            back[lane] = -trial[lane] if trial[lane] < 0.0 else back[lane]
-            ahead[lane] = trial[lane] if trial[lane] > 0.0 else ahead[lane]
+            low, high, tried = back[lane], ahead[lane], trial[lane]
+            back[lane], ahead[lane] = -tried if tried < 0.0 else low, tried if tried > 0.0 else high
 
 
 @kernel

@@ -101,6 +101,7 @@ class Convex:
             self.walk = Walk(density, cut, points, screened=stage == 2)
             points = self.walk.moved(points, 2 * self.sweeps, random)
             self.sweeps, points, self.mixed = spacing(self.walk, points, 1, random)
+        self.start_cost = BURN_IN * self.sweeps * self.walk.cost
 
     def start(self, count: int, random: np.random.Generator) -> Floats:
         """Burnt-in points that all come from one scattered start of their own."""

@@ -80,7 +80,7 @@ class Chains:
 
     def _through_choices(self, points: Floats, random: np.random.Generator) -> Population:
         budget = Budget(OPERATIONS_A_POPULATION * points.shape[1] / BATCH)
-        population = Population(self._density, self._convex.walk.cut, [points], budget, random)
+        population = Population(self._density, self._convex.walk.cut, points, 1, budget, random)
         population.enter(self._choices)
         return population
 

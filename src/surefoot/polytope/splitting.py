@@ -9,7 +9,7 @@ import numpy as np
 from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.core.errors import UndecidedError
 from surefoot.core.work import checkpoint, in_threads
-from surefoot.polytope.cuts import joined, margin
+from surefoot.polytope.cuts import all_rows, joined, margin
 from surefoot.polytope.density import Density
 from surefoot.polytope.easing import Easing
 from surefoot.polytope.mixing import PILOT, spacing
@@ -29,9 +29,13 @@ class Budget:
     operations: float
     deadline: float = math.inf
 
+    @property
+    def spent(self) -> bool:
+        return self.operations < 0 or time.monotonic() > self.deadline
+
     def spend(self, operations: float) -> None:
         self.operations -= operations
-        if self.operations < 0 or time.monotonic() > self.deadline:
+        if self.spent:
             raise UndecidedError(
                 "The compatible models are too small a share of all models for the sampler to "
                 "reach within its work limit. Use fewer statements or fewer break points."
@@ -49,14 +53,15 @@ class Population:
         self,
         density: Density,
         cut: Cut,
-        families: list[Floats],
+        points: Floats,
+        families: int,
         budget: Budget,
         random: np.random.Generator,
     ) -> None:
-        self.points, self.levels, self.mixed = np.concatenate(families, axis=1), 0, True
+        self.points, self.levels, self.mixed = points, 0, True
         self._density, self._cuts, self._budget, self._random = density, [cut], budget, random
         self._alive: Bools = np.ones(self.points.shape[1], dtype=bool)
-        self._logs, self._variance, self._sweeps = np.zeros(len(families)), 0.0, 1
+        self._logs, self._variance, self._sweeps = np.zeros(families), 0.0, 1
         self._sample = slice(None, None, max(1, len(self._alive) // (2 * PILOT)))
 
     def log_shares(self) -> Floats:
@@ -72,6 +77,7 @@ class Population:
     def enter(self, cut: Cut) -> None:
         """Keep what passes `cut`, by way of eased versions of it where few points would."""
         checkpoint()
+        self._budget.operations -= self.points.size * (1 + sum(map(len, all_rows(cut))) / 4)
         wanted, easing = len(self._alive) // BROOD, None
         while (passing := self._alive & (margin(cut, self.points) > 0)).sum() < 0.8 * wanted:
             if self._alive.sum() < 1.2 * wanted:
@@ -113,7 +119,7 @@ class Population:
 
         stride = LANES * math.ceil(OPERATIONS_A_TASK / (cost * LANES))
         pieces = [slice(first, first + stride) for first in range(0, parents.shape[1], stride)]
-        broods = self.points.reshape(len(parents), -1, BROOD)
+        broods = np.empty((*parents.shape, BROOD))
 
         def grow(task: tuple[slice, np.random.Generator]) -> None:
             piece, random = task

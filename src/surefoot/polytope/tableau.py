@@ -6,7 +6,7 @@ from surefoot.core.arrays import Floats, Ints
 from surefoot.core.compiled import kernel
 from surefoot.core.work import checkpoint
 
-WORTH_A_PIVOT = 1.2
+WORTH_A_PIVOT = 1.5
 MOST_PASSES = 20
 ENTRIES_A_CALL = 200_000_000
 
@@ -27,9 +27,7 @@ class Tableau:
         for row in range(count):
             sizes = np.abs(self.entries[row]) * (self.free >= 0)
             sizes[sizes < 1e-6 * sizes.max()] = 0
-            _pivot(
-                self.entries, self.basic, self.free, row, int(np.argmax(sizes * scales[self.free]))
-            )
+            _pivot(self.entries, self.basic, self.free, row, int(np.argmax(sizes * scales[:size])))
         if count:
             self.entries = np.ascontiguousarray(self.entries[:, self.free >= 0])
             self.free = self.free[self.free >= 0]

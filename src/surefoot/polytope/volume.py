@@ -2,6 +2,7 @@
 
 import math
 import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,7 +20,7 @@ from surefoot.polytope.splitting import Budget, Population
 
 FAMILIES = 16
 SMALLEST_FAMILY = 128
-MOST_NUMBERS = 30_000_000
+MOST_NUMBERS = 20_000_000
 OPERATIONS = 1.5e11
 LOG_10 = math.log(10)
 
@@ -49,98 +50,123 @@ def volume(
     descent = _Descent(Cone(region), Budget(OPERATIONS, deadline), np.random.default_rng(seed))
     cuts = descent.cone.cuts
     if not any(cut.choices for cut in cuts[:-1]):
-        return descent.refined(cuts, error)
+        return descent.refined(cuts, error).estimate(error)
     # A piece that is negligible after one choice may be all that a later cut leaves. So the total
     # is found with the choices last and together, and the given order only apportions it.
     choices = Cut(cuts[0].rows[:0], joined(cuts).choices)
-    descent.budget.operations /= 2
-    whole = descent.refined([*(Cut(cut.rows) for cut in cuts), choices], error)
-    descent.budget.operations += OPERATIONS / 2
-    first = next(number for number, cut in enumerate(cuts) if cut.choices)
-    steps = np.array(descent.run(cuts, LostError).steps)
-    steps[:first] = whole.steps[:first]
-    left, seen = sum(whole.steps[first:]), steps[first:].sum()
-    if seen < 0:
-        steps[first:] *= left / seen
-    else:
-        steps[first] = left
-    return replace(whole, steps=tuple(steps.tolist()))
+    whole = descent.refined([*(Cut(cut.rows) for cut in cuts), choices], error).estimate(error)
+    descent.budget.operations = OPERATIONS / 4
+    return replace(whole, steps=descent.refined(cuts, error, LostError).steps_to(whole.log10))
+
+
+@dataclass(frozen=True, eq=False)
+class _Run:
+    """The log of each family's share after each cut (cuts x families), from `size` points each."""
+
+    logs: Floats
+    size: int
+    least_variance: float
+    mixed: bool
+    complete: bool
+
+    def pooled(self, other: "_Run") -> "_Run":
+        """Each family joined with its independent namesake, weighted by size."""
+        size = self.size + other.size
+        own, others = self.size / size, other.size / size
+        logs = np.logaddexp(self.logs + math.log(own), other.logs + math.log(others))
+        least = own**2 * self.least_variance + others**2 * other.least_variance
+        return _Run(logs, size, least, self.mixed and other.mixed, True)
+
+    def _variances(self) -> tuple[float, float]:
+        """Of the log of the mean share as the families show it, and of one family's log."""
+        logs = self.logs[-1]
+        shares, living = np.exp(logs - logs.max()), logs[np.isfinite(logs)]
+        shown = float(shares.var(ddof=1) / shares.mean() ** 2) / FAMILIES
+        own = float(living.var(ddof=1)) if len(living) > 1 else 0.0
+        return max(shown, self.least_variance), max(own, FAMILIES * self.least_variance)
+
+    def size_for(self, error: float) -> float:
+        shown, own = self._variances()
+        return self.size * max(shown, own / FAMILIES) / (error * LOG_10) ** 2
+
+    def _means(self) -> Floats:
+        tops = self.logs.max(axis=1)
+        return np.asarray(tops + np.log(np.exp(self.logs - tops[:, None]).mean(axis=1)))
+
+    def steps_to(self, total: float) -> tuple[float, ...]:
+        """The steps in log10, made to sum to `total` by changing the least certain ones most."""
+        means = self._means()
+        changes = np.diff(np.exp(self.logs - means[:, None]), axis=0, prepend=1.0)
+        doubts = np.cumsum(changes.var(axis=1) + 1e-300)
+        reached = means / LOG_10 + (total - means[-1] / LOG_10) * doubts / doubts[-1]
+        reached = np.minimum.accumulate(np.append(0.0, np.maximum(reached, total)))
+        return tuple(np.diff(reached).tolist())
+
+    def estimate(self, error: float) -> Volume:
+        total = min(0.0, float(self._means()[-1]) / LOG_10)
+        steps = self.steps_to(total)
+        if not self.complete:
+            return Volume(total, math.inf, steps, converged=False, complete=False)
+        variance, own = self._variances()
+        if own > 1:
+            # Families that differ by large factors are near lognormal. The mean of a few then
+            # spreads more than they show, and usually falls short.
+            lognormal = own + math.log((1 + (FAMILIES - 1) * math.exp(-own)) / FAMILIES)
+            variance = max(variance, lognormal) + max(0.0, own / 2 - 2 * math.sqrt(own)) ** 2
+        found = math.sqrt(variance) / LOG_10
+        return Volume(total, found, steps, self.mixed and found <= error)
 
 
 class _Descent:
-    """Runs of a population through cuts, with families of `size` points."""
+    """Runs of a population through cuts, within one budget."""
 
     def __init__(self, cone: Cone, budget: Budget, random: np.random.Generator) -> None:
         self.cone, self.budget = cone, budget
         self._density, self._random = Density(cone), random
         walked = cone.sliced or len(cone.given.rows)
         self._slice = Convex(self._density, False, random) if walked else None
-        self.size = SMALLEST_FAMILY * (2 if cone.size < 100 else 1)
-        self._variance = 0.0
 
-    def refined(self, cuts: list[Cut], error: float) -> Volume:
-        """Run with larger families until the error is met or the budget would not last."""
+    def refined(self, cuts: list[Cut], error: float, *borne: type[Exception]) -> _Run:
+        """Add runs until the error is met or the budget would not last."""
         height = self.cone.size + max(sum(map(len, all_rows(cut))) for cut in cuts)
-        best = None
-        while True:
-            before = self.budget.operations
-            found = self.run(cuts)
-            if not found.complete:
-                return replace(best or found, converged=False)
-            best = found
-            if found.error <= error:
-                return found
-            cost = before - self.budget.operations + 1
-            wanted = max(2.0, 1.4 * self._variance / (error * LOG_10) ** 2)
-            room = MOST_NUMBERS / (height * FAMILIES * self.size)
-            growth = min(wanted, room, 0.8 * self.budget.operations / cost)
-            if growth < 1.5:
-                return replace(found, converged=False)
-            self.size = 16 * math.ceil(self.size * growth / 16)
+        largest = max(SMALLEST_FAMILY, MOST_NUMBERS / (height * FAMILIES))
+        before = self.budget.operations
+        pool = self._run(cuts, SMALLEST_FAMILY * (2 if self.cone.size < 100 else 1), borne)
+        while error < pool.estimate(error).error < math.inf and not self.budget.spent:
+            affordable = (
+                0.8 * pool.size * self.budget.operations / (before - self.budget.operations)
+            )
+            wanted = max(pool.size / 2, 1.25 * pool.size_for(error) - pool.size)
+            if affordable < SMALLEST_FAMILY:
+                break
+            size = 16 * math.ceil(max(SMALLEST_FAMILY, min(wanted, largest, affordable)) / 16)
+            if not (more := self._run(cuts, size, borne)).complete:
+                break
+            pool = pool.pooled(more)
+        return pool
 
-    def _families(self) -> list[Floats]:
-        if self._slice is None:
-            return [self.cone.prior_draws(self.size * FAMILIES, self._random)]
-        convex = self._slice
-        return in_threads(
-            lambda random: convex.start(self.size, random), self._random.spawn(FAMILIES)
+    def _start(self, size: int) -> Floats:
+        if (convex := self._slice) is None:
+            return self.cone.prior_draws(size * FAMILIES, self._random)
+        self.budget.operations -= convex.start_cost * size * FAMILIES
+        randoms = self._random.spawn(FAMILIES)
+        return np.hstack(in_threads(lambda random: convex.start(size, random), randoms))
+
+    def _run(self, cuts: list[Cut], size: int, borne: tuple[type[Exception], ...]) -> _Run:
+        """One run. A spent budget, or an error in `borne`, only cuts it short."""
+        population = Population(
+            self._density, self.cone.given, self._start(size), FAMILIES, self.budget, self._random
         )
-
-    def run(self, cuts: list[Cut], *borne: type[Exception]) -> Volume:
-        """One run, `converged` if its walks mixed. An error in `borne` only cuts it short."""
-        families = np.split(np.concatenate(self._families(), axis=1), FAMILIES, axis=1)
-        population = Population(self._density, self.cone.given, families, self.budget, self._random)
-        del families
-        means, complete = [0.0], True
-        with progress("Measuring the volume", len(cuts)) as advance:
+        logs = []
+        with (
+            progress("Measuring the volume", len(cuts)) as advance,
+            suppress(UndecidedError, *borne),
+        ):
             for cut in cuts:
-                try:
-                    if complete:
-                        population.enter(cut)
-                except (UndecidedError, *borne):
-                    complete = False
-                logs = population.log_shares()
-                top = float(logs.max())
-                means.append((top + math.log(np.exp(logs - top).mean())) / LOG_10)
+                population.enter(cut)
+                logs.append(population.log_shares())
                 advance(1)
-        steps = tuple(np.diff(means).tolist())
-        if not complete:
-            return Volume(means[-1], math.inf, steps, converged=False, complete=False)
-        spread, self._variance = _spread(logs, population.least_variance)
+        missing = len(cuts) - len(logs)
+        logs += [population.log_shares()] * missing
         mixed = population.mixed and (self._slice is None or self._slice.mixed)
-        return Volume(means[-1], spread / LOG_10, steps, mixed)
-
-
-def _spread(logs: Floats, least_variance: float) -> tuple[float, float]:
-    """The standard error of the log of the families' mean, and the variance to plan with."""
-    shares = np.exp(logs - logs.max())
-    variance = max(least_variance, float(shares.var(ddof=1) / shares.mean() ** 2) / len(logs))
-    living = logs[np.isfinite(logs)]
-    own = max(float(living.var(ddof=1)) if len(living) > 1 else 0.0, least_variance * len(logs))
-    if own < 1:
-        return math.sqrt(variance), variance
-    # Families that differ by orders of magnitude are near lognormal. The mean of a few then
-    # spreads more than they show, and usually falls short.
-    lognormal = own + math.log((1 + (len(logs) - 1) * math.exp(-own)) / len(logs))
-    shortfall = max(0.0, own / 2 - 2 * math.sqrt(own))
-    return math.sqrt(max(variance, lognormal) + shortfall**2), max(variance, own / len(logs))
+        return _Run(np.array(logs), size, population.least_variance, mixed, not missing)

@@ -15,11 +15,11 @@ from surefoot.polytope.reweighting import Reweighting
 from surefoot.polytope.tableau import Tableau
 
 LANES = 64
-WINDOW = 6.0
+WINDOW = 10.0
 STEP_COST = 12
 OPERATIONS_A_CALL = 2e8
 FEWEST_SCREENED = 24
-DISTANT = 0.7
+DISTANT = 1.2
 
 
 class Walk:
@@ -48,6 +48,10 @@ class Walk:
         scales = np.sqrt(values.var(axis=1) + values.mean(axis=1) ** 2 / density.degree) + 1e-150
         scales[self._total :] = np.inf
         tableau = Tableau(self._rows, cone.equalities, scales)
+        # A direction that many forms hem in takes short steps, so it is visited more often.
+        hemmed = (1 + np.sum(tableau.scaled(scales) ** 2, axis=0)) ** 0.7
+        repeats = np.clip(np.round(hemmed / np.sort(hemmed)[len(hemmed) // 4]), 1, 16)
+        self._visits = np.repeat(np.arange(len(hemmed)), repeats.astype(np.int64))
         self._windows = WINDOW * density.degree * scales[tableau.free]
         self.cost = self._lay_out(tableau, scales) + cut.rows.size // 16
         self._reweighting = Reweighting.fitted(density, cut, sample)
@@ -82,8 +86,10 @@ class Walk:
         runs = ends[4 * np.arange(count)[:, None] + np.arange(5)]
         self._bounds = np.column_stack([runs, checked * len(self._checks)])
         check_cost = 2 * len(self._spans) + 2 * np.sum(self._spans[:, 1] - self._spans[:, 0])
-        steps = count + len(curved) + checked.sum()
-        return int(len(forms) + STEP_COST * steps + checked.sum() * check_cost)
+        costs = (
+            np.diff(runs) @ (1, 1, 1, STEP_COST) + STEP_COST + checked * (STEP_COST + check_cost)
+        )
+        return int(costs[self._visits].sum())
 
     def values(self, points: Floats) -> Floats:
         return np.concatenate([points, self._rows @ points])
@@ -98,18 +104,17 @@ class Walk:
         return points
 
     def _swept(self, points: Floats, sweeps: int, random: np.random.Generator) -> Floats:
-        moved, count = np.empty_like(points), len(self._rates)
+        moved, count = np.empty_like(points), len(self._visits)
         work, column = np.zeros((kernels.WORK_ROWS, LANES)), np.zeros(len(self._powers))
-        # Either order being as likely makes the move reversible, as `_settled` needs.
-        forward = np.arange(count * sweeps) % count
-        orders = forward, count - 1 - forward
+        places = np.arange(count * sweeps) % count
         stride = max(1, int(OPERATIONS_A_CALL * count / (self.cost * LANES)))
         radii = random.standard_gamma(self.density.degree, points.shape[1])
         for first in range(0, points.shape[1], LANES):
             lanes = slice(first, first + LANES)
             values = np.ascontiguousarray(self.values(points[:, lanes] * radii[lanes]))
             counter = int(random.integers(2**62))
-            order, used = orders[counter % 2], work
+            # An order is as likely as its reverse, so the move is reversible, as `_settled` needs.
+            order, used = random.permutation(self._visits)[places], work
             if values.shape[1] < LANES:
                 used = np.zeros((len(work), values.shape[1]))
             for done in range(0, len(order), stride):
@@ -117,7 +122,7 @@ class Walk:
                 kernels.walk(
                     values, order[done : done + stride], self._bounds, self._forms, self._slopes,
                     self._rates, self._windows, self._powers, self._checks, self._spans,
-                    counter // 2 + done * 2**16, used, column,
+                    counter + done * 2**16, used, column,
                 )  # fmt: skip
             moved[:, lanes] = values[: self.cone.size]
         return moved
