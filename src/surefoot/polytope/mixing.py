@@ -15,6 +15,7 @@ FORGOTTEN = 0.25
 BURN_IN = 4
 PILOT = 2 * LANES
 SPACING_OPERATIONS = 3e7
+MOST_SWEEPS = 2000
 
 
 def memory(walk: Walk, before: Floats, after: Floats) -> float:
@@ -41,13 +42,22 @@ def memory(walk: Walk, before: Floats, after: Floats) -> float:
 def spacing(
     walk: Walk, points: Floats, sweeps: int, random: np.random.Generator, goal: float = FORGOTTEN
 ) -> tuple[int, Floats, bool]:
-    """The sweeps, from `sweeps` up, that forget `points`; where they led; and whether they did."""
-    most = max(2, int(SPACING_OPERATIONS / walk.cost))
+    """The sweeps, from `sweeps` up, that forget `points`; where they led; and whether they did.
+
+    Points never forget which of several separate pieces they are in. So with choices it is
+    enough that they have stopped spreading; populations, not walks, weigh the pieces.
+    """
+    most = max(2, min(MOST_SWEEPS, int(SPACING_OPERATIONS / walk.cost)))
     sweeps = min(sweeps, most)
     moved = walk.moved(points, sweeps, random)
-    while (remembered := memory(walk, points, moved)) > goal and sweeps < most:
-        more = min(most - sweeps, max(1, sweeps // 2 if remembered < 0.6 else sweeps))
-        moved, sweeps = walk.moved(moved, more, random), sweeps + more
+    remembered = memory(walk, points, moved)
+    while remembered > goal and sweeps < most:
+        doubled = bool(walk.cut.choices) or remembered > 0.6
+        more = min(most - sweeps, sweeps if doubled else max(1, sweeps // 2))
+        moved, sweeps, before = walk.moved(moved, more, random), sweeps + more, remembered
+        remembered = memory(walk, points, moved)
+        if walk.cut.choices and sweeps >= 8 and 1 - remembered < 1.15 * (1 - before):
+            return sweeps // 2, moved, True
     return sweeps, moved, remembered <= goal
 
 
