@@ -113,3 +113,11 @@ def test_classes_and_directions_by_name():
 def test_bad_settings(model, message):
     with pytest.raises(InputError, match=message):
         model.fit(*draw(model, 30))
+
+
+def test_a_strict_target_is_met_by_a_stiffer_tube():
+    X, y = load_diabetes(return_X_y=True, scaled=False)
+    strict, loose = (TubeRegressor(risk=risk).fit(X, y) for risk in (0.09, 0.3))
+    assert strict.risk_.upper <= 0.09
+    assert strict.tau_ > loose.tau_
+    assert strict.half_width_ > loose.half_width_

@@ -134,7 +134,8 @@ def test_a_confined_study_lists_no_folder_outside_its_own(write, tmp_path):
 
 
 def test_an_entrywise_matrix_inequality_draws_a_warning(write):
-    body = 'minimize = "sum(P)"\nuncertain = ["P >= a * eye(2)"]\n[variables]\nP = { size = [2, 2], symmetric = true }'
+    body = 'minimize = "sum(P)"\nuncertain = ["P >= a * eye(2)"]\n'
+    body += "[variables]\nP = { size = [2, 2], symmetric = true }"
     assert "entry by entry" in sf.run(write(body)).to_dict()["warnings"][0]
 
 

@@ -31,7 +31,7 @@ class KernelEstimator(CertifiedEstimator):
         beta: float | None = None,
         confidence: float | None = None,
         candidates: int = 1,
-        tol: float = 1e-6,
+        tol: float | None = None,
         random_state: Any = 0,
     ) -> None:
         self.rho, self.risk, self.scale, self.tol = rho, risk, scale, tol
@@ -51,7 +51,8 @@ class KernelEstimator(CertifiedEstimator):
         """The kernel, its inputs, and the rows that were set aside to settle them."""
         if self.kernel not in KERNELS:
             raise InputError(f"There is no kernel {self.kernel!r}. {suggest(self.kernel, KERNELS)}")
-        positive("tol", self.tol)
+        if self.tol is not None:
+            positive("tol", self.tol)
         linear, open_gamma = self.kernel == "linear", self.gamma in (None, "scale")
         scales = self._scales(linear_setting if linear else None if open_gamma else self.gamma)
         needs_rows = needs_rows or scales or (open_gamma and not linear)

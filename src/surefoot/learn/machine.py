@@ -23,6 +23,7 @@ from surefoot.learn.kernels import Expansion, Gram, Kernel
 
 _PRIMAL_FEATURES = 60  # Up to here a linear program is quicker in w than in its multipliers.
 _PRECOMPUTED_ROWS = 5_000
+_TIGHT, _LOOSE = 1e-6, 1e-3
 _MOST_STEPS = 50_000_000
 _DOUBT = 10  # A row this many tolerances from the boundary may be on it.
 
@@ -51,8 +52,10 @@ class Fit:
 class Machine(ABC):
     """One program on fixed rows. Each solve starts from the one before."""
 
-    def __init__(self, kernel: Kernel, points: Floats, tolerance: float) -> None:
-        self.kernel, self.points, self.tolerance = kernel, points, tolerance
+    def __init__(self, kernel: Kernel, points: Floats, tolerance: float | None) -> None:
+        """With no `tolerance`, aim at a tight one, and settle for libsvm's own where it crawls."""
+        self.kernel, self.points = kernel, points
+        self.tolerance, self._may_loosen = tolerance or _TIGHT, tolerance is None
         self._gram: Gram | None = None
         self._x: Floats | None = None
         self._block: tuple[Ints, Floats] = np.zeros(0, np.int64), np.zeros(0)
@@ -142,19 +145,28 @@ class Machine(ABC):
             matrix = self._block[1]
         name = kernel.name if matrix is None else "precomputed"
         model.set_params(kernel=name, gamma=kernel.gamma, degree=kernel.degree, coef0=kernel.coef0)
-        with (
-            config_context(assume_finite=True, skip_parameter_validation=True),
-            warnings.catch_warnings(action="ignore"),
+        given = (inputs if matrix is None else matrix, targets)
+        if not _converges(
+            model, given, 300_000 + 50 * len(rows) if self._may_loosen else _MOST_STEPS
         ):
-            try:
-                model.set_params(max_iter=_MOST_STEPS).fit(
-                    inputs if matrix is None else matrix, targets
+            model.tol *= _LOOSE / _TIGHT
+            if not (self._may_loosen and _converges(model, given, _MOST_STEPS)):
+                raise SolverError(
+                    "libsvm did not converge. Pass scale=True, a larger tol or a smaller rho."
                 )
-            except ValueError as error:
-                raise SolverError(f"libsvm failed: {error} Try scale=True.") from None
-        if model.fit_status_:
-            raise SolverError("libsvm did not converge. Pass scale=True, or a smaller rho.")
+            self.tolerance, self._may_loosen = _LOOSE, False
         return np.bincount(model.support_, model.dual_coef_[0], len(rows))
+
+
+def _converges(model: Any, given: tuple[Floats, Floats | None], steps: int) -> bool:
+    with (
+        config_context(assume_finite=True, skip_parameter_validation=True),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        try:
+            return not model.set_params(max_iter=steps).fit(*given).fit_status_
+        except ValueError as error:
+            raise SolverError(f"libsvm failed: {error} Try scale=True.") from None
 
 
 def _widened(working: Bools, excess: Floats, support: int) -> Bools:

@@ -98,7 +98,9 @@ def encoded(y: Any) -> tuple[Any, Ints]:
 
 
 class _Margin(Machine):
-    def __init__(self, kernel: Kernel, points: Floats, tolerance: float, signs: Floats) -> None:
+    def __init__(
+        self, kernel: Kernel, points: Floats, tolerance: float | None, signs: Floats
+    ) -> None:
         super().__init__(kernel, points, tolerance)
         self.signs = signs
 

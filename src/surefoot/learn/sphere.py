@@ -45,6 +45,10 @@ class SphereDetector(OutlierMixin, KernelEstimator):  # type: ignore[misc]
         self.offset_ = -(self.radius_**2 + self._fit.doubt * sphere.unit / 2)
         return self
 
+    def _gamma(self, aside: Floats, features: int) -> float:
+        # On a single feature the usual default puts nearly every row on the sphere.
+        return super()._gamma(aside, features) / (4 if self.gamma is None and features == 1 else 1)
+
     def score_samples(self, X: Any) -> Floats:
         """Minus the squared distance from the centre."""
         inputs = self._inputs(X)
@@ -70,7 +74,7 @@ class SphereDetector(OutlierMixin, KernelEstimator):  # type: ignore[misc]
 class _Sphere(Machine):
     """w is the centre and the offset its squared length. Excess is measured in `unit`s."""
 
-    def __init__(self, kernel: Kernel, points: Floats, tolerance: float) -> None:
+    def __init__(self, kernel: Kernel, points: Floats, tolerance: float | None) -> None:
         super().__init__(kernel, points, tolerance)
         self.diagonal = kernel.diagonal(points)
         self.unit = float(self.diagonal.mean()) or 1.0

@@ -1,6 +1,7 @@
 """Prediction intervals with a learnt width."""
 
 import math
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +9,7 @@ from sklearn.base import RegressorMixin
 from sklearn.svm import NuSVR
 from sklearn.utils.validation import validate_data
 
-from surefoot.core.arrays import Floats, Ints
+from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.learn.certified import Candidate, positive
 from surefoot.learn.features import KernelEstimator, spread
 from surefoot.learn.hinge import Hinge
@@ -40,7 +41,7 @@ class TubeRegressor(RegressorMixin, KernelEstimator):  # type: ignore[misc]
         beta: float | None = None,
         confidence: float | None = None,
         candidates: int = 1,
-        tol: float = 1e-6,
+        tol: float | None = None,
         random_state: Any = 0,
     ) -> None:
         self.tau = tau
@@ -58,16 +59,30 @@ class TubeRegressor(RegressorMixin, KernelEstimator):  # type: ignore[misc]
         tau /= float(spread(y[aside])) if scales else 1.0
         # The same program in units of y's spread, so that tol means the same for any data.
         centre, self._y_unit = y.mean(), float(spread(y))
-        tube = _Tube(kernel, points, self.tol, (y - centre) / self._y_unit, tau * self._y_unit)
+        targets, stiffer = (y - centre) / self._y_unit, self._stiffer_end(aside)
+
+        @lru_cache(maxsize=1)
+        def tube(tau: float) -> _Tube:
+            return _Tube(kernel, points, self.tol, targets, tau * self._y_unit)
 
         def solve(rho: float) -> Candidate:
-            fit = tube.solve(rho)
+            fit = tube(tau * stiffer.get(rho, 1)).solve(rho)
             return Candidate(fit, fit.size * self._y_unit, fit.counts, fit.regular)
 
         fit = self._certify(solve, np.c_[X, y], aside)
+        self.tau_ = tau * stiffer.get(self.rho_, 1)
         self._function, self._offset = fit.function, centre + fit.offset * self._y_unit
         self.half_width_ = fit.size * self._y_unit
         return self
+
+    def _stiffer_end(self, aside: Bools) -> dict[float, float]:
+        """Factors on the default tau at the safe end of an automatic path, by rho.
+
+        A flexible model touches too many rows to meet a strict target, whatever rho is.
+        """
+        if self.tau is not None or self.rho is not None or self.risk is None:
+            return {}
+        return {rho: 3.0 ** (at + 1) for at, rho in enumerate(self._prices(aside)[-6:])}
 
     def predict(self, X: Any, return_interval: bool = False) -> Any:
         """The predictions; or those and an array with the low and high end for each row."""
@@ -90,7 +105,7 @@ class TubeRegressor(RegressorMixin, KernelEstimator):  # type: ignore[misc]
 
 class _Tube(Machine):
     def __init__(
-        self, kernel: Kernel, points: Floats, tolerance: float, targets: Floats, tau: float
+        self, kernel: Kernel, points: Floats, tolerance: float | None, targets: Floats, tau: float
     ) -> None:
         super().__init__(kernel, points, tolerance)
         self.targets, self.tau = targets, tau

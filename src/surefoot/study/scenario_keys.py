@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from surefoot.core.errors import check_limit
 from surefoot.study.expression_syntax import NAME
@@ -29,7 +29,7 @@ Size = Annotated[
 class VariableKeys(Keys):
     """`min` and `max` are a number, a list, or an expression over the constants."""
 
-    size: Size = []
+    size: Size = Field(default_factory=list)
     min: Any = None
     max: Any = None
     integer: bool = False
@@ -48,10 +48,10 @@ class DataKeys(Keys):
 
     first: str | None = Field(None, alias="from")
     last: str | None = Field(None, alias="to")
-    columns: str | list[str] = []
+    columns: str | list[str] = Field(default_factory=list)
     size: Size | None = None
 
-    model_config = {"coerce_numbers_to_str": True}
+    model_config = ConfigDict(coerce_numbers_to_str=True)
 
     @model_validator(mode="after")
     def _check_choice(self) -> "DataKeys":
@@ -64,12 +64,15 @@ class DataKeys(Keys):
         return ends or ([self.columns] if isinstance(self.columns, str) else self.columns)
 
 
+Columns = Annotated[DataKeys, BeforeValidator(_as_columns)]
+
+
 class ScenarioKeys(Keys):
     scenarios: Source
     minimize: str | None = None
     maximize: str | None = None
     uncertain: Texts
-    certain: Texts = []
+    certain: Texts = Field(default_factory=list)
     rho: Number | None = None
     shortfall: Number | None = None
     beta: Number | None = None
@@ -77,8 +80,8 @@ class ScenarioKeys(Keys):
     method: str = "interval"
     target: Number | None = None
     variables: dict[str, VariableKeys]
-    data: dict[str, Annotated[DataKeys, BeforeValidator(_as_columns)]] = {}
-    constants: dict[str, Any] = {}
+    data: dict[str, Columns] = Field(default_factory=dict)
+    constants: dict[str, Any] = Field(default_factory=dict)
     sweep: dict[str, Any] | None = None
 
     @model_validator(mode="after")
@@ -94,7 +97,7 @@ class ScenarioKeys(Keys):
 
     @model_validator(mode="after")
     def _check_names(self) -> "ScenarioKeys":
-        homes: dict[str, str] = {}
+        homes: dict[str, str] = Field(default_factory=dict)
         for home in ("variables", "data", "constants"):
             for name in getattr(self, home):
                 if not NAME.fullmatch(name):
