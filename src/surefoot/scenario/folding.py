@@ -36,7 +36,7 @@ def solve_band(setting: Setting, rows: Floats, x: Floats) -> Settled:
                 break
             band.widen(wrong)
         if not found.optimal or band.converged:
-            return Settled(found, band.working, folded=True)
+            return Settled(found, band.working, band.fold())
         # The next centre is much nearer, so a narrower band will do.
         x, count = found.x, 2 * setting.size + 10
         kept = band.working[found.needed & ~found.paying]
@@ -83,14 +83,11 @@ class _Band:
         kinked = gap[folded] > 30 * usual + 10 * tolerance
         wrong = scores > 1
         wrong[self.working] = False
-        wrong[folded] = kinked | (scores[folded] < -1)
+        wrong[folded] = kinked | (scores[folded] <= 1)
         moved = np.abs(after[folded] - self._excess[folded]) / tolerance
         self.converged = self._curvature is None or bool(moved.max(initial=0) <= 300)
-        self.kinked = (
-            np.union1d(self.kinked, folded[kinked & (scores[folded] > 1)])
-            if self._curvature is not None and found.optimal
-            else self.kinked
-        )
+        if found.optimal and not self.converged:
+            self.kinked = np.union1d(self.kinked, folded[kinked & (scores[folded] > 1)])
         places, most = np.flatnonzero(wrong), max(len(self.working), 20)
         if len(places) <= most:
             return places

@@ -46,34 +46,40 @@ def largest(margins: Floats) -> Floats:
 
 def take_gauge(
     margins: Callable[[Floats], Floats],
+    typical: int,
     x: Floats,
     origin: Floats,
     size: Floats,
     accuracy: float,
     floor: float = 0.0,
 ) -> Gauge:
-    """Measure `margins` of some typical scenarios at and around x, for a solver of `accuracy`."""
+    """Measure `margins` at and around x, for a solver of `accuracy`.
+
+    They are those of some `typical` scenarios, and then of any that the solver was told to meet.
+    """
     here = _finite(margins(x))
     away = np.abs(x - origin)
-    reach = away + size * min(1.0, float((away / size).max()))
+    reach = away + size * min(1.0, float((away / size).max()) * 1e3)
     turns = np.arange(1, len(x) + 1)
     near, far = (
         _finite(margins(x + _NUDGE * step) - here) / _NUDGE
         for step in (reach * np.cos(turns**2), np.abs(x) * np.sin(turns**2 * 1.7 + 0.3))
     )
-    width = here.shape[1]
-    both = np.hstack([here, near])
-    middle = np.partition(both, len(both) // 2, axis=0)[len(both) // 2]
-    sizes = typical_size(np.abs(np.hstack([both - middle, both, far])))
-    spread, wobble, level, local, distant = sizes.reshape(5, width)
+    both = np.hstack([here, near])[:typical]
+    middle = np.partition(both, typical // 2, axis=0)[typical // 2]
+    sizes = typical_size(np.abs(np.hstack([both - middle, both, far[:typical]])))
+    spread, wobble, level, local, distant = sizes.reshape(5, here.shape[1])
     terms = level + local + distant
     varies = spread + wobble > 1e3 * _ROUNDING * terms
     unit = np.where(varies, spread + wobble, terms)
     noise = np.clip(1e-8 * unit, 4 * _ROUNDING * terms, 1e-12 * terms) + accuracy / 10 * wobble
     noise += floor + 1e-300
-    offset = varies & (spread < 1e-4 * local) & (wobble < 1e-2 * local) & (level < 1e-2 * local)
-    most = 1e-5 * unit + 1e-13 * np.abs(far).max(axis=0)
-    return Gauge(noise, noise + accuracy * unit, most, bool(offset.any()))
+    widest = np.ptp(both, axis=0).reshape(2, -1)
+    offset = (
+        varies & (spread < 1e-4 * local) & (np.maximum(widest.max(axis=0), level) < 0.03 * local)
+    )
+    most = 1e-5 * unit + 10 * accuracy * np.abs(near).max(axis=0) + 1e-13 * np.abs(far).max(axis=0)
+    return Gauge(noise, noise + accuracy * unit, most, bool(offset.any())).allowing(here[typical:])
 
 
 def _finite(values: Floats) -> Floats:

@@ -8,9 +8,18 @@ import numpy as np
 from surefoot.core.arrays import Floats, Ints
 from surefoot.scenario.gauge import Gauge
 from surefoot.scenario.setting import Setting
-from surefoot.scenario.smoothing import approach
+from surefoot.scenario.smoothing import approach, is_far
 from surefoot.scenario.source import Scenarios
-from surefoot.scenario.start import Start, finish, folds, pilot, runs_away, solve_table
+from surefoot.scenario.start import (
+    Start,
+    escaped,
+    finish,
+    folds,
+    pilot,
+    runs_away,
+    solve_table,
+    total_violation,
+)
 from surefoot.scenario.survey import Pool
 from surefoot.scenario.working_set import Settled, highest
 from surefoot.solvers.outcome import Status
@@ -53,15 +62,15 @@ def optimise(
         scan = _scan(setting, scenarios, found.x, gauge, spare, relaxed and found.optimal)
         wider = Pool.merged([pool, scan.kept])
         working = np.searchsorted(wider.numbers, pool.numbers[settled.working])
-        if np.isin(scan.violated, pool.numbers).all():
+        if not found.optimal and relaxed and runs_away(setting, found.x, scan.total):
+            break
+        if np.isin(scan.violated, pool.numbers).all() and (found.optimal or len(working)):
             return Optimum(setting, wider, replace(settled, working=working), scan.kept)
         if found.optimal:
             start = Start(found.x, working if setting.integer else working[found.needed])
             best = Optimum(
                 setting, wider, finish(setting, wider.rows, start, relaxed * len(scan.violated))
             )
-        elif relaxed and runs_away(setting, found.x, scan.total):
-            break
         else:
             setting, settled = solve_table(setting, wider.rows)
             best, spare = Optimum(setting, wider, settled), min(4 * spare, 1.0)
@@ -83,11 +92,15 @@ def _from_sample(setting: Setting, scenarios: Scenarios, sample: Pool, spare: fl
         return Optimum(setting, sample, start)
     if folds(setting, start.share * count):
         x, held = approach(light, sample.rows, start.x), sample[:0]
+        if is_far(setting, x):
+            return Optimum(setting, sample, escaped(setting, x))
     else:
         settled = finish(light, sample.rows, start, start.share * len(sample))
         if not settled.found.optimal:
             return Optimum(setting, sample, settled)
         x, held = settled.found.x, sample[settled.working]
+    # Ties can leave far fewer scenarios violated than it takes to hold the decision in place.
+    spare += max(start.share - float((setting.excess(x, sample.rows) > 0).mean()) * 1.5, 0)
     pool = Pool.merged([held, _scan(setting, scenarios, x, setting.gauge(x), spare, True).kept])
     violated, start = start.share * count, Start(x, np.searchsorted(pool.numbers, held.numbers))
     return Optimum(setting, pool, finish(setting, pool.rows, start, violated))
@@ -124,5 +137,5 @@ def _scan_part(
     certain = positive + len(violated) // 4 if every else positive - len(violated)
     kept = highest(scores, certain + int(spare * len(rows)) + 16)
     far_out = setting.price is not None and not every
-    total = float(setting.excess(x, rows[violated]).clip(0).sum()) if far_out else 0.0
+    total = total_violation(setting, x, rows[violated]) if far_out else 0.0
     return _Scan(Pool(start + kept, rows[kept]), start + violated, total)

@@ -1,7 +1,7 @@
 """Everything that stays fixed while subsets of the scenarios are solved."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -93,13 +93,14 @@ class Setting:
             return self.recourse.margins(x, rows, "stated")
         return largest(self.margins(x, rows))
 
-    def gauge(self, x: Floats) -> Gauge:
+    def gauge(self, x: Floats, met: Floats | None = None) -> Gauge:
+        """`met` are scenarios that the solver was told to satisfy at x."""
+        rows = self.typical if met is None else np.concatenate([self.typical, met])
         accuracy = 1e-11 if self.polyhedral else 1e-7
         floor = (1e-9 if self.polyhedral else 1e-7) if self.model.measure is None else 0.0
         origin, size = self.scaling.origin[: self.size], self.scaling.size[: self.size]
-        return take_gauge(
-            lambda at: self.margins(at, self.typical), x, origin, size, accuracy, floor
-        )
+        margins = partial(self.margins, rows=rows)
+        return take_gauge(margins, len(self.typical), x, origin, size, accuracy, floor)
 
 
 def _whole_columns(model: Model, shared: Shared) -> Ints:

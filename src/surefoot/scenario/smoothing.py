@@ -7,6 +7,7 @@ from surefoot.core.errors import SolverError
 from surefoot.scenario.setting import Setting
 from surefoot.scenario.source import evenly
 from surefoot.scenario.subproblem import Fold, Subproblem
+from surefoot.scenario.working_set import FAR
 
 _MOST_STEPS = 25
 
@@ -74,10 +75,15 @@ def approach(setting: Setting, rows: Floats, x: Floats, feasible: bool = True) -
         moved, after, whole = _line_search(setting, rows, x, found.x, excess, width, feasible)
         crossed = int(((after > 0) != (excess > 0)).sum())
         x, excess, feasible = moved, after, True
-        if count == least and crossed <= least // 3 and whole:
+        if (count == least and crossed <= least // 3 and whole) or is_far(setting, x):
             break
         count = max(least, count // 4, min(2 * crossed, 2 * count))
     return x
+
+
+def is_far(setting: Setting, x: Floats) -> bool:
+    scaling = setting.scaling
+    return bool((np.abs(x - scaling.origin[: len(x)]) > FAR * scaling.size[: len(x)]).any())
 
 
 def _shares(excess: Floats, width: float) -> Floats:

@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from surefoot.core.arrays import Floats, Ints
+from surefoot.core.errors import SolverError
 from surefoot.scenario.folding import solve_band
 from surefoot.scenario.setting import Setting
-from surefoot.scenario.smoothing import approach
+from surefoot.scenario.smoothing import approach, is_far
 from surefoot.scenario.source import evenly
 from surefoot.scenario.subproblem import Found, Subproblem
 from surefoot.scenario.working_set import NONE, Settled, attempt, grow, highest, worst_outside
 from surefoot.solvers.outcome import Status
+from surefoot.solvers.program import Solution
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +56,7 @@ def pilot(setting: Setting, rows: Floats) -> tuple[Setting, Start | Settled]:
         if (
             not len(found.x)
             or len(working) == len(rows)
-            or runs_away(setting, found.x, float(setting.excess(found.x, rows).clip(0).sum()))
+            or runs_away(setting, found.x, total_violation(setting, found.x, rows))
         ):
             return setting, Settled(found, working)
         working = evenly(len(rows), 4 * len(working))
@@ -67,16 +69,30 @@ def runs_away(setting: Setting, far: Floats, violation: float) -> bool:
     return bool((setting.price or 0) * violation < gain * (1 - 1e-4))
 
 
+def total_violation(setting: Setting, x: Floats, rows: Floats) -> float:
+    return float(setting.excess(x, rows).clip(0).sum())
+
+
+def escaped(setting: Setting, far: Floats) -> Settled:
+    nobody = Subproblem(setting, setting.typical[:0])
+    return Settled(Found(Status.UNBOUNDED, nobody, Solution(Status.UNBOUNDED), far), NONE)
+
+
 def folds(setting: Setting, violated: float) -> bool:
     return setting.foldable and violated > 4 * setting.size + 60
 
 
 def finish(setting: Setting, rows: Floats, start: Start, violated: float) -> Settled:
     """The optimum for `rows`, of which about `violated` will be."""
+    crowded = len(rows) > 16 * setting.batch and violated > setting.size
+    if folds(setting, violated) or (setting.foldable and crowded):
+        x = approach(setting, rows, start.x, start.feasible)
+        if not is_far(setting, x):
+            start = replace(start, x=x)
+        elif runs_away(setting, x, total_violation(setting, x, rows)):
+            return escaped(setting, x)
     if folds(setting, violated):
-        return solve_band(setting, rows, approach(setting, rows, start.x, start.feasible))
-    if setting.foldable and len(rows) > 16 * setting.batch and violated > setting.size:
-        start = replace(start, x=approach(setting, rows, start.x, start.feasible))
+        return solve_band(setting, rows, start.x)
     gauge, margins = setting.gauge(start.x), setting.margins(start.x, rows)
     likely = highest(gauge.scores(margins), int(1.3 * violated) + setting.batch)
     working = np.union1d(likely, worst_outside(margins, gauge, NONE, setting.batch))
@@ -85,22 +101,29 @@ def finish(setting: Setting, rows: Floats, start: Start, violated: float) -> Set
 
 def _calibrated(setting: Setting, rows: Floats, weight: float) -> tuple[Setting, Found]:
     """Solve, and again in better units for as long as the solution shows that some exist."""
+    found = Subproblem(setting.weighted(weight), rows).solve()
     for _ in range(3):
-        subproblem = Subproblem(setting.weighted(weight), rows)
-        if not (found := subproblem.solve()).optimal:
+        if not found.optimal or (better := _better_units(setting, found)) is None:
             break
-        scaling, size = setting.scaling, setting.size
-        origin = np.concatenate([scaling.origin, scaling.own_origin])
-        values = np.concatenate(subproblem.columns(found))
-        away = np.abs(values - origin)
-        steps = away[:size] / scaling.size[:size]
-        steps[setting.model.layout.integer] = 0
-        if 1e-8 < steps.max() < 2**-7 or steps.max() > 2**10:
-            away[size:] = 0
-            away[:size][steps < 1e-5 * steps.max()] = 0
-            setting = setting.rescaled(origin if origin.any() else None, away)
-        elif setting.gauge(found.x).offset:
-            setting = setting.rescaled(values, None)
-        else:
+        try:
+            again = Subproblem(better.weighted(weight), rows).solve()
+        except SolverError:
             break
+        if again.status is Status.UNBOUNDED:
+            break
+        setting, found = better, again
     return setting, found
+
+
+def _better_units(setting: Setting, found: Found) -> Setting | None:
+    scaling, size = setting.scaling, setting.size
+    origin = np.concatenate([scaling.origin, scaling.own_origin])
+    values = np.concatenate(found.subproblem.columns(found))
+    away = np.abs(values - origin)
+    steps = away[:size] / scaling.size[:size]
+    steps[setting.model.layout.integer] = 0
+    if 1e-7 < steps.max() < 2**-7 or steps.max() > 2**10:
+        away[size:] = 0
+        away[:size][steps < 1e-5 * steps.max()] = 0
+        return setting.rescaled(origin if origin.any() else None, away)
+    return setting.rescaled(values, None) if setting.gauge(found.x).offset else None

@@ -73,6 +73,7 @@ class Subproblem:
         matrix, limits, cones, self._owner = stack.finished()
         self._floors = slice(len(limits) - len(stack.violations), len(limits))
         self._zoom = 1.0 if setting.integer else radius or 1.0
+        self.edge = (radius or np.inf) / self._zoom
         own_whole = (stack.starts[:, None] + setting.model.recourse.integer).ravel()
         whole = np.concatenate([setting.model.layout.integer, own_whole])
         cost, quadratic = self._objective(fold)
@@ -184,28 +185,33 @@ class Subproblem:
         if solution.status is not Status.OPTIMAL:
             return Found(solution.status, self, solution)
         setting, stack, size = self.setting, self._stack, self.setting.size
-        step = solution.x[:size] * self._zoom * stack.size[:size]
-        x = (stack.origin[:size] + step).clip(setting.shared.lower, setting.shared.upper)
-        if not self.program.polyhedral or self.program.quadratic is not None or holding is not None:
-            dust = 1e-13 if self.program.polyhedral else 1e-9
-            x[
-                (np.abs(x) < dust * stack.size[:size])
-                & (setting.shared.lower <= 0)
-                & (setting.shared.upper >= 0)
-            ] = 0
-        x[setting.model.layout.integer] = x[setting.model.layout.integer].round()
+        x = self._decision(solution.x[:size], holding is not None)
         binding = solution.binding & (np.abs(solution.duals) > 1e-9)
         binding[self._floors] = False
         copies = 1.0 * self._owners(binding)
         paying = np.zeros(len(copies), bool)
         if setting.price is not None:
             copies *= np.ceil(self._copies(solution) - 1e-6).clip(1)
-            paying = solution.x[stack.violations] > (1e-11 if self.program.polyhedral else 1e-7)
+            paying = solution.x[stack.violations] > (1e-11 if self.program.polyhedral else 1e-8)
+            paying &= self._copies(solution) > self._counts * (1 - 1e-4)
         if holding is not None:
             copies += self._owners(holding)
         needed = _rank_in_group(self._group, self._counts) < copies[self._group]
-        x = setting.model.tightened(x + 0.0)
         return Found(solution.status, self, solution, x, needed, paying[self._group])
+
+    def _decision(self, point: Floats, moved: bool) -> Floats:
+        """In the user's units, without the dust that an interior-point solver leaves on zeros."""
+        setting, program = self.setting, self.program
+        size, whole = self._stack.size[: len(point)], setting.model.layout.integer
+        x = self._stack.origin[: len(point)] + point * self._zoom * size
+        steps = np.abs(x) / size
+        if not program.polyhedral:
+            x[steps < (1e-7 if steps.max() < 1e-7 else 1e-9)] = 0
+        elif moved or program.quadratic is not None:
+            x[steps < 1e-13] = 0
+        x = x.clip(setting.shared.lower, setting.shared.upper)
+        x[whole] = x[whole].round()
+        return setting.model.tightened(x + 0.0)
 
     def _copies(self, solution: Solution) -> Floats:
         """How many copies of each scenario its multiplier uses up."""

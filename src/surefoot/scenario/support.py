@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surefoot.core.arrays import Bools, Floats, Ints
+from surefoot.core.arrays import Bools, Ints
 from surefoot.core.errors import SolverError
 from surefoot.core.subsets import irreducible
 from surefoot.scenario.folding import fold_at
@@ -16,8 +16,9 @@ from surefoot.scenario.gauge import Gauge
 from surefoot.scenario.passes import Optimum
 from surefoot.scenario.source import distinct
 from surefoot.scenario.subproblem import Fold, Found, Subproblem
-from surefoot.scenario.working_set import NONE, attempt, gauge_at, highest, worst_outside
+from surefoot.scenario.working_set import NONE, attempt, gauge_at, worst_outside
 
+_EFFORT = 100_000
 _NEAR = 30  # In tolerances: this close to the boundary, a scenario may be on it.
 
 
@@ -77,19 +78,19 @@ class _Search:
         settled, setting = self._settled, self._setting
         everyone = settled.working[self._inside]
         needed = settled.working[self._inside & settled.found.needed]
-        guesses = [needed, np.union1d(needed, np.intersect1d(everyone, self._near)), everyone]
-        # Violated scenarios are folded if they can be; those at a kink cannot.
-        explicit = [self._violated]
-        if settled.folded:
-            explicit = [NONE, settled.working[~self._inside]]
-        for guess in [everyone] if setting.integer else guesses:
-            for self._always in explicit:
-                if settled.folded:
-                    folded = np.setdiff1d(self._violated, self._always, assume_unique=True)
-                    self._fold = fold_at(setting, self._x, self._rows[folded])
-                if (found := self._reproduced(guess)) is not None:
-                    self._reference = found
-                    return guess, found
+        # The smallest programs have all the violated folded, but that fails at a kink.
+        models = [(settled.fold, settled.working[~self._inside])]
+        if settled.fold is not None:
+            models.insert(0, (fold_at(setting, self._x, self._rows[self._violated]), NONE))
+        for self._fold, self._always in models:
+            guess = everyone if setting.integer else needed
+            if (found := self._reproduced(guess)) is None and len(guess) < len(everyone):
+                # With ties, multipliers can miss scenarios that the tie-break needs.
+                guess = self._completed(guess, np.setdiff1d(everyone, guess), 1)[0]
+                found = self._reproduced(guess)
+            if found is not None:
+                self._reference = found
+                return guess, found
         return np.union1d(everyone, self._near), None
 
     def _pruned(self, members: Ints, found: Found) -> tuple[Ints, int]:
@@ -103,8 +104,12 @@ class _Search:
             # Rounding can break the monotony that halving relies on.
             if self._suffices([*kept, *more]):
                 return np.array(sorted([*kept, *more]), np.int64), 0
-        remaining, budget, doubtful = set(members.tolist()), 4 * setting.size + 400, 0
         group, settled = distinct(self._rows[open_])[1], set()
+        # Mass ties can leave thousands to examine, each at the price of a large solve.
+        budget = 2 * setting.size + 20 + _EFFORT // (found.subproblem.program.matrix.nnz + 100)
+        if group.max(initial=0) > budget:
+            return members, len(open_)
+        remaining, doubtful = set(members.tolist()), 0
         for scenario, kind in zip(open_[::-1].tolist(), group[::-1].tolist(), strict=True):
             if kind in settled:
                 continue
@@ -133,9 +138,9 @@ class _Search:
             found = subproblem.break_tie(found)
         except SolverError:
             return None
-        return found if self._is_same(found, some, rows) else None
+        return found if self._is_same(found, some) else None
 
-    def _is_same(self, found: Found, some: Ints, rows: Floats) -> bool:
+    def _is_same(self, found: Found, some: Ints) -> bool:
         """Whether a solution is next to the decision, and satisfies whom the decision satisfies."""
         setting, size = self._setting, self._setting.model.size
         x, scaling = self._x[:size], setting.scaling
@@ -143,12 +148,13 @@ class _Search:
         allowed = (1e-7 if setting.polyhedral else 3e-3) * reach + 1e-14 * np.abs(x)
         if not found.optimal or (np.abs(found.x[:size] - x) > allowed).any():
             return False
-        others = np.setdiff1d(self._watched, some, assume_unique=True)
-        scores = self._gauge.scores(setting.margins(found.x, self._rows[others]))
-        if (scores > 1).any():
-            met = setting.margins(found.x, rows[~found.paying])
-            scores = self._gauge.allowing(met).scores(setting.margins(found.x, self._rows[others]))
-        return not (scores > 1).any()
+        if not len(others := np.setdiff1d(self._watched, some, assume_unique=True)):
+            return True
+        margins = setting.margins(found.x, self._rows[others])
+        if self._gauge.scores(margins).max() <= 1:
+            return True
+        met = setting.margins(found.x, self._rows[some[~found.paying[: len(some)]]])
+        return bool(self._gauge.allowing(met).scores(margins).max() <= 1)
 
     def _strays(self, members: Ints) -> Ints:
         """Scenarios past the boundary by less than the tolerance, unless a member shares the value."""
@@ -182,28 +188,30 @@ class _Search:
         group = distinct(self._rows[np.concatenate([members, rivals])])[1]
         if np.isin(group[: len(members)], group[len(members) :]).any():
             return True
-        rivals = rivals[np.unique(group[len(members) :], return_index=True)[1]]
-        try:
-            return any(self._survives(np.delete(members, at), rivals) for at in range(len(members)))
-        except SolverError:
-            return True
+        for at in range(len(members)):
+            some, found = self._completed(np.delete(members, at), rivals, self._setting.batch)
+            if found is None or self._is_same(found, some):
+                return True
+        return False
 
-    def _survives(self, some: Ints, rivals: Ints) -> bool:
+    def _completed(self, some: Ints, rivals: Ints, count: int) -> tuple[Ints, Found | None]:
+        """`some` with the `rivals` that object, `count` at first, and their solution if any."""
         setting, called = self._setting, NONE
 
         def objections(found: Found) -> Ints:
             margins = setting.margins(found.x, self._rows[rivals])
-            count = max(setting.batch, len(called))
-            return worst_outside(margins, gauge_at(setting, found, rows), called, count)
+            gauge = gauge_at(setting, found, rows)
+            return worst_outside(margins, gauge, called, max(count, len(called)))
 
-        if not setting.integer:
-            called = highest(self._scores[rivals], setting.batch)
         while True:
             present = np.concatenate([some, rivals[called]])
             rows = self._rows[np.concatenate([present, self._always])]
-            found, objecting = attempt(setting, rows, self._fold, objections)
+            try:
+                found, objecting = attempt(setting, rows, self._fold, objections)
+            except SolverError:
+                return np.union1d(some, rivals), None
             if not len(objecting):
-                return self._is_same(found, present, rows)
+                return present, found
             called = np.union1d(called, objecting)
 
     def _repeated(self, members: Ints) -> bool:

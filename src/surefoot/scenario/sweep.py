@@ -38,26 +38,25 @@ class Point:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sweep(Pictured):
-    """The `points` for each value of `name`. At least one of them has a decision."""
+    """The `points` for each value of `name`. At least one of them has a decision.
+
+    `chosen` numbers the point to present first: by default the cheapest that meets `target`.
+    """
 
     name: str
     points: tuple[Point, ...]
     maximises: bool
     target: float | None
     warnings: tuple[str, ...]
+    chosen: int | None = None
 
     @property
     def decisions(self) -> list[Decision]:
         return [point.decision for point in self.points if point.decision]
 
-    @property
-    def chosen(self) -> int | None:
-        """The number of the cheapest point that meets the sweep's own `target`."""
-        return None if self.target is None else self._choice(self.target)
-
     def cheapest(self, target: float | None = None) -> Decision | None:
         """The best decision whose risk is certified to be at most `target`, if there is one."""
-        chosen = self._choice(self._target(target))
+        chosen = self.choice(self._target(target))
         return None if chosen is None else self.points[chosen].decision
 
     def scenarios_needed(self, target: float | None = None) -> int | None:
@@ -77,10 +76,12 @@ class Sweep(Pictured):
     def to_dict(self) -> dict[str, Any]:
         found: dict[str, Any] = {"swept": self.name, "sweep": [p.to_dict() for p in self.points]}
         if self.target is not None:
-            chosen = self.chosen
-            needed = self.scenarios_needed() if chosen is None else None
-            found |= {"target": self.target, "chosen": chosen, "scenarios_needed": needed}
-        return found | {"warnings": list(self.warnings)}
+            missed = self.choice(self.target) is None
+            found |= {
+                "target": self.target,
+                "scenarios_needed": self.scenarios_needed() if missed else None,
+            }
+        return found | {"chosen": self.chosen, "warnings": list(self.warnings)}
 
     def to_frame(self) -> "pd.DataFrame":
         rows = [{self.name: _label(point.value), "status": point.status} for point in self.points]
@@ -103,9 +104,10 @@ class Sweep(Pictured):
         if missing := [p for p in self.points if p.error]:
             blocks.append(Bullets([f"At {self._at(p)}: {p.error}" for p in missing[:3]]))
         stated = dict.fromkeys(text for each in self.decisions for text in each.risk.assumptions)
+        leading = [*self._chosen_section(), *self._missed_section()]
         return [
-            *([] if self.target is None else [self._verdict(self.target, chosen)]),
-            Section("Cost against risk", "certainty" if self.target else "recommendation", blocks),
+            *leading,
+            Section("Cost against risk", "certainty" if leading else "recommendation", blocks),
             Section("What the bounds assume", "assumptions", [Bullets(list(stated))]),
         ]
 
@@ -114,7 +116,8 @@ class Sweep(Pictured):
             raise InputError("Give a target: the highest chance of violation that you accept.")
         return chance("target", self.target if target is None else target)
 
-    def _choice(self, target: float) -> int | None:
+    def choice(self, target: float) -> int | None:
+        """The number of the point that `cheapest` picks."""
         sign = -1 if self.maximises else 1
         meeting = [
             (sign * each.cost, each.risk.upper, at)
@@ -127,14 +130,22 @@ class Sweep(Pictured):
         label = _label(point.value)
         return f"{self.name} = {label if isinstance(label, str) else format(label, '.6g')}"
 
-    def _verdict(self, target: float, chosen: int | None) -> Section:
-        goal = f"a chance of violation of at most {percent(target)}"
-        if chosen is not None and (decision := self.points[chosen].decision):
-            best = "best" if self.maximises else "cheapest"
-            text = f"The {best} decision certified to have {goal} is at {self._at(self.points[chosen])}."
-            details = decision.describe()[0].blocks
-            blocks = [Text(f"{text} {decision.risk.sentence()}"), *details]
-            return Section("Decision", "recommendation", blocks)
+    def _chosen_section(self) -> list[Section]:
+        if self.chosen is None or not (decision := self.points[self.chosen].decision):
+            return []
+        text = f"The chosen point is {self._at(self.points[self.chosen])}."
+        if self.target is not None and self.choice(self.target) == self.chosen:
+            text += (
+                f" It is the {'best' if self.maximises else 'cheapest'} whose chance of violation "
+                f"is certified to be at most {percent(self.target)}."
+            )
+        blocks = [Text(f"{text} {decision.risk.sentence()}"), *decision.describe()[0].blocks]
+        return [Section("Decision", "recommendation", blocks)]
+
+    def _missed_section(self) -> list[Section]:
+        if self.target is None or self.choice(self.target) is not None:
+            return []
+        goal = f"a chance of violation of at most {percent(self.target)}"
         safest, needed = min(each.risk.upper for each in self.decisions), self.scenarios_needed()
         remedy = (
             f"About {float(f'{needed:.2g}'):,.0f} scenarios would be enough."
@@ -143,7 +154,9 @@ class Sweep(Pictured):
             f"try safer values of {self.name}."
         )
         text = f"No point is certified to have {goal}: the lowest bound is {percent(safest)}."
-        return Section("No decision meets the target", "recommendation", [Text(f"{text} {remedy}")])
+        return [
+            Section("No decision meets the target", "recommendation", [Text(f"{text} {remedy}")])
+        ]
 
     def _table(self) -> Table:
         rows: list[list[Cell]] = []

@@ -42,12 +42,12 @@ def run_sweep(
     while on_ladder and (closer := _closer_values(sweep)):
         more = _solve_chain(axis.scenarios, promise, None, [axis.stop(value) for value in closer])
         sweep = replace(sweep, points=tuple(sorted((*sweep.points, *more), key=lambda p: p.value)))
-    return sweep
+    return sweep if target is None else replace(sweep, chosen=sweep.choice(target))
 
 
 def _closer_values(sweep: Sweep) -> list[float]:
     """Rungs of the ladder between the chosen point and its neighbours that miss the target."""
-    if sweep.target is None or (at := sweep.chosen) is None:
+    if sweep.target is None or (at := sweep.choice(sweep.target)) is None:
         return []
     neighbours = sweep.points[max(at - 1, 0) : at + 2]
     missing = [p for p in neighbours if not p.decision or p.decision.risk.upper > sweep.target]

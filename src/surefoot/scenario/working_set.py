@@ -13,16 +13,20 @@ from surefoot.scenario.subproblem import Fold, Found, Subproblem
 from surefoot.solvers.outcome import Status
 
 NONE = np.zeros(0, np.int64)
-_RADII = (16.0, 4096.0, 2.0**23)
+FAR = 2.0**23  # This many sizes from home, and still improving, a decision counts as unbounded.
+_RADII = (16.0, 4096.0, FAR)
 
 
 @dataclass(frozen=True, eq=False)
 class Settled:
-    """The answer for a table of scenarios, and the rows of it that the solver saw in full."""
+    """The answer for a table of scenarios.
+
+    The solver saw the `working` rows in full, and any other violated ones only as the `fold`.
+    """
 
     found: Found
     working: Ints
-    folded: bool = False
+    fold: Fold | None = None
 
     def gauge(self, setting: Setting, rows: Floats) -> Gauge:
         return gauge_at(setting, self.found, rows[self.working])
@@ -31,7 +35,7 @@ class Settled:
 def gauge_at(setting: Setting, found: Found, seen: Floats) -> Gauge:
     """The gauge at a solution of the scenarios `seen`."""
     met = seen[found.needed & ~found.paying] if not setting.integer else seen[~found.paying]
-    return setting.gauge(found.x).allowing(setting.margins(found.x, met))
+    return setting.gauge(found.x, met)
 
 
 def attempt(
@@ -53,8 +57,10 @@ def attempt(
     for radius in _RADII:
         boxed = Subproblem(setting, rows, fold, radius)
         if (far := boxed.solve()).optimal:
-            found = replace(boxed.break_tie(far), status=Status.UNBOUNDED)
-            if len(objecting := objections(found)):
+            found = boxed.break_tie(far)
+            if np.abs(found.solution.x[: setting.size]).max() > boxed.edge / 2:
+                found = replace(found, status=Status.UNBOUNDED)
+            if len(objecting := objections(found)) or found.optimal:
                 return found, objecting
     if not len(found.x):
         raise SolverError("The solver could not tell whether the program is bounded.")

@@ -21,11 +21,12 @@ _STATUSES = {
     "DualInfeasible": Status.UNBOUNDED,
     "MaxTime": Status.TIME_LIMIT,
 }
-# Tried in turn until one reaches a verdict.
-_ATTEMPTS: tuple[dict[str, Any], ...] = (
-    {},
-    {"max_step_fraction": 0.8, "static_regularization_constant": 1e-10},
-    {"max_step_fraction": 0.9, "equilibrate_enable": False},
+# Tried in turn until one reaches a verdict: how much looser the tolerance is, and other settings.
+_ATTEMPTS: tuple[tuple[float, dict[str, Any]], ...] = (
+    (1, {}),
+    (10, {"max_step_fraction": 0.8, "static_regularization_constant": 1e-10}),
+    (100, {"max_step_fraction": 0.9, "equilibrate_enable": False}),
+    (1e4, {"max_step_fraction": 0.7, "static_regularization_constant": 1e-7}),
 )
 
 
@@ -58,12 +59,12 @@ def solve_conic(
         sparse.csc_array((size, size)) if quadratic is None else sparse.triu(quadratic, 0, "csc")
     )
     data = (square, cost, sparse.csc_array(matrix), limits, [_native(c) for c in cones if c.rows])
-    for attempt in _ATTEMPTS:
+    for looser, attempt in _ATTEMPTS:
         checkpoint()
         settings = clarabel.DefaultSettings()
         chosen = {"verbose": False, "max_threads": 1, "direct_solve_method": "qdldl"} | attempt
         for name in ("tol_gap_abs", "tol_gap_rel", "tol_feas"):
-            chosen |= {name: tolerance, f"reduced_{name}": max(accept, tolerance)}
+            chosen |= {name: min(tolerance * looser, accept), f"reduced_{name}": accept}
         if time_limit is not None:
             chosen["time_limit"] = max(time_limit, 0.0)
         for name, value in chosen.items():

@@ -16,6 +16,8 @@ def lexicographic(program: ConeProgram, x: Floats, order: Ints, zero: Floats) ->
     lower, upper = search.lower, search.upper
     whole = np.isin(order, program.integer)
     spans = np.where(whole & (lower[order] >= zero), upper[order] - lower[order] + 1, np.inf)
+    if np.log(spans).sum() > 3 * np.log(_WORD) and len(order) > 1 and search.is_only(order):
+        return x
     at = 0
     while at < len(order):
         count = int((np.cumprod(spans[at : at + 64].clip(max=2 * _WORD)) <= _WORD).sum())
@@ -40,6 +42,15 @@ class _Search:
         )
         best = program.objective(x)
         self.highs.add_rows(program.cost, upper=best + 1e-9 + 1e-13 * abs(best))
+
+    def is_only(self, columns: Ints) -> bool:
+        """Whether all optima agree on a sum with unrelated weights, and so on every column."""
+        weights = 1.5 + np.cos(np.arange(1, len(columns) + 1) ** 2) / 2
+        for sign in (1, -1):
+            found = self._minimise(columns, sign * weights)
+            if found is None or np.abs(found - self.x)[columns].max() > 1e-9:
+                return False
+        return True
 
     def lower_sum(self, columns: Ints, weights: Floats) -> None:
         if (self.x[columns] > self.lower[columns]).any():
