@@ -20,16 +20,30 @@ if TYPE_CHECKING:
     from surefoot.bounds import risk_bounds as risk_bounds
     from surefoot.core.work import working as working
     from surefoot.report import write_report as write_report
+    from surefoot.scenario.decision import Decision as Decision
     from surefoot.scenario.decision_map import InconsistentMapError as InconsistentMapError
     from surefoot.scenario.decision_map import certify as certify
+    from surefoot.scenario.errors import InfeasibleError as InfeasibleError
+    from surefoot.scenario.errors import UnboundedError as UnboundedError
+    from surefoot.scenario.evaluate import Applied as Applied
     from surefoot.scenario.picking import pick_to_learn as pick_to_learn
+    from surefoot.scenario.program import ScenarioProgram as ScenarioProgram
     from surefoot.scenario.simulation import simulate as simulate
+    from surefoot.scenario.source import Source as Source
+    from surefoot.scenario.sweep import Sweep as Sweep
     from surefoot.scenario.variational import VariationalInequality as VariationalInequality
     from surefoot.study.running import load as load
     from surefoot.study.running import run as run
 
 # Each name loads its module on first use, so that a ranking never imports cvxpy.
 _HOMES = {
+    "Applied": "scenario.evaluate",
+    "Source": "scenario.source",
+    "UnboundedError": "scenario.errors",
+    "InfeasibleError": "scenario.errors",
+    "Sweep": "scenario.sweep",
+    "Decision": "scenario.decision",
+    "ScenarioProgram": "scenario.program",
     "VariationalInequality": "scenario.variational",
     "simulate": "scenario.simulation",
     "pick_to_learn": "scenario.picking",

@@ -1,11 +1,13 @@
 import json
 
+import cvxpy as cp
 import numpy as np
 import pytest
 
 from surefoot import InputError
 from surefoot.core.work import working
 from surefoot.scenario.decision_map import certify
+from surefoot.scenario.program import ScenarioProgram
 from surefoot.scenario.simulation import simulate
 
 
@@ -49,3 +51,17 @@ def test_bad_functions():
         simulate(np.max, lambda rng, count: rng.random(5), 10)
     with pytest.raises(InputError, match="design must return"):
         simulate(np.max, lambda rng, count: rng.random(count), 10)
+
+
+def test_a_relaxed_program_violates_the_same_share_of_half_the_scenarios():
+    level, demand = cp.Variable(), cp.Parameter()
+    found = simulate(
+        ScenarioProgram(cp.Minimize(level), [demand <= level]),
+        lambda rng, count: {demand: rng.random(count)},
+        scenarios=1000,
+        repeats=8,
+        true_risk=lambda result: 1 - result.cost,
+        rho=1 / 200.5,
+    )
+    assert [found.risk.mean(), found.holdout_risk.mean()] == pytest.approx([0.2, 0.2], abs=0.02)
+    assert np.all(found.lower > 0.1)

@@ -136,7 +136,9 @@ class _Equation(NamedTuple):
             raise SolverError("The equation of the risk bound did not converge.")
         if not isinstance(moved, np.ndarray):
             return self.solve(moved, upper, steps - 1)
-        rest = _Equation(*(each[~settled] for each in self[:3]), *self[3:])
+        rest = self._replace(
+            k=self.k[~settled], choose=self.choose[~settled], choose_far=self.choose_far[~settled]
+        )
         moved[~settled] = rest.solve(moved[~settled], upper, steps - 1)
         return moved
 

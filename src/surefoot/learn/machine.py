@@ -155,7 +155,7 @@ class Machine(ABC):
                     "libsvm did not converge. Pass scale=True, a larger tol or a smaller rho."
                 )
             self.tolerance, self._may_loosen = _LOOSE, False
-        return np.bincount(model.support_, model.dual_coef_[0], len(rows))
+        return np.bincount(model.support_, model.dual_coef_[0], len(rows)).astype(float)
 
 
 def _converges(model: Any, given: tuple[Floats, Floats | None], steps: int) -> bool:
@@ -175,7 +175,7 @@ def _widened(working: Bools, excess: Floats, support: int) -> Bools:
     wanted = max(on_or_beyond, support) + int(0.25 * support) + 50
     if wanted >= len(excess):
         return np.ones_like(working)
-    return working | (excess >= np.partition(excess, -wanted)[-wanted])
+    return working | (excess >= float(np.partition(excess, -wanted)[-wanted]))
 
 
 def level_range(values: Floats, above: float) -> tuple[float, float]:

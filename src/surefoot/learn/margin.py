@@ -75,11 +75,14 @@ class MarginClassifier(ClassifierMixin, KernelEstimator):  # type: ignore[misc]
     def coef_(self) -> Floats:
         """One row for each pair of classes; a positive score speaks for the later one."""
         self._require_linear()
-        return np.array([fit.function.direction for fit in self._fits]) / self._unit
+        slopes: Floats = np.array([fit.function.direction for fit in self._fits]) / self._unit
+        return slopes
 
     @property
     def intercept_(self) -> Floats:
-        return -self.coef_ @ self._origin + np.array([fit.offset for fit in self._fits])
+        return np.subtract(
+            [fit.offset for fit in self._fits], self.coef_ @ self._origin, dtype=float
+        )
 
     def _default_rho(self, count: int) -> float:
         return 20.0 if self.kernel == "linear" else 200.0

@@ -56,8 +56,8 @@ class MonotoneClassifier(ClassifierMixin, CertifiedEstimator):  # type: ignore[m
         self.beta, self.confidence, self.candidates = beta, confidence, candidates
 
     def fit(self, X: Any, y: Any) -> Self:
-        order = getattr(y, "dtype", None)
-        order = order.categories if getattr(order, "ordered", False) else None
+        kind: Any = getattr(y, "dtype", None)
+        order = kind.categories if getattr(kind, "ordered", False) else None
         X, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
         self.classes_, labels = encoded(y)
         self.order_, ranks = self._ranked(labels, order if self.classes is None else self.classes)

@@ -160,7 +160,7 @@ def simulate(
 
 @dataclass(frozen=True)
 class _Repeat:
-    solve: Callable[[Any], Any]
+    solve: partial[Any]
     generate: Generate
     scenarios: int
     true_risk: Callable[[Any], float] | None
@@ -184,7 +184,10 @@ class _Repeat:
         found |= dict.fromkeys(["holdout_risk", "holdout_upper", "holdout_cost"])
         if self.holdout:
             first, second = np.array_split(np.arange(self.scenarios), 2)
-            half = self.solve(samples.take(first))
+            # A higher price makes fewer scenarios stand for all, so the same share is violated.
+            rho = self.solve.keywords.get("rho")
+            price = {} if rho is None else {"rho": rho * self.scenarios / len(first)}
+            half = self.solve(samples.take(first), **price)
             violated = half.validate(samples.take(second)).violated
             # One-sided, which is the most that a test set can claim.
             found["holdout_upper"] = binomial_upper(violated, len(second), bounds.beta)

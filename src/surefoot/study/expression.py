@@ -162,7 +162,8 @@ class Expressions:
                 fix = "Write * to multiply, or [ ] to index." if node.word in self.names else ""
                 fix = fix or suggest(node.word, FUNCTIONS)
                 raise InputError(f"there is no function {node.word!r:.60}. {fix}")
-        given, options = [], {}
+        given: list[Value] = []
+        options = {}
         for part in node.parts:
             if part.kind != "keyword":
                 given.append(self._blocks(part, node.word) if not given else self._option(part))

@@ -146,7 +146,7 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "geo_mean": lambda x, p=None: cp.geo_mean(x, p),
     "reshape": lambda x, shape, order="F": cp.reshape(x, _dimensions(shape), order),
     "vec": lambda x, order="F": cp.vec(x, order),
-    "eye": lambda n: np.eye(*_dimensions(np.array([n, n]))),
+    "eye": lambda n: np.eye(_dimensions(np.array([n, n]))[0]),
     "ones": lambda shape: np.ones(_dimensions(shape)),
     "zeros": lambda shape: np.zeros(_dimensions(shape)),
 }

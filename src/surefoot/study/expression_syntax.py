@@ -199,7 +199,8 @@ class _Parser:
         return items
 
     def slice(self) -> Node:
-        start, ends = self.next.start, []
+        start = self.next.start
+        ends: list[Node] = []
         while True:
             omitted = self.next.word == ":" or (ends and self.next.word in (",", "]"))
             ends.append(Node("blank", "", start, start) if omitted else self.sum())

@@ -86,9 +86,11 @@ class ScenarioStudy:
             decision = self.program.solve(self.data, **options)
             return replace(decision, warnings=(*self.warnings, *decision.warnings))
         sweep = self.program.sweep(self.data, **options | self._swept, target=keys.target)
-        # A value that is both set and swept picks its point, unless a target does the picking.
-        stated = options[sweep.name] if sweep.name in _PRICES else keys.constants.get(sweep.name)
-        points = enumerate(sweep.points if keys.target is None and stated is not None else ())
+        # A value that is both set and swept picks its point, even ahead of a target.
+        stated: Any = (
+            options[sweep.name] if sweep.name in _PRICES else keys.constants.get(sweep.name)
+        )
+        points = enumerate(sweep.points if stated is not None else ())
         same = (
             at for at, point in points if point.decision and np.array_equal(point.value, stated)
         )

@@ -69,7 +69,7 @@ class Scenarios:
             if places[0] > places[1]:
                 raise InputError(f"{keys.last!r} comes before {keys.first!r}. Swap from and to.")
             places = list(range(places[0], places[1] + 1))
-        shape = () if isinstance(keys.columns, str) else (len(places),)
+        shape: tuple[int, ...] = () if isinstance(keys.columns, str) else (len(places),)
         if keys.size is not None and math.prod(shape := tuple(keys.size)) != len(places):
             raise InputError(f"size {keys.size} does not fit the {len(places):,} columns.")
         return Field(tuple(self.table.columns[place] for place in places), shape)

@@ -73,7 +73,7 @@ class ScenarioKeys(Keys):
     maximize: str | None = None
     uncertain: Texts
     certain: Texts = Field(default_factory=list)
-    rho: Number | None = None
+    rho: Annotated[float, Field(strict=True)] | None = None
     shortfall: Number | None = None
     beta: Number | None = None
     confidence: Number | None = None
@@ -97,7 +97,7 @@ class ScenarioKeys(Keys):
 
     @model_validator(mode="after")
     def _check_names(self) -> "ScenarioKeys":
-        homes: dict[str, str] = Field(default_factory=dict)
+        homes: dict[str, str] = {}
         for home in ("variables", "data", "constants"):
             for name in getattr(self, home):
                 if not NAME.fullmatch(name):
