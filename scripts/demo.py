@@ -6,7 +6,7 @@ import tempfile
 from surefoot.cli import main
 
 with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-    for name in ("cars", "portfolio"):
+    for name in ("cars", "penguins"):
         for command in (f"example {name}", f"run {name}/study.toml"):
             print(f"\n$ surefoot {command}", flush=True)
             if status := main(command.split()):

@@ -43,7 +43,11 @@ def page(browser, tmp_path):
 
 def drop(page, kind, name, text):
     page.goto("start")
-    make = "([name, text]) => { const d = new DataTransfer(); d.items.add(new File([text], name)); return d }"
+    make = """([name, text]) => {
+        const dropped = new DataTransfer();
+        dropped.items.add(new File([text], name));
+        return dropped;
+    }"""
     files = page.evaluate_handle(make, [name, text])
     page.dispatch_event(f"[data-kind={kind}]", "drop", {"dataTransfer": files})
 

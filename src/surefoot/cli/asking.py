@@ -31,8 +31,6 @@ class Interview:
             say(as_text(question.describe()))
             if not question.answers:
                 break
-            if question.done:
-                say("That is settled enough to stop. You may go on to be surer.")
             reply = _reply(list(question.answers))
             if reply == "quit":
                 break

@@ -123,7 +123,7 @@ def bound(
     risk = risk_bounds(
         complexity=complexity, scenarios=scenarios, beta=beta, confidence=confidence, method=method
     )
-    show(risk, as_json)
+    show(risk, as_json, "bound")
 
 
 @app.command()
@@ -156,7 +156,7 @@ def plan(
         beta=beta,
         confidence=confidence,
     )
-    show(size, as_json)
+    show(size, as_json, "plan")
 
 
 @app.command()

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from surefoot.core.errors import InputError
 from surefoot.core.render import WIDTH, as_text, printable
 from surefoot.core.result import Result
+from surefoot.core.version import FORMAT, __version__
 from surefoot.core.work import working
 from surefoot.report.progress import Tasks
 
@@ -29,10 +30,12 @@ def warn(warnings: Iterable[str]) -> None:
         print(f"Warning: {printable(warning)}", file=sys.stderr)
 
 
-def show(result: Result, as_json: bool = False) -> None:
+def show(result: Result, as_json: bool = False, kind: str | None = None) -> None:
+    """`kind` is for a result that comes from no study, and so has no stamp of its own."""
     warn(getattr(result, "warnings", ()))
     if as_json:
-        print(json.dumps(result.to_dict(), allow_nan=False), flush=True)
+        stamp = {"format": FORMAT, "kind": kind, "version": __version__, "warnings": []}
+        print(json.dumps(stamp | result.to_dict(), allow_nan=False), flush=True)
     else:
         say(as_text(result.describe(), min(shutil.get_terminal_size((WIDTH, 0)).columns, WIDTH)))
 

@@ -15,6 +15,7 @@ WIDTH = 96
 TEXT_ROWS = 20
 HTML_ROWS = 250
 _CELL_WIDTH = 60
+_FIGURE = re.compile(r"([<>] )?[-+\d.,e]*%?")
 # Control characters would drive the terminal, and direction overrides would reorder a sentence.
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -42,8 +43,8 @@ def cell_text(cell: Cell | Percent) -> str:
 
 def _numeric_columns(table: Table) -> list[bool]:
     return [
-        not any(isinstance(row[column], str) and row[column] for row in table.rows[:HTML_ROWS])
-        for column in range(len(table.columns))
+        all(not isinstance(cell, str) or _FIGURE.fullmatch(cell) for cell in column)
+        for column in zip(*table.rows[:HTML_ROWS], strict=True)
     ]
 
 

@@ -40,7 +40,7 @@ def draw_cost_risk(chart: CostRisk) -> Figure:
     entries: list[tuple[Artist, str]] = [(dot, "at most"), (bands, "where the chance lies")]
     for index in solved:
         place = chart.upper[index], chart.costs[index]
-        axes.plot(*place, "o", color=canvas.BLUE, mec="white", ms=8, gid=f"point-{index}", zorder=4)
+        axes.plot(*place, "o", color=canvas.BLUE, mew=0, ms=7, gid=f"point-{index}", zorder=4)
         if index == chart.chosen:
             (ring,) = axes.plot(*place, "o", mfc="none", mec=canvas.ORANGE, mew=2, ms=14)
             entries.append((ring, "chosen"))

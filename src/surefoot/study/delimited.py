@@ -17,7 +17,7 @@ from surefoot.study.table import Table
 
 # A table holds too few letters to tell the Latin code pages apart, so only the commonest is here.
 _ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1251", "cp932", "gb18030"),
 )
 _DELIMITERS = ",;\t|"

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from html import escape
 from typing import Any
 
-from surefoot.core.blocks import Role, Section
+from surefoot.core.blocks import Role, Section, Table
 from surefoot.core.charts import Chart, CostRisk, Hasse
 from surefoot.core.render import as_html
 from surefoot.draw.figures import svg
@@ -16,8 +16,7 @@ from surefoot.study.preference import build
 from surefoot.study.result import StudyResult
 from surefoot.study.running import run_study
 from surefoot.web.pages import render, statements_of
-
-_MOST_KEPT = 8
+from surefoot.web.results import Results
 
 
 @dataclass(frozen=True)
@@ -29,35 +28,29 @@ class Query:
     choices: Mapping[str, str]
 
 
-class Results:
-    """The latest whole results, so that a report or a second look costs nothing."""
-
-    def __init__(self) -> None:
-        self._kept: dict[str, tuple[Study, StudyResult]] = {}
-
-    def of(self, study: Study, member: str | None) -> StudyResult:
-        key = json.dumps([str(study.path), study.kind, study.keys, member], default=str)
-        kept = self._kept.get(key)
-        # The hash is taken again because the table may have been edited since.
-        if kept is None or kept[0].input_hash() != kept[1].input_hash:
-            kept = study, run_study(study, member=member)
-            self._kept = dict([*self._kept.items(), (key, kept)][-_MOST_KEPT:])
-        return kept[1]
-
-
-def _picture(chart: Chart) -> str:
+def _picture(swept: Sequence[str], chart: Chart) -> str:
     """A chart, with what the script needs to tell which part was clicked."""
     if isinstance(chart, Hasse):
         names = [node[0] for node in chart.nodes]
         return f'<div data-nodes="{escape(json.dumps(names))}">{svg(chart)}</div>'
     if isinstance(chart, CostRisk):
-        values = [repr(value) for value in chart.values.tolist()]
-        return f'<div data-points="{escape(json.dumps(values))}">{svg(chart)}</div>'
+        return f'<div data-points="{escape(json.dumps(swept))}">{svg(chart)}</div>'
     return svg(chart)
 
 
-def _findings(sections: Sequence[Section], warnings: Sequence[str] = ()) -> str:
-    return render("findings", body=as_html(sections, _picture), warnings=warnings)
+def _findings(
+    sections: Sequence[Section], warnings: Sequence[str] = (), swept: Sequence[str] = ()
+) -> str:
+    # Pictures are what one works with here, so they go above the tables.
+    sections = [
+        replace(each, blocks=sorted(each.blocks, key=lambda block: isinstance(block, Table)))
+        if any(isinstance(block, Hasse | CostRisk) for block in each.blocks)
+        else each
+        for each in sections
+    ]
+    # The curve leads, so that it stays under the pointer when a pick changes the decision.
+    sections.sort(key=lambda each: not any(isinstance(block, CostRisk) for block in each.blocks))
+    return render("findings", body=as_html(sections, partial(_picture, swept)), warnings=warnings)
 
 
 def _in_short(result: StudyResult, *roles: Role) -> str:
@@ -105,7 +98,8 @@ def everything(asked: Query, results: Results) -> str:
     result = results.of(asked.study, asked.member)
     if getattr(result, "contradicted", False):
         return _conflicts(asked, result)
-    return _findings(result.describe(), result.warnings)
+    swept = [str(point.value) for point in getattr(result, "points", ())]
+    return _findings(result.describe(), result.warnings, swept)
 
 
 def panels(results: Results) -> dict[str, Any]:

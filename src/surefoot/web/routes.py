@@ -23,7 +23,8 @@ from surefoot.web.desk import Desk
 from surefoot.web.guard import Guard
 from surefoot.web.jobs import Jobs
 from surefoot.web.pages import start_page, study_page
-from surefoot.web.panels import Query, Results, panels
+from surefoot.web.panels import Query, panels
+from surefoot.web.results import Results
 
 MOST_UPLOAD_BYTES = 200_000_000
 

@@ -82,6 +82,7 @@ def pick(draft: Draft, form: Form, member: str | None) -> None:
     if swept is None:
         raise InputError("There is no sweep to pick from.")
     with draft.changing() as document:
+        put(document, "target", None)
         if swept in ("rho", "shortfall"):
             put(document, "shortfall" if swept == "rho" else "rho", None)
             put(document, swept, _number(form["value"]))

@@ -1,6 +1,7 @@
 """A study as XMCDA 4 files."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -8,7 +9,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from surefoot.core.blocks import listed
 from surefoot.core.errors import InputError, located
 from surefoot.core.render import printable
-from surefoot.preference.statements import quoted
+from surefoot.preference.names import Names
+from surefoot.preference.statements import Comparison, Example, Parser, Statement
 from surefoot.study.cells import tidy
 from surefoot.study.document import Study
 from surefoot.study.editing import spelt
@@ -35,7 +37,11 @@ def export_study(path: Path, folder: Path) -> list[str]:
         name: dict(given) if isinstance(given, dict) else {"direction": given}
         for name, given in keys.criteria.items()
     }
-    rest = list(keys.statements)
+    classes = [tidy(each) for each in study.keys.get("classes", ())]
+    parser = Parser(
+        Names("alternative", names), Names("criterion", criteria), Names("class", classes)
+    )
+    rest = {text: parser.parse(text) for text in keys.statements}
     files = {
         "alternatives": [_listing("alternatives", "alternative", names)],
         "criteria": [_listing("criteria", "criterion", list(criteria))],
@@ -46,9 +52,12 @@ def export_study(path: Path, folder: Path) -> list[str]:
     }
     if isinstance(keys, SortingKeys):
         examples = dict(zip(names, columns[keys.examples], strict=True)) if keys.examples else {}
-        files |= _classes([tidy(each) for each in keys.classes], names, examples, rest)
+        files |= _classes(classes, names, examples, rest)
     own = {key: value for key, value in study.keys.items() if key not in _STANDARD_KEYS}
-    own |= {"statements": rest, "criteria": {name: left for name, left in criteria.items() if left}}
+    own |= {
+        "statements": list(rest),
+        "criteria": {name: left for name, left in criteria.items() if left},
+    }
     own = {key: value for key, value in own.items() if value not in ([], {})}
     files["parameters"] = [_parameters(own)]
     documents = {name: [each for each in parts if len(each)] for name, parts in files.items()}
@@ -125,28 +134,33 @@ def _points(criteria: Mapping[str, dict[str, Any]]) -> Element:
     return points
 
 
-def _comparisons(names: Sequence[str], statements: list[str]) -> list[Element]:
-    """Takes the plain comparisons of two alternatives out of `statements`."""
-    known, matrices = {quoted(name): name for name in names}, []
-    for relation, concept in _CONCEPTS.items():
-        matrix = Element("alternativesMatrix", mcdaConcept=concept)
-        rows: dict[str, Element] = {}
-        for statement in list(statements):
-            better, _, worse = statement.partition(f" {relation} ")
-            if better in known and worse in known:
-                statements.remove(statement)
-                if better not in rows:
-                    rows[better] = _add(matrix, "row")
-                    _add(rows[better], "alternativeID", known[better])
-                column = _add(rows[better], "column")
-                _add(column, "alternativeID", known[worse])
-                _add(column, "values/value/boolean", "true")
-        matrices.append(matrix)
-    return matrices
+def _comparisons(names: Sequence[str], statements: dict[str, Statement]) -> list[Element]:
+    """Takes the plain comparisons of alternatives out of `statements`."""
+    matrices = {
+        sign: Element("alternativesMatrix", mcdaConcept=_CONCEPTS[sign]) for sign in _CONCEPTS
+    }
+    rows: dict[tuple[str, int], Element] = {}
+    for text, chain in list(statements.items()):
+        if not isinstance(chain, Comparison) or chain.criteria or len(chain.terms[0]) > 1:
+            continue
+        del statements[text]
+        for written, pair in zip(chain.signs, pairwise(chain.terms), strict=True):
+            sign = written.replace("<", ">")
+            (better,), (worse,) = pair if sign == written else pair[::-1]
+            if (sign, better) not in rows:
+                rows[sign, better] = _add(matrices[sign], "row")
+                _add(rows[sign, better], "alternativeID", names[better])
+            column = _add(rows[sign, better], "column")
+            _add(column, "alternativeID", names[worse])
+            _add(column, "values/value/boolean", "true")
+    return list(matrices.values())
 
 
 def _classes(
-    classes: list[str], names: Sequence[str], examples: Mapping[str, Any], statements: list[str]
+    classes: list[str],
+    names: Sequence[str],
+    examples: Mapping[str, Any],
+    statements: dict[str, Statement],
 ) -> dict[str, list[Element]]:
     """Takes the class examples out of `statements`."""
     ranks = Element("categoriesValues", mcdaConcept="ranks")
@@ -155,12 +169,10 @@ def _classes(
         _add(entry, "categoryID", name)
         _add_value(entry, rank)
     given = [(name, str(span).split("..")) for name, span in examples.items() if span is not None]
-    known = {quoted(name): name for name in (*names, *classes)}
-    for statement in list(statements):
-        name, _, span = statement.partition(" in ")
-        if all(word in known for word in (name, *span.split(".."))):
-            statements.remove(statement)
-            given.append((known[name], [known[end] for end in span.split("..")]))
+    for text, example in list(statements.items()):
+        if isinstance(example, Example):
+            del statements[text]
+            given.append((names[example.alternative], classes[example.low : example.high + 1]))
     assignments = Element("alternativesAssignments")
     for name, ends in given:
         entry = _add(assignments, "alternativeAssignment")
