@@ -87,3 +87,15 @@ def passes(cuts, draws):
             options = np.split(holds, choice.starts[1:-1], axis=1)
             passing &= sum(option.all(axis=1) for option in options) >= choice.count
     return passing
+
+
+def assert_inside(made, draws):
+    draws = draws.reshape(-1, draws.shape[-1])
+    assert draws.min() >= 0
+    assert not draws[:, made.zeros].any()
+    for block in np.split(draws, np.cumsum(made.prior.blocks)[:-1], axis=1):
+        assert np.abs(block.sum(axis=1) - 1).max() < 1e-12
+    assert np.abs(draws @ made.equalities.T).max(initial=0) < 1e-12
+    assert passes((Cut(made.given), *made.cuts), draws).all()
+    if made.prior.exchanges is not None:
+        assert not draws[:, made.prior.exchanges[:, :2]].min(axis=2).any()

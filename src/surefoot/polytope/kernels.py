@@ -12,8 +12,9 @@ from surefoot.core.compiled import kernel
 LOG_2 = 0.6931471805599453
 FAR = 1e100
 MOST_ROUNDS = 40
-SHORT_CHORD = 3.0
 MIRRORED = 0.9
+# As a share of the window. Mirroring a chord that spans the region would only swing to and fro.
+SHORT_CHORD = 0.3
 # Rows of the scratch array `work`, which has a column for each lane.
 BACK, AHEAD, STEP, WORK_ROWS = 3, 4, 5, 10
 
@@ -76,18 +77,18 @@ def room(values: Floats, forms: Ints, slopes: Floats, first: int, last: int, out
 
 @kernel
 def exponential_step(
-    back: Floats, ahead: Floats, rate: float, mirror: bool, counter: int, step: Floats
+    back: Floats, ahead: Floats, rate: float, shortest: float, counter: int, step: Floats
 ) -> None:
     """A step in [-back, ahead] that keeps the density exp(-rate * step), for a positive rate.
 
-    It is a fresh draw, or with `mirror` and a short chord the point at the opposite quantile.
+    It is a fresh draw, or on a chord below `shortest` the point at the opposite quantile.
     Mirrored steps keep going the way that earlier ones opened, where fresh ones would wander.
     """
     scale = 1.0 / rate
     for lane in range(len(step)):
         width = back[lane] + ahead[lane]
         far, fresh = decay(rate * width), uniform(counter + lane)
-        mirrored = mirror & (rate * width < SHORT_CHORD)
+        mirrored = width < shortest
         below = 1.0 - decay(rate * back[lane]) if mirrored else fresh * (1.0 - far)
         curved = -logarithm(far + below) * scale
         flat = ahead[lane] if mirrored else fresh * width
@@ -136,19 +137,18 @@ def slice_step(
     window: float,
     checks: Ints,
     spans: Ints,
-    mirror: bool,
+    shortest: float,
     counter: int,
     work: Floats,
 ) -> None:
     """A step that keeps exp(-rate * step) times the `curved` forms to their powers, and the checks.
 
     It shrinks a randomly placed window until it meets an acceptable point (slice sampling).
-    With `mirror`, a lane whose chord is short tries the chord's opposite point, once.
+    A lane whose chord is below `shortest` tries the chord's opposite point, once.
     """
     lanes = values.shape[1]
     back, ahead, step, trial = work[BACK], work[AHEAD], work[STEP], work[6]
     height, waiting, short = work[7], work[8], work[9]
-    shortest = 0.7 * window if mirror else -1.0
     for lane in range(lanes):
         low, high, behind = back[lane], ahead[lane], window * uniform(counter + lane)
         whole = low + high < shortest
@@ -217,18 +217,18 @@ def walk(
         room(values, forms, slopes, rising, falling, work[BACK])
         room(values, forms, slopes, falling, others, work[AHEAD])
         counter += (MOST_ROUNDS + 2) * lanes + 1
-        mirror = uniform(counter - 1) < MIRRORED
+        shortest = SHORT_CHORD * windows[j] if uniform(counter - 1) < MIRRORED else -1.0
         if checked or curved < end:
             for k in range(rising, curved):
                 column[forms[k]] = slopes[k]
             slice_step(
                 values, forms[curved:end], column, powers, rates[j], windows[j],
-                checks[:checked], spans, mirror, counter, work,
+                checks[:checked], spans, shortest, counter, work,
             )  # fmt: skip
             for k in range(rising, curved):
                 column[forms[k]] = 0.0
         else:
-            exponential_step(work[BACK], work[AHEAD], rates[j], mirror, counter, step)
+            exponential_step(work[BACK], work[AHEAD], rates[j], shortest, counter, step)
         for k in range(rising, curved):
             form, slope = forms[k], slopes[k]
             for lane in range(lanes):

@@ -1,5 +1,7 @@
 """Starting a walk in a convex set, and measuring how soon it forgets where it was."""
 
+import math
+
 import numpy as np
 
 from surefoot.core.arrays import Floats
@@ -12,31 +14,35 @@ from surefoot.polytope.tableau import Tableau, centre
 from surefoot.polytope.walk import LANES, Walk
 
 FORGOTTEN = 0.25
-BURN_IN = 4
+BURN_IN = 6
 PILOT = 2 * LANES
+PILOT_STARTS = 8
 SPACING_OPERATIONS = 3e7
 MOST_SWEEPS = 2000
+MOST_SWEEPS_AMONG_PIECES = 24
 
 
 def memory(walk: Walk, before: Floats, after: Floats) -> float:
     """The correlation between points and their successors, in the slowest family of probes.
 
     The families are the coordinates, their running sums, the rows, and the distance of each from
-    its mean. A mean over a family is steady enough to be read from a hundred points.
+    its mean. A family's root mean square is steady enough to be read from a hundred points.
     """
     size, count = before.shape
     values = walk.values(np.concatenate([before, after], axis=1))
     worst = 0.0
     for probes in (values[:size], np.cumsum(values[:size], axis=0), values[size:]):
-        probes = probes - probes.mean(axis=1, keepdims=True)
-        probes = probes[np.abs(probes).max(axis=1) > 1e-14]
+        means = probes.mean(axis=1, keepdims=True)
+        probes = probes - means
+        probes = probes[np.abs(probes).max(axis=1) > 1e-13 * np.abs(means[:, 0]) + 1e-15]
         for _ in range(2 if len(probes) else 0):
             products = np.einsum("ij,ij->i", probes[:, :count], probes[:, count:])
             squares = np.einsum("ij,ij->i", probes, probes)
-            worst = max(worst, float(np.mean(2 * products / (squares + 1e-300))))
+            # Chance alone gives a squared correlation of 1 / count.
+            worst = max(worst, float(np.mean((2 * products / (squares + 1e-300)) ** 2)) - 1 / count)
             probes = np.abs(probes)
             probes -= probes.mean(axis=1, keepdims=True)
-    return worst
+    return math.sqrt(worst)
 
 
 def spacing(
@@ -44,21 +50,23 @@ def spacing(
 ) -> tuple[int, Floats, bool]:
     """The sweeps, from `sweeps` up, that forget `points`; where they led; and whether they did.
 
-    Points never forget which of several separate pieces they are in. So with choices it is
-    enough that they have stopped spreading; populations, not walks, weigh the pieces.
+    Points may never forget which of several pieces they are in. So with choices the search ends
+    early, and counts as a success: populations weigh the pieces, and their spread shows how well.
     """
     most = max(2, min(MOST_SWEEPS, int(SPACING_OPERATIONS / walk.cost)))
-    sweeps = min(sweeps, most)
+    sweeps, pieces = min(sweeps, most), bool(walk.cut.choices)
+    if pieces:
+        most = min(most, max(sweeps, MOST_SWEEPS_AMONG_PIECES))
     moved = walk.moved(points, sweeps, random)
     remembered = memory(walk, points, moved)
     while remembered > goal and sweeps < most:
-        doubled = bool(walk.cut.choices) or remembered > 0.6
+        doubled = pieces or remembered > 0.6
         more = min(most - sweeps, sweeps if doubled else max(1, sweeps // 2))
         moved, sweeps, before = walk.moved(moved, more, random), sweeps + more, remembered
         remembered = memory(walk, points, moved)
-        if walk.cut.choices and sweeps >= 8 and 1 - remembered < 1.15 * (1 - before):
+        if pieces and sweeps >= 8 and 1 - remembered < 1.15 * (1 - before):
             return sweeps // 2, moved, True
-    return sweeps, moved, remembered <= goal
+    return sweeps, moved, pieces or remembered <= goal
 
 
 class Interior:
@@ -105,7 +113,9 @@ class Convex:
         )
         cut = Cut(rows)
         self._interior = Interior(cone, cut, lifted_rows)
-        points = np.repeat(self._interior.point(random), PILOT, axis=1)
+        # From one start, a direction in which nothing moves would go unnoticed.
+        starts = np.hstack([self._interior.point(random) for _ in range(PILOT_STARTS)])
+        points = np.repeat(starts, PILOT // PILOT_STARTS, axis=1)
         self.sweeps = 1
         for stage in range(3):
             self.walk = Walk(density, cut, points, screened=stage == 2)

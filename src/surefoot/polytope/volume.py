@@ -67,7 +67,11 @@ class _Run:
     size: int
     least_variance: float
     mixed: bool
-    complete: bool
+    entered: int
+
+    @property
+    def complete(self) -> bool:
+        return self.entered == len(self.logs)
 
     def pooled(self, other: "_Run") -> "_Run":
         """Each family joined with its independent namesake, weighted by size."""
@@ -75,7 +79,7 @@ class _Run:
         own, others = self.size / size, other.size / size
         logs = np.logaddexp(self.logs + math.log(own), other.logs + math.log(others))
         least = own**2 * self.least_variance + others**2 * other.least_variance
-        return _Run(logs, size, least, self.mixed and other.mixed, True)
+        return _Run(logs, size, least, self.mixed and other.mixed, self.entered)
 
     def _variances(self) -> tuple[float, float]:
         """Of the log of the mean share as the families show it, and of one family's log."""
@@ -98,6 +102,7 @@ class _Run:
         means = self._means()
         changes = np.diff(np.exp(self.logs - means[:, None]), axis=0, prepend=1.0)
         doubts = np.cumsum(changes.var(axis=1) + 1e-300)
+        doubts[self.entered :] = 1e100
         reached = means / LOG_10 + (total - means[-1] / LOG_10) * doubts / doubts[-1]
         reached = np.minimum.accumulate(np.append(0.0, np.maximum(reached, total)))
         return tuple(np.diff(reached).tolist())
@@ -166,7 +171,7 @@ class _Descent:
                 population.enter(cut)
                 logs.append(population.log_shares())
                 advance(1)
-        missing = len(cuts) - len(logs)
-        logs += [population.log_shares()] * missing
+        entered = len(logs)
+        logs += [population.log_shares()] * (len(cuts) - entered)
         mixed = population.mixed and (self._slice is None or self._slice.mixed)
-        return _Run(np.array(logs), size, population.least_variance, mixed, not missing)
+        return _Run(np.array(logs), size, population.least_variance, mixed, entered)
