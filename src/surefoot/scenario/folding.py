@@ -7,7 +7,7 @@ two agree at the model's optimum, it is the true optimum.
 
 import numpy as np
 
-from surefoot.core.arrays import Floats, Ints
+from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.scenario.setting import Setting
 from surefoot.scenario.smoothing import bending, slopes
 from surefoot.scenario.subproblem import Fold, Found
@@ -20,14 +20,25 @@ def fold_at(setting: Setting, x: Floats, rows: Floats, tangents: Floats | None =
     """The penalty of violated `rows` near x."""
     assert setting.price is not None
     tangents = slopes(setting, x, rows) if tangents is None else tangents
-    bend = None if setting.model.piecewise else bending(setting, x, rows, 1e-6)
+    bend = None if setting.model.piecewise else bending(setting, x, rows)
     slope = setting.price * np.einsum("ij->j", tangents)
     return Fold(x, slope, None if bend is None else setting.price * bend)
 
 
+def at_kink(setting: Setting, x: Floats, rows: Floats) -> Bools:
+    """The scenarios whose tangent jumps within a hair of x."""
+    if setting.model.flat:
+        return np.zeros(len(rows), bool)
+    size = setting.scaling.size[: len(x)]
+    hair = (1e-8 if setting.polyhedral else 1e-5) * size * np.cos(np.arange(len(x)) ** 2)
+    one, other = (slopes(setting, x + sign * hair, rows) * size for sign in (1, -1))
+    smooth: Bools = np.abs(one - other).max(axis=1) <= 1e-3 * np.abs(one).max(axis=1)
+    return ~smooth
+
+
 def solve_band(setting: Setting, rows: Floats, x: Floats) -> Settled:
     """The optimum for all `rows`, from a point x near it."""
-    count, kept = 5 * setting.size + 20, np.zeros(0, np.int64)
+    count, kept = 3 * setting.size + 60, np.zeros(0, np.int64)
     for _ in range(_MOST_NEWTON_STEPS):
         band = _Band(setting, rows, x, count, kept)
         while True:

@@ -1,6 +1,6 @@
 """The least violation that each scenario's own variables can reach, once the decision is fixed."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,24 +11,35 @@ from surefoot.core.errors import SolverError
 from surefoot.core.work import checkpoint, in_threads
 from surefoot.scenario.forms import Blocks
 from surefoot.scenario.model import Model
+from surefoot.scenario.reading import Form
 from surefoot.scenario.scaling import Scaling
 from surefoot.scenario.stack import Stack
 from surefoot.solvers.cones import ZERO, inequalities, interior
 from surefoot.solvers.outcome import Status
-from surefoot.solvers.program import ConeProgram
+from surefoot.solvers.program import ConeProgram, Simplex
 
-_CHUNK_ROWS = 600  # The simplex method slows down on larger stacks of separate problems.
+_CHUNK_ROWS = 2_500  # The simplex method slows down on larger stacks of separate problems.
+_RUN = 8  # Chunks that one worker solves in turn, each from the basis of the one before.
+_REMEMBERED = 200_000
 _HOPELESS = 1e6
 
 
-@dataclass(frozen=True, eq=False)
 class Recourse:
-    model: Model
-    blocks: Blocks
-    scaling: Scaling
+    def __init__(self, model: Model, blocks: Blocks, scaling: Scaling) -> None:
+        self._model, self._blocks, self._scaling = model, blocks, scaling
+        self._known: dict[tuple[bytes, str], dict[bytes, float]] = {}
 
     def margins(self, x: Floats, rows: Floats, violation: str) -> Floats:
-        return self.solve(x, rows, violation)[:, -1]
+        """Each takes a solve, so those at the last few decisions are remembered."""
+        place = (x.tobytes(), violation)
+        known = self._known.get(place, {}) if len(rows) < _REMEMBERED else {}
+        keys = [row.tobytes() for row in rows]
+        missing = {key: at for at, key in enumerate(keys) if key not in known}
+        found = self.solve(x, rows[list(missing.values())], violation)[:, -1]
+        known = known | dict(zip(missing, found.tolist(), strict=True))
+        if len(known) < _REMEMBERED:
+            self._known = dict(list(self._known.items())[-5:]) | {place: known}
+        return np.array([known[key] for key in keys])
 
     def solve(self, x: Floats, rows: Floats, violation: str) -> Floats:
         """For each scenario, its recourse variables and then its violation.
@@ -37,39 +48,61 @@ class Recourse:
         "relative" one is huge but still ranks the scenarios.
         """
         if not len(rows):
-            return np.zeros((0, self.model.recourse.size + 1))
-        height = len(self.blocks.forms(rows[:1])[0].cones)
-        length = 1 if len(self.model.recourse.integer) else max(_CHUNK_ROWS // height, 1)
+            return np.zeros((0, self._model.recourse.size + 1))
+        height = len(self._blocks.forms(rows[:1])[0].cones)
+        length = 1 if len(self._model.recourse.integer) else max(_CHUNK_ROWS // height, 1)
         chunks = [rows[start : start + length] for start in range(0, len(rows), length)]
-        return np.vstack(in_threads(partial(self._solve_chunk, x, violation), chunks))
+        runs = [chunks[start : start + _RUN] for start in range(0, len(chunks), _RUN)]
+        return np.vstack(in_threads(partial(self._solve_run, x, violation), runs))
 
-    def _solve_chunk(self, x: Floats, violation: str, rows: Floats) -> Floats:
-        checkpoint()
-        size, stated = len(x), violation == "stated"
-        stack = Stack(x, self.scaling.size[:size], size)
-        stack.add_scenarios(self.blocks.forms(rows), self.scaling, violation)
-        stack.add_bounds(stack.violations, -1.0, 0.0 if stated else 1.0, np.arange(len(rows)))
-        matrix, limits, cones, owner = stack.finished()
-        cost = np.zeros(len(stack.size))
-        cost[stack.violations] = 1
-        whole = (stack.starts[:, None] + self.model.recourse.integer).ravel() - size
-        program = ConeProgram(cost[size:], matrix[:, size:], limits, cones, integer=whole)
+    def _solve_run(self, x: Floats, violation: str, chunks: list[Floats]) -> Floats:
+        answers, simplex = [], None
+        for rows in chunks:
+            checkpoint()
+            chunk = _Chunk(self._model, self._blocks.forms(rows), self._scaling, x, violation)
+            if chunk.program.polyhedral and not (simplex and simplex.reuse(chunk.program)):
+                simplex = Simplex(chunk.program)
+            answers.append(chunk.solve(simplex if chunk.program.polyhedral else None))
+        return np.vstack(answers)
+
+
+class _Chunk:
+    """The separate problems of some scenarios, as one program in their own columns."""
+
+    def __init__(
+        self, model: Model, forms: list[Form], scaling: Scaling, x: Floats, violation: str
+    ) -> None:
+        size, self._stated = len(x), violation == "stated"
+        stack = Stack(x, scaling.size[:size], size)
+        stack.add_scenarios(forms, scaling, violation)
+        stack.add_bounds(
+            stack.violations, -1.0, float(not self._stated), np.arange(len(stack.starts))
+        )
+        matrix, limits, cones, self._owner = stack.finished()
+        self._origin, self._size = stack.origin[size:], stack.size[size:]
+        self._violations, starts = stack.violations - size, stack.starts[:, None] - size
+        self._own = starts + np.arange(model.recourse.size)
+        cost, whole = np.zeros(len(self._size)), (starts + model.recourse.integer).ravel()
+        cost[self._violations] = 1
+        self.program = ConeProgram(cost, matrix[:, size:], limits, cones, integer=whole)
+
+    def solve(self, simplex: Simplex | None) -> Floats:
+        program, count = self.program, len(self._violations)
         try:
-            found = program.solve()
+            found = (simplex or program).solve()
         except SolverError:
             found = None
         if found is not None and found.status is Status.OPTIMAL:
-            point, strain = found.x, np.zeros(len(rows))
+            point, strain = found.x, np.zeros(count)
         else:
-            point, strain = _strained(program, owner, len(rows))
-        values = stack.origin[size:] + stack.size[size:] * point
-        least = (values if stated else point)[stack.violations - size]
+            point, strain = _strained(program, self._owner, count)
+        values = self._origin + self._size * point
+        least = (values if self._stated else point)[self._violations]
         hopeless = strain > (1e-9 if program.polyhedral else 1e-7) * (
-            1 + np.abs(limits).max() / 1e3
+            1 + np.abs(program.limits).max() / 1e3
         )
-        least[hopeless] = np.inf if stated else _HOPELESS * (1 + strain[hopeless])
-        own = values[stack.starts[:, None] - size + np.arange(self.model.recourse.size)]
-        return np.column_stack([np.where(hopeless[:, None], np.nan, own), least])
+        least[hopeless] = np.inf if self._stated else _HOPELESS * (1 + strain[hopeless])
+        return np.column_stack([np.where(hopeless[:, None], np.nan, values[self._own]), least])
 
 
 def _strained(program: ConeProgram, owner: Ints, count: int) -> tuple[Floats, Floats]:

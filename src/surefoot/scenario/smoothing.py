@@ -17,23 +17,29 @@ def slopes(setting: Setting, x: Floats, rows: Floats) -> Floats:
     return setting.model.measure.slopes(x, rows)
 
 
-def bending(setting: Setting, x: Floats, rows: Floats, step: float) -> Floats | None:
-    """The second derivative of the total margin of `rows`, by differences of `step` sizes.
+def bending(setting: Setting, x: Floats, rows: Floats, rise: float | None = None) -> Floats | None:
+    """The second derivative of the total margin of `rows`, by differences.
 
-    A tiny step leaves out scenarios at a kink; a wide one averages over the kinks.
+    Steps that change a margin by about `rise` average over the kinks. Without it the steps are tiny,
+    and scenarios at a kink are left out.
     """
     if setting.model.flat or not len(rows):
         return None
-    few, size = rows[evenly(len(rows), 400)], setting.scaling.size[: len(x)]
+    few = rows[evenly(len(rows), 400 if rise is None else 1000)]
+    size = setting.scaling.size[: len(x)]
     here = slopes(setting, x, few) * size
-    limit = 1e4 * step * np.abs(here).max(axis=1)
+    steepest = np.abs(here).max(axis=0)
+    steps = np.full(len(x), 1e-6) if rise is None else rise / np.where(steepest > 0, steepest, rise)
+    limit = np.abs(here).max(axis=1) * (1e-2 if rise is None else 1e3)
     matrix = np.zeros((len(x), len(x)))
-    for column in range(len(x)):
+    for column, step in enumerate(steps):
         moved = x.copy()
         moved[column] += step * size[column]
         change = slopes(setting, moved, few) * size - here
-        matrix[column] = change[np.abs(change).max(axis=1) <= limit].sum(axis=0)
-    values, vectors = np.linalg.eigh((matrix + matrix.T) * (len(rows) / len(few) / step / 2))
+        matrix[column] = change[np.abs(change).max(axis=1) <= limit].sum(axis=0) / step
+    if not np.isfinite(matrix).all():
+        return None
+    values, vectors = np.linalg.eigh((matrix + matrix.T) * (len(rows) / len(few) / 2))
     real = values > max(values[-1] * 1e-5, 1e-7 * len(rows) * float(np.nanmax(np.abs(here))))
     if not real.any():
         return None
@@ -48,7 +54,7 @@ def approach(setting: Setting, rows: Floats, x: Floats, feasible: bool = True) -
     The penalty's kink is rounded over the scenarios nearest the boundary, ever fewer of them.
     """
     assert setting.price is not None
-    least, size = 8 * setting.size + 40, setting.scaling.size[: len(x)]
+    least, size = 5 * setting.size + 100, setting.scaling.size[: len(x)]
     excess = setting.excess(x, rows)
     count, bend = max(least, int((excess > 0).sum()) // 2), None
     for turn in range(_MOST_STEPS):
@@ -62,7 +68,13 @@ def approach(setting: Setting, rows: Floats, x: Floats, feasible: bool = True) -
             break
         edge = tangents[shares < 1]
         if turn % 3 == 0:
-            bend = bending(setting, x, rows[live[shares > 0.5]], 0.02)
+            past = live[shares >= 0.5]
+            bend = bending(
+                setting,
+                x,
+                rows[past],
+                float(np.abs(excess[past]).sum()) / (3 * len(past) + 1) + width / 10,
+            )
         curvature = edge.T @ edge / (2 * width) + (0 if bend is None else bend)
         curvature += np.diag(1e-6 * (curvature.diagonal() * size**2).max() / size**2)
         fold = Fold(x, setting.price * (shares @ tangents), setting.price * curvature)

@@ -79,7 +79,7 @@ def escaped(setting: Setting, far: Floats) -> Settled:
 
 
 def folds(setting: Setting, violated: float) -> bool:
-    return setting.foldable and violated > 4 * setting.size + 60
+    return setting.foldable and violated > 2 * setting.size + 60
 
 
 def finish(setting: Setting, rows: Floats, start: Start, violated: float) -> Settled:

@@ -11,7 +11,7 @@ import numpy as np
 from surefoot.core.arrays import Bools, Ints
 from surefoot.core.errors import SolverError
 from surefoot.core.subsets import irreducible
-from surefoot.scenario.folding import fold_at
+from surefoot.scenario.folding import at_kink, fold_at
 from surefoot.scenario.gauge import Gauge
 from surefoot.scenario.passes import Optimum
 from surefoot.scenario.source import distinct
@@ -78,10 +78,12 @@ class _Search:
         settled, setting = self._settled, self._setting
         everyone = settled.working[self._inside]
         needed = settled.working[self._inside & settled.found.needed]
-        # The smallest programs have all the violated folded, but that fails at a kink.
+        # The smallest programs fold every violated scenario that has one tangent.
         models = [(settled.fold, settled.working[~self._inside])]
         if settled.fold is not None:
-            models.insert(0, (fold_at(setting, self._x, self._rows[self._violated]), NONE))
+            kinked = models[0][1][at_kink(setting, self._x, self._rows[models[0][1]])]
+            folded = np.delete(self._violated, np.searchsorted(self._violated, kinked))
+            models.insert(0, (fold_at(setting, self._x, self._rows[folded]), kinked))
         for self._fold, self._always in models:
             guess = everyone if setting.integer else needed
             if (found := self._reproduced(guess)) is None and len(guess) < len(everyone):
@@ -171,8 +173,10 @@ class _Search:
         outside = np.setdiff1d(np.flatnonzero(self._scores <= 1), members, assume_unique=True)
         if setting.integer:
             return outside
+        if not any(each.parameters() for each in setting.model.hard):
+            outside = outside[self._scores[outside] >= -_NEAR]
         if not setting.model.recourse.size:
-            return outside[self._scores[outside] >= -_NEAR]
+            return outside
         # With recourse, a margin of 0 does not show a scenario on its boundary; a nudge does.
         size = setting.scaling.size[: setting.size]
         nudge = (1e-6 if setting.polyhedral else 1e-4) * size * np.cos(np.arange(len(size)) ** 2)

@@ -50,14 +50,12 @@ def solve_conic(
 ) -> Outcome:
     """Minimise x @ quadratic @ x / 2 + cost @ x with `limits - matrix @ x` in the cones.
 
-    Matrices are dense or sparse. The solver aims at `tolerance`, and where it stalls settles for
+    Matrices are dense or sparse, and `quadratic` is symmetric. The solver aims at `tolerance`, and where it stalls settles for
     `accept`. Row duals lie in the dual cones. Unbounded means that the cost falls along a
     direction that the constraints allow, which is `ray`; they may still have no common point.
     """
     size = len(cost)
-    square = (
-        sparse.csc_array((size, size)) if quadratic is None else sparse.triu(quadratic, 0, "csc")
-    )
+    square = sparse.csc_array((size, size) if quadratic is None else quadratic)
     data = (square, cost, sparse.csc_array(matrix), limits, [_native(c) for c in cones if c.rows])
     for looser, attempt in _ATTEMPTS:
         checkpoint()

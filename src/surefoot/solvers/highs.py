@@ -21,7 +21,7 @@ _STATUSES = {
 }
 # Tried in turn, from a cold start, when a run ends without a verdict.
 _RESCUES: tuple[dict[str, Any], ...] = (
-    {"presolve": "off"},
+    {"presolve": "off", "simplex_scale_strategy": 2},
     {"presolve": "off", "simplex_strategy": 4},
     {"presolve": "on", "solver": "ipm"},
 )
@@ -49,6 +49,7 @@ class LinearProgram:
             "presolve": "off",
             "solver": "choose",
             "simplex_strategy": 1,
+            "simplex_scale_strategy": 2,
             "primal_feasibility_tolerance": tolerance,
             "dual_feasibility_tolerance": tolerance,
             "mip_feasibility_tolerance": tolerance,

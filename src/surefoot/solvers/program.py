@@ -21,7 +21,12 @@ from surefoot.solvers.highs import LinearProgram
 from surefoot.solvers.outcome import Status
 from surefoot.solvers.polish import polished
 
-_SIMPLEX_ROWS = 12_000  # Past this many rows, presolve pays.
+_CONTINUOUS_OPTIONS: dict[str, Any] = {"tolerance": 1e-10, "simplex_scale_strategy": 0}
+# These searches for good points cost more than they save on programs solved to zero gap.
+_INTEGER_OPTIONS: dict[str, Any] = {
+    f"mip_heuristic_run_{name}": False
+    for name in ("rins", "rens", "root_reduced_cost", "feasibility_jump")
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,25 +93,42 @@ class Simplex:
     """A linear `ConeProgram` inside HiGHS, with its one-entry inequalities as column bounds."""
 
     def __init__(self, program: ConeProgram) -> None:
-        matrix, limits, kind = program.matrix, program.limits, program.cones["kind"]
-        self._program = program
-        single = (np.diff(matrix.indptr) == 1) & (kind == NONNEGATIVE)
+        matrix, lengths = program.matrix, np.diff(program.matrix.indptr)
+        single = (lengths == 1) & (program.cones["kind"] == NONNEGATIVE)
         self._single, self._rest = np.flatnonzero(single), np.flatnonzero(~single)
         starts = matrix.indptr[self._single]
         self._column, self._entry = matrix.indices[starts], matrix.data[starts]
-        self._bound, above = limits[single] / self._entry, self._entry > 0
+        row_bounds = self._read_limits(program)
+        options = _INTEGER_OPTIONS if len(program.integer) else _CONTINUOUS_OPTIONS
+        self.highs = LinearProgram(program.cost, self.lower, self.upper, **options)
+        self.highs.add_rows(matrix[self._rest], *row_bounds)
+        self.highs.set_integer(program.integer)
+
+    def reuse(self, program: ConeProgram) -> bool:
+        """Take on `program`, keeping the last basis, if it differs only in its limits."""
+        old, new = self._program.matrix, program.matrix
+        pairs = [(old.data, new.data), (old.indices, new.indices), (old.indptr, new.indptr)]
+        pairs += [
+            (self._program.cost, program.cost),
+            (self._program.cones["kind"], program.cones["kind"]),
+        ]
+        if len(program.integer) or not all(np.array_equal(*pair) for pair in pairs):
+            return False
+        self.highs.set_row_bounds(np.arange(len(self._rest)), *self._read_limits(program))
+        self.highs.set_bounds(np.arange(len(program.cost)), self.lower, self.upper)
+        return True
+
+    def _read_limits(self, program: ConeProgram) -> tuple[Floats, Floats]:
+        """Sets the bounds of the columns, and returns those of the rows."""
+        self._program, whole, above = program, program.integer, self._entry > 0
+        self._bound = program.limits[self._single] / self._entry
         self.lower, self.upper = np.full((2, len(program.cost)), [[-np.inf], [np.inf]])
         np.maximum.at(self.lower, self._column[~above], self._bound[~above])
         np.minimum.at(self.upper, self._column[above], self._bound[above])
-        self.lower[program.integer] = np.ceil(self.lower[program.integer] - 1e-9)
-        self.upper[program.integer] = np.floor(self.upper[program.integer] + 1e-9)
-        tolerance = 1e-9 if len(program.integer) else 1e-10
-        self.highs = LinearProgram(program.cost, self.lower, self.upper, tolerance)
-        floors = np.where(kind == ZERO, limits, -np.inf)
-        self.highs.add_rows(matrix[self._rest], floors[~single], limits[~single])
-        if len(self._rest) > _SIMPLEX_ROWS:
-            self.highs.set_options(presolve="on")
-        self.highs.set_integer(program.integer)
+        self.lower[whole] = np.ceil(self.lower[whole] - 1e-9)
+        self.upper[whole] = np.floor(self.upper[whole] + 1e-9)
+        limits = program.limits[self._rest]
+        return np.where(program.cones["kind"][self._rest] == ZERO, limits, -np.inf), limits
 
     def solve(self) -> Solution:
         found, program = self.highs.solve(), self._program
