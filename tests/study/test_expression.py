@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import cvxpy as cp
 import numpy as np
 import pytest
@@ -166,3 +169,8 @@ def test_any_text_gives_convex_constraints_or_our_own_error(text):
         assert str(error)
     else:
         assert all(each.is_dcp() or each.parameters() for each in constraints)
+
+
+def test_the_reference_page_lists_every_function():
+    page = (Path(__file__).parents[2] / "docs" / "scenario-studies.md").read_text("utf-8")
+    assert [name for name in FUNCTIONS if not re.search(f"`{name}[`(]", page)] == []

@@ -62,6 +62,10 @@ def certify(
     return Certified(*found, tuple(samples.warnings()), search.violations)
 
 
+def _without(rows: Ints, unwanted: Sequence[int] | Ints) -> Ints:
+    return rows[~np.isin(rows, np.asarray(unwanted, dtype=np.int64))]
+
+
 class _Search:
     def __init__(
         self,
@@ -104,9 +108,10 @@ class _Search:
         while True:
             self._last = self.decide(sorted(rows)) if rows else None
             amounts = self.amounts(self._last)
-            if self._last is not None and np.flatnonzero(amounts > 0).tolist() != self.violated:
+            violated = np.flatnonzero(amounts > 0)
+            if self._last is not None and not np.array_equal(violated, self.violated):
                 others.append(self._last)
-            if not len(violators := np.setdiff1d(np.flatnonzero(amounts > 0), rows)):
+            if not len(violators := _without(violated, rows)):
                 return rows, others
             # Without amounts, a frequent offender is the likeliest member of the support set.
             offences[violators] += 1
@@ -125,7 +130,7 @@ class _Search:
         shuffled = self.decide(rng.permutation(self.every))
         expect(self.decision, shuffled, "the same scenarios in another order gave another decision")
         expect(self.decision, self._last, changed)
-        satisfied = np.setdiff1d(self.every, self.violated)
+        satisfied = _without(self.every, self.violated)
         extra = rng.choice(satisfied, min(len(satisfied), len(rows) + 8))
         expect(self.decision, self.decide(rng.permutation(np.r_[rows, extra])), changed)
         # The theory needs consistency on every sample, and so on samples of other sizes.
@@ -133,7 +138,7 @@ class _Search:
             part = rng.choice(self.every, size, replace=False)
             if (decision := self.decide(part)) is not None:
                 satisfied = np.flatnonzero(self.violations(decision, self.samples) <= 0)
-                expect(decision, self.decide(np.r_[np.setdiff1d(satisfied, part), part]), changed)
+                expect(decision, self.decide(np.r_[_without(satisfied, part), part]), changed)
 
     def prune(self, rows: list[int], same: Callable[[Any, Any], bool]) -> Ints:
         """An irreducible part of `rows`. The violated ones always count."""

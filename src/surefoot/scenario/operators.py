@@ -21,8 +21,10 @@ class Linearisation:
         jacobian = np.column_stack(
             [_slope(operator, centre, self.value, at) for at in range(len(centre))]
         )
+        symmetric, scale = (jacobian + jacobian.T) / 2, np.sqrt(np.abs(np.diag(jacobian)))
+        symmetric[np.abs(symmetric) < 1e-7 * np.outer(scale, scale)] = 0  # Keeps it sparse.
         try:
-            self.root = cholesky((jacobian + jacobian.T) / 2)
+            self.root = cholesky(symmetric)
         except (LinAlgError, ValueError):
             raise not_monotone(centre) from None
         self.inverse = solve_triangular(self.root, np.eye(len(centre)))

@@ -105,7 +105,8 @@ class VariationalInequality:
         raise SolverError("Newton's method did not reach the equilibrium. Give a nearer start.")
 
     def _project(self, data: Data, root: Floats, point: Floats) -> Decision:
-        distance = cp.sum_squares(root @ (cp.vec(self._variable, "C") - point))
+        x, metric = cp.vec(self._variable, "C"), root.T @ root
+        distance = cp.quad_form(x, metric, assume_PSD=True) - 2 * (metric @ point) @ x
         statement = self._statement
         constraints = (statement.uncertain, statement.certain, statement.recourse)
         return ScenarioProgram(cp.Minimize(distance / 2), *constraints).solve(data)

@@ -22,13 +22,13 @@ STACKS = ("hstack", "vstack", "concatenate", "stack", "bmat")
 WORDS = {"pi": math.pi, "inf": math.inf, "True": True, "true": True, "False": False, "false": False}
 
 _ATOMS = """
-    abs bmat concatenate convolve cummax cumprod cumsum cvar diag diff dotsort entr exp
+    abs bmat concatenate cvar diag diff dotsort entr exp
     harmonic_mean hstack huber inv_pos inv_prod kl_div kron lambda_max lambda_min
     lambda_sum_largest lambda_sum_smallest log log1p log_det log_normcdf log_sum_exp loggamma
     logistic matmul matrix_frac maximum minimum mixed_norm multiply neg norm norm1 norm2 normNuc
     norm_inf outer pos prod ptp quad_form quad_over_lin rel_entr scalar_product scalene sigma_max
     sqrt square squeeze stack sum sum_largest sum_smallest sum_squares tr_inv trace transpose tv
-    upper_tri vdot vec_to_upper_tri von_neumann_entr vstack xexp
+    upper_tri vdot vec_to_upper_tri vstack xexp
 """
 _OF_DATA = """
     sin cos tan arcsin arccos arctan sinh cosh tanh deg2rad rad2deg floor ceil round sign cbrt
@@ -119,6 +119,10 @@ def _extreme(name: str, x: Value, *others: Value, **options: Value) -> Value:
     return getattr(cp, name)(x, **options)
 
 
+def _running(name: str, x: Value, axis: Value = 0) -> Value:
+    return getattr(cp, name)(x, range(len(shape_of(x)) or 1)[axis])
+
+
 def _statistic(name: str, x: Value, *others: Value, **options: Value) -> Value:
     if not is_fixed(x) and x.size == 1:
         raise InputError(
@@ -126,6 +130,12 @@ def _statistic(name: str, x: Value, *others: Value, **options: Value) -> Value:
             "the scenarios would void the certificate: put a known value under [constants]."
         )
     return getattr(cp, name)(x, *others, **options)
+
+
+def _fixed(value: Value) -> Value:
+    if not is_fixed(value):
+        raise InputError("the first argument must be fixed numbers.")
+    return value
 
 
 def _dimensions(shape: Value) -> tuple[int, ...]:
@@ -141,7 +151,9 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     **{name: partial(_of_data, name) for name in _OF_DATA.split()},
     **{name: partial(_extreme, name) for name in ("max", "min")},
     **{name: partial(_statistic, name) for name in ("mean", "std", "var")},
+    **{name: partial(_running, name) for name in ("cumsum", "cumprod", "cummax")},
     "power": power,
+    "convolve": lambda weights, x: cp.convolve(_fixed(weights), x),
     "pnorm": lambda x, p=2, axis=None, keepdims=False: cp.pnorm(x, p, axis, keepdims),
     "geo_mean": lambda x, p=None: cp.geo_mean(x, p),
     "reshape": lambda x, shape, order="F": cp.reshape(x, _dimensions(shape), order),
