@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from surefoot.bounds import plan as plan
     from surefoot.bounds import risk_bounds as risk_bounds
     from surefoot.core.work import working as working
+    from surefoot.preference.ranking import Ranking as Ranking
+    from surefoot.preference.sorting import Sorting as Sorting
     from surefoot.report import write_report as write_report
     from surefoot.scenario.decision import Decision as Decision
     from surefoot.scenario.decision_map import InconsistentMapError as InconsistentMapError
@@ -56,6 +58,8 @@ _HOMES = {
     "run": "study.running",
     "write_report": "report",
     "working": "core.work",
+    "Ranking": "preference.ranking",
+    "Sorting": "preference.sorting",
 }
 
 __all__ = [

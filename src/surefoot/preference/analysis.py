@@ -1,0 +1,167 @@
+"""Run the parts of a study, for its common statements and for each member."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+from surefoot.core.errors import LimitError, SolverError, UndecidedError
+from surefoot.core.work import spread
+from surefoot.preference import checks
+from surefoot.preference.classes import Classes, classes
+from surefoot.preference.conflicts import conflicts
+from surefoot.preference.engine import Engine
+from surefoot.preference.findings import Findings, setting
+from surefoot.preference.groups import group
+from surefoot.preference.performance import Guests
+from surefoot.preference.ranks import ranks
+from surefoot.preference.relations import relations
+from surefoot.preference.results import Part
+from surefoot.proof.clock import remaining, within
+
+PARTS = (
+    "relations",
+    "outranking",
+    "classes",
+    "volume",
+    "credibility",
+    "ranks",
+    "ranges",
+    "representative",
+    "fit",
+    "certificate",
+)
+VOLUME_ERROR, SHARE_ERROR, FIT_TOLERANCE = 0.05, 0.005, 0.05
+# Past this many alternatives, the slower parts run only when they are asked for.
+MOST_BY_DEFAULT = 300
+# Consistency gets at least this long, since nothing can be said without it.
+LEAST_SECONDS = 30.0
+DEFAULT_SECONDS = 15.0
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    only: tuple[str, ...] | None
+    seed: int
+    time_limit: float | None
+    new: Guests | None
+
+
+def chosen_parts(only: Iterable[str] | str | None) -> tuple[str, ...] | None:
+    asked = [only] if isinstance(only, str) else [] if only is None else list(only)
+    return tuple(checks.one_of("A part", each, PARTS) for each in asked) or None
+
+
+def hosting(engine: Engine, new: Guests | None) -> tuple[Engine, tuple[str, ...]]:
+    """The study with the new alternatives as guests, and their names."""
+    return (
+        (replace(engine, table=engine.table.with_guests(new[1])), new[0]) if new else (engine, ())
+    )
+
+
+def all_classes(engine: Engine, new: Guests | None) -> Classes:
+    return classes(engine).joined(classes(*hosting(engine, new))) if new else classes(engine)
+
+
+def analyse(engine: Engine, request: Request) -> Findings:
+    limit, settings = request.time_limit, engine.settings
+    with within(None if limit is None else max(limit, LEAST_SECONDS)):
+        consistent = engine.consistent
+        parts: dict[str, Part] = {} if consistent else {"conflicts": conflicts(engine)}
+    if not consistent and settings.errors != "fit":
+        return Findings(False, True, parts, setting(engine))
+    notes, wanted = [], request.only or _default_parts(engine)
+    if not consistent:
+        notes.append(
+            "The statements contradict each other, so nothing is proved; one model is fitted."
+        )
+        wanted = ("fit", *(each for each in wanted if each == "certificate"))
+    wanted = tuple(each for each in PARTS if each in wanted)
+    with within(limit):
+        for name in wanted:
+            try:
+                parts[name] = _part(engine, name, request, name == wanted[-1])
+            except (SolverError, LimitError) as error:
+                if request.only and not isinstance(error, UndecidedError):
+                    raise
+                notes.append(f"The part {name!r} is left out. {error}")
+    order = ("fit", "certificate", "classes", "credibility", "ranks", *PARTS, "conflicts")
+    ordered = {name: parts[name] for name in order if name in parts}
+    return Findings(consistent, False, ordered, setting(engine), tuple(notes))
+
+
+def _default_parts(engine: Engine) -> tuple[str, ...]:
+    settings, small = engine.settings, engine.table.count <= MOST_BY_DEFAULT
+    wanted = {
+        "outranking": settings.model == "promethee",
+        "classes": bool(engine.rule),
+        "ranks": engine.model.valued and not engine.rule,
+        "ranges": small,
+        "representative": small,
+        "fit": settings.errors == "fit" or settings.method != "auto",
+        "certificate": settings.sampled,
+    }
+    return tuple(each for each in PARTS if wanted.get(each, True))
+
+
+def _part(engine: Engine, name: str, request: Request, last: bool) -> Part:
+    """Modules that load a sampler or SciPy are imported when their part is asked for."""
+    patience = DEFAULT_SECONDS if request.time_limit is None and not request.only else None
+    match name:
+        case "relations" | "outranking":
+            return relations(engine, name == "outranking")
+        case "classes":
+            if not engine.rule:
+                engine.model.refuse("A class, in a ranking,", 'Use kind = "sorting".')
+            return all_classes(engine, request.new)
+        case "ranks":
+            return ranks(engine, request.time_limit and remaining() / (1 if last else 2))
+        case "volume":
+            from surefoot.preference.volume import volume
+
+            return volume(engine, request.seed, VOLUME_ERROR)
+        case "credibility":
+            from surefoot.preference.credibility import credibility
+
+            return credibility(engine, request.seed, SHARE_ERROR)
+        case "ranges":
+            from surefoot.preference.ranges import ranges
+
+            with within(patience):
+                return ranges(engine)
+        case "representative":
+            from surefoot.preference.representative import representative
+
+            with within(patience):
+                return representative(engine)
+        case "fit":
+            from surefoot.preference.fit import fit
+
+            wider, guests = hosting(engine, request.new)
+            return fit(wider, engine.settings.method, FIT_TOLERANCE, guests)
+    from surefoot.preference.certificate import certificate
+
+    return certificate(engine, None, None)
+
+
+def analyse_group(common: Engine, members: Mapping[str, Engine], request: Request) -> Findings:
+    """Each member's engine holds the common statements, then that member's own."""
+    found = analyse(common, request)
+    if not found.consistent:
+        return found
+    for name, engine in members.items():
+        if not engine.consistent:
+            note = f"The statements of {name} contradict each other or the common ones."
+            parts = {"conflicts": conflicts(engine)}
+            return Findings(False, True, parts, setting(engine), (note,))
+    start = len(common.texts)
+    owners: list[str | None] = [None] * start
+    pooled = common
+    for name, engine in members.items():
+        owners += [name] * (len(engine.texts) - start)
+        texts, statements = engine.texts[start:], engine.statements[start:]
+        pooled = pooled.stated(pooled.texts + texts, pooled.statements + statements)
+    needed = "classes" if common.rule else "relations"
+    each = replace(request, only=request.only and (*request.only, needed))
+    *own, together = spread(partial(analyse, request=each), [*members.values(), pooled])
+    result = group(pooled, owners, dict(zip(members, own, strict=True)), together)
+    return replace(found, parts={"group": result, **found.parts})

@@ -1,0 +1,153 @@
+"""A risk bound for statements that were drawn at random: they are then scenarios."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from surefoot.bounds import Risk, resolve_beta
+from surefoot.bounds import certificate as bound
+from surefoot.core.blocks import Bullets, Section, Text, counted
+from surefoot.core.work import progress
+from surefoot.preference.checks import exact
+from surefoot.preference.engine import Engine
+from surefoot.preference.results import Part
+from surefoot.preference.statements import Comparison, Example, mentioned
+from surefoot.proof.logic import negation
+from surefoot.proof.prover import Prover
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Certificate(Part):
+    """`support` numbers the statements from 0. Where there is no `risk`, `reason` says why."""
+
+    risk: Risk | None
+    support: tuple[int, ...] = ()
+    statements: tuple[str, ...] = ()
+    reason: str = ""
+
+    @property
+    def complexity(self) -> int | None:
+        return len(self.support) if self.risk else None
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return () if self.risk else (f"There is no certificate: {self.reason}",)
+
+    def to_dict(self) -> dict[str, Any]:
+        if not self.risk:
+            keys = ("complexity", "support", "risk", "certificate")
+            return dict.fromkeys(keys) | {"no_certificate": self.reason}
+        found = {
+            "complexity": self.complexity,
+            "support": list(self.support),
+            "risk": self.risk.to_dict(),
+        }
+        more = {
+            "event": self.risk.event,
+            "scenarios": self.risk.scenarios,
+            "statements": list(self.statements),
+        }
+        return found | {"certificate": found | more}
+
+    def describe(self) -> list[Section]:
+        if not self.risk:
+            return [Section("No certificate", "certainty", [Text(self.reason)])]
+        text = f"The bound rests on {counted(len(self.support), 'statement')}:"
+        support = Section("The support set", "evidence", [Text(text), Bullets(self.statements)])
+        return [*self.risk.describe(), support]
+
+
+def certificate(engine: Engine, beta: float | None, confidence: float | None) -> Certificate:
+    settings = engine.settings
+    if beta is None and confidence is None:
+        beta, confidence = settings.beta, settings.confidence
+    beta = resolve_beta(beta, confidence)
+    if reason := _objection(engine):
+        return Certificate(None, reason=reason)
+    if settings.errors == "fit":
+        from surefoot.preference.fit import variant
+        from surefoot.preference.regularised import with_slacks
+
+        resting = set(np.flatnonzero(with_slacks(variant(engine, "certified"))[1]).tolist())
+        event = "the fitted model gets the next statement wrong"
+    else:
+        resting = _implying(engine)
+        event = "the next statement is not already a necessary conclusion"
+    support = tuple(sorted(resting | _scale_setters(engine)))
+    assumption = (
+        "The criteria, their break points and the other settings were chosen without looking at "
+        "the statements, and no two statements share an alternative that was itself drawn."
+    )
+    risk = bound(
+        len(support),
+        len(engine.texts),
+        beta,
+        event=event,
+        noun="statement",
+        assumptions=[assumption],
+    )
+    return Certificate(risk, support, tuple(engine.texts[k] for k in support))
+
+
+def _objection(engine: Engine) -> str:
+    settings = engine.settings
+    if not settings.sampled:
+        return "The statements are not declared as random draws. If they are, set sampled = true."
+    if settings.asked:
+        return "Some statements answer questions that were chosen from earlier answers."
+    if settings.model not in ("additive", "choquet") or settings.rule != "thresholds":
+        return "Only the additive and Choquet models are certified, and in sorting by thresholds."
+    if settings.errors == "fit" and settings.method != "auto":
+        return f"A fit by {settings.method} is not a scenario program. Remove the key `method`."
+    for text, statement in zip(engine.texts, engine.statements, strict=True):
+        if not isinstance(statement, Comparison | Example):
+            return f"{text!r} is neither a comparison nor a class example, so it is no draw."
+        if isinstance(statement, Comparison) and len(statement.terms) > 2:
+            return f"{text[:80]!r} is a chain, whose links are not independent draws."
+    return "" if engine.texts else "There are no statements."
+
+
+def _implying(engine: Engine) -> set[int]:
+    """An irreducible set of statements that implies all of them."""
+    formulas, kept = engine.formulas, list[int]()
+
+    def implied(k: int, prover: Prover, among: list[int] | None = None) -> bool:
+        advance(1)
+        return prover.find(negation(formulas[k]), among) is None
+
+    with progress("Finding the support set", len(formulas)) as advance:
+        prover = Prover(engine.space, [])
+        for k in range(len(formulas)):
+            if not implied(k, prover):
+                kept.append(k)
+                prover = prover.plus(formulas[k])
+        needed = list(range(len(kept)))
+        for place, k in enumerate(kept):
+            if implied(k, prover, others := [each for each in needed if each != place]):
+                needed = others
+    return {kept[place] for place in needed}
+
+
+def _scale_setters(engine: Engine) -> set[int]:
+    """Statements whose own alternatives set the end of a scale, which the model depends on too.
+
+    Where an alternative is named twice, the table is a fixed population and no draw sets a scale.
+    """
+    table, settings = engine.table, engine.settings
+    uses = Counter(a for statement in engine.statements for a in set(mentioned(statement)))
+    sets = engine.rule or settings.margin or settings.errors == "fit" or settings.rescale
+    drawn = {a: k for k, statement in enumerate(engine.statements) for a in mentioned(statement)}
+    setters = set()
+    for j, criterion in enumerate(table.criteria if max(uses.values()) == 1 else ()):
+        listed = criterion.breakpoints if isinstance(criterion.breakpoints, tuple) else ()
+        if criterion.range or not (sets or criterion.breakpoints not in (None, 2)):
+            continue
+        own = table.scores[:, j]
+        for end in (own.min(), own.max()):
+            at = np.flatnonzero(own == end).tolist()
+            covered = bool(listed) and listed[0] <= exact(end) <= listed[-1]
+            if not covered and all(a in drawn for a in at):
+                setters.add(drawn[at[0]])
+    return setters

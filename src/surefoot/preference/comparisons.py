@@ -1,0 +1,156 @@
+"""For every pair: can the first be at least as good as the second, and can it fail to be?"""
+
+import numpy as np
+
+from surefoot.core.arrays import Bools, Ints
+from surefoot.preference.engine import Engine
+from surefoot.proof.claims import Bounds, Tests, rivalry, settle
+from surefoot.proof.logic import Formula, negation
+from surefoot.proof.system import Point
+
+
+def by_value(engine: Engine) -> tuple[Bounds, Bounds]:
+    reach, exceed = rivalry(engine.prover, engine.model.values)
+    return reach, Bounds(exceed.shown.T, exceed.allowed.T)
+
+
+def outranking_tests(engine: Engine) -> Tests:
+    return engine.model.outranking(*_all_pairs(engine))
+
+
+def by_outranking(engine: Engine) -> tuple[Bounds, Bounds]:
+    return _shaped(outranking_tests(engine).decide(engine.prover), engine.table.count, -1)
+
+
+def flow_tests(engine: Engine) -> Tests:
+    """At least as good on both flows."""
+    leaving, entering = engine.model.facets
+    left, right = (np.stack([own, own + len(leaving)], axis=1) for own in _all_pairs(engine))
+    used = np.ones(left.shape, bool)
+    return Tests([*leaving, *entering], left, right, ~used, used, used.sum(axis=1))
+
+
+def by_flows(engine: Engine) -> tuple[Bounds, Bounds]:
+    return _shaped(flow_tests(engine).decide(engine.prover), engine.table.count, -1)
+
+
+def marks(engine: Engine) -> tuple[Bounds, Bounds]:
+    """Whether each alternative can, and can fail to, lie above each side of each boundary."""
+    assert engine.rule is not None
+    return _shaped(engine.rule.marks.decide(engine.prover), len(engine.table.scores), -1)
+
+
+def by_class(engine: Engine) -> tuple[Bounds, Bounds]:
+    """a is in no lower class than b where it has every mark that b has."""
+    rule, count = engine.rule, engine.table.count
+    assert rule is not None
+    can, cannot = engine.proved(marks)
+    always, never = ~cannot.allowed, ~can.allowed
+    ahead = ~engine.proved(by_value)[1].allowed if engine.model.valued else _dominance(engine)
+    failing = Bounds(
+        _some(never, can.shown) | _some(cannot.shown, always),
+        _some(cannot.allowed, can.allowed) & ~ahead,
+    )
+    # It is enough that one of the two can be in the extreme class that its marks allow.
+    top, bottom = rule.boundaries - 1, (rule.sides - 1) * rule.boundaries
+    holding = Bounds(can.shown[:, [top]] | cannot.shown[:, bottom], ~_some(never, always))
+
+    def seen(point: Point, pairs: Ints, holds: bool) -> Bools:
+        passing, missing = (each.reshape(count, -1) for each in rule.marks.at(point))
+        a, b = np.divmod(pairs, count)
+        if holds:
+            return np.asarray((passing[a] | missing[b]).all(axis=1))
+        return np.asarray((missing[a] & passing[b]).any(axis=1))
+
+    def excluded(pair: int) -> None:
+        a, b = divmod(pair, count)
+        failing.allowed[np.ix_(~failing.allowed[:, a], ~failing.allowed[b])] = False
+
+    claim = engine.concluding.at_least_as_good
+    standing = (~failing.allowed).sum(axis=1)
+    settle(
+        engine.prover,
+        failing,
+        lambda pair: negation(claim(*divmod(pair, count))),
+        lambda point, pairs: seen(point, pairs, False),
+        excluded,
+        lambda pairs: standing[pairs // count] - standing[pairs % count],
+    )
+    holding.shown[~failing.allowed] = True
+    if rule.sides == 1:
+        holding.shown[failing.shown.T] = True
+    settle(
+        engine.prover,
+        holding,
+        lambda pair: claim(*divmod(pair, count)),
+        lambda point, pairs: seen(point, pairs, True),
+    )
+    return holding, failing
+
+
+def comparison(engine: Engine) -> tuple[Bounds, Bounds]:
+    """The study's own relation."""
+    if engine.rule:
+        return engine.proved(by_class)
+    if not engine.model.valued:
+        return engine.proved(by_outranking)
+    return engine.proved(by_value if engine.settings.flows == "net" else by_flows)
+
+
+def assignments(engine: Engine) -> tuple[Bounds, Bounds]:
+    """For each alternative (guests too) and class: can it be given, and can it be withheld?"""
+    rule = engine.rule
+    assert rule is not None
+    width, count = rule.boundaries, len(engine.table.scores)
+
+    def lower(table: Bools, fill: bool) -> Bools:
+        """For each class, the mark of the highest side at the boundary below it."""
+        return np.pad(table[:, -width:], ((0, 0), (1, 0)), constant_values=fill)
+
+    def upper(table: Bools, fill: bool) -> Bools:
+        return np.pad(table[:, :width], ((0, 0), (0, 1)), constant_values=fill)
+
+    can, cannot = engine.proved(marks)
+    withheld = Bounds(
+        *(lower(no, False) | upper(yes, False) for yes, no in zip(can, cannot, strict=True))
+    )
+    high_enough, low_enough = lower(can.shown, True), upper(cannot.shown, True)
+    # On a convex set a value passes through every class between two that it can take.
+    between = engine.prover.convex and bool(rule.blocks)
+    sure = ~lower(cannot.allowed, False) | ~upper(can.allowed, False)
+    given = Bounds(
+        high_enough & low_enough & (sure | between),
+        lower(can.allowed, True) & upper(cannot.allowed, True),
+    )
+
+    def seen(point: Point, cells: Ints) -> Bools:
+        passing, missing = (each.reshape(count, -1) for each in rule.marks.at(point))
+        return np.asarray((lower(passing, True) & upper(missing, True)).reshape(-1)[cells])
+
+    def claim(cell: int) -> Formula:
+        a, level = divmod(cell, width + 1)
+        return rule.admits(a, level, level)
+
+    settle(engine.prover, given, claim, seen)
+    return given, withheld
+
+
+def _all_pairs(engine: Engine) -> tuple[Ints, Ints]:
+    return np.divmod(np.arange(engine.table.count**2), engine.table.count)
+
+
+def _shaped(answer: tuple[Bounds, Bounds], *shape: int) -> tuple[Bounds, Bounds]:
+    first, second = (Bounds(*(each.reshape(shape) for each in bounds)) for bounds in answer)
+    return first, second
+
+
+def _some(first: Bools, second: Bools) -> Bools:
+    """At [a, b]: whether some column is set both in row a of the first and row b of the second."""
+    return np.asarray(first.astype(np.float32) @ second.T.astype(np.float32) > 0)
+
+
+def _dominance(engine: Engine) -> Bools:
+    ahead = np.ones((engine.table.count,) * 2, bool)
+    for own in engine.table.scores.T:
+        ahead &= own[:, None] >= own
+    return ahead

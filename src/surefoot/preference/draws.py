@@ -1,0 +1,147 @@
+"""Random compatible models, and what each of them says."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from surefoot.core.arrays import Bools, Floats
+from surefoot.core.blocks import Section, Text, counted
+from surefoot.core.errors import check_limit
+from surefoot.core.result import frame
+from surefoot.polytope.sampling import Chains
+from surefoot.preference.comparisons import outranking_tests
+from surefoot.preference.engine import Engine
+from surefoot.preference.region import measured
+from surefoot.preference.results import Part, frozen
+from surefoot.preference.tally import Scores, values_at
+from surefoot.preference.vertices import Vertices
+from surefoot.proof.claims import Tests
+from surefoot.proof.forms import pack
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+CHAINS = 16
+MOST_NUMBERS = 200_000_000
+# Values of a drawn model that lie this close are equal: only a forced tie comes so close.
+TIE = 1e-11
+
+
+def streams(engine: Engine, seed: int) -> Chains | Vertices:
+    if engine.settings.sampler == "vertices":
+        return Vertices(engine, seed, CHAINS)
+    return Chains(measured(engine).region, seed, CHAINS)
+
+
+def gathered(source: Chains | Vertices, count: int, project: Callable[[Floats], Any]) -> Any:
+    """`count` projected draws, taken from the streams in turn."""
+    found = source.draw(-(-count // CHAINS), project).swapaxes(0, 1)
+    return found.reshape(-1, found.shape[-1])[:count]
+
+
+def passing(tests: Tests, points: Floats) -> Bools:
+    """Points x tests."""
+    tie = TIE * abs(tests.packed.levels[0]).max(initial=0)
+    floors, pieces = np.where(tests.strict, tie, -tie), []
+    for piece in np.array_split(points, 1 + len(points) * tests.used.size // 2_000_000):
+        values = values_at(tests.packed, np.ascontiguousarray(piece))
+        holding = (values[:, tests.left] - values[:, tests.right] >= floors) & tests.used
+        pieces.append(holding.sum(axis=2) >= tests.need)
+    return np.concatenate(pieces)
+
+
+def class_levels(engine: Engine, points: Floats) -> Scores:
+    """Points x alternatives x sides: the position of the lowest and the highest class."""
+    rule = engine.rule
+    assert rule is not None
+    marks = passing(rule.marks, points).reshape(len(points), -1, rule.sides, rule.boundaries)
+    return np.asarray(marks.sum(axis=3), np.int16)
+
+
+def standings(values: Floats, tie: float = 0.0) -> Scores:
+    """Points x alternatives: how many of the others are no better."""
+    order = np.argsort(-values, axis=1)
+    falls = np.diff(np.take_along_axis(values, order, axis=1), axis=1, prepend=np.inf) < -tie
+    ahead = np.maximum.accumulate(falls * np.arange(values.shape[1], dtype=np.int16), axis=1)
+    scores = np.empty_like(ahead)
+    np.put_along_axis(scores, order, values.shape[1] - 1 - ahead, axis=1)
+    return scores
+
+
+def worth(engine: Engine, points: Floats) -> Floats:
+    """Points x alternatives: values, or for ELECTRE the class or the net share outranked."""
+    if engine.model.valued:
+        return values_at(pack(engine.model.values), points)
+    if engine.rule:
+        return class_levels(engine, points)[..., 0].astype(float)
+    count = engine.table.count
+    outranks = passing(outranking_tests(engine), points).reshape(-1, count, count)
+    return np.asarray((outranks.sum(axis=2) - outranks.sum(axis=1)) / max(count - 1, 1))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sample(Part):
+    """Draws of compatible models. Each array has one row a draw, and is worked out on first use."""
+
+    _engine: Engine
+    points: Floats
+    seed: int
+    mixed: bool
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self._engine.names
+
+    @cached_property
+    def values(self) -> Floats:
+        """Each alternative's value (PROMETHEE: net flow; ELECTRE: net share outranked, or class)."""
+        return frozen(worth(self._engine, self.points))
+
+    @cached_property
+    def parameters(self) -> dict[str, Floats]:
+        """By key: weights, and any thresholds, interactions, cutting level or vetoes."""
+        groups = self._engine.parameters.items()
+        return {key: frozen(values_at(pack(own.values()), self.points)) for key, own in groups}
+
+    @property
+    def weights(self) -> Floats:
+        return self.parameters["weights"]
+
+    @cached_property
+    def classes(self) -> Scores:
+        """The position of each alternative's class; by examples, its lowest and its highest."""
+        if not self._engine.rule:
+            self._engine.model.refuse("A class, in a ranking,")
+        levels = class_levels(self._engine, self.points)
+        return frozen(levels[..., 0] if levels.shape[2] == 1 else levels)
+
+    @cached_property
+    def outranks(self) -> Bools:
+        """Draws x first alternative x second."""
+        found = passing(outranking_tests(self._engine), self.points)
+        return frozen(found.reshape(-1, len(self.names), len(self.names)))
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return () if self.mixed else ("The draws may not be uniform: the walk hit its work limit.",)
+
+    def to_dict(self) -> dict[str, Any]:
+        values = dict(zip(self.names, self.values.T.tolist(), strict=True))
+        return {"values": values, "seed": self.seed, "warnings": list(self.warnings)}
+
+    def to_frame(self) -> "pd.DataFrame":
+        return frame(self.values, columns=list(self.names))
+
+    def describe(self) -> list[Section]:
+        text = f"{counted(len(self.points), 'compatible model')}, drawn with seed {self.seed}."
+        return [Section("Sample", "evidence", [Text(text), *map(Text, self.warnings)])]
+
+
+def sample(engine: Engine, count: int, seed: int) -> Sample:
+    check_limit("numbers in a sample", count * engine.space.size, MOST_NUMBERS)
+    source = streams(engine, seed)
+    points = gathered(source, count, lambda points: points)
+    return Sample(engine, frozen(np.ascontiguousarray(points)), seed, source.mixed)

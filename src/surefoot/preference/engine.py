@@ -1,0 +1,131 @@
+"""One model under one set of statements, and what has been proved about it so far."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from surefoot.core.arrays import Floats
+from surefoot.core.errors import located
+from surefoot.preference.meaning import Meaning
+from surefoot.preference.models.additive import Additive
+from surefoot.preference.models.base import Model
+from surefoot.preference.models.choquet import Choquet
+from surefoot.preference.models.electre import Electre
+from surefoot.preference.models.promethee import Promethee
+from surefoot.preference.names import Names
+from surefoot.preference.performance import Performance
+from surefoot.preference.rules import Examples, Profiles, Rule, Thresholds
+from surefoot.preference.settings import Settings
+from surefoot.preference.statements import Comparison, Example, Outranks, Statement
+from surefoot.proof.claims import Bounds
+from surefoot.proof.forms import ZERO, Form
+from surefoot.proof.logic import Formula, Space
+from surefoot.proof.prover import Prover
+
+
+@dataclass(frozen=True, eq=False)
+class Engine:
+    """`texts` are the statements in the user's words. `replace` makes a variant of a study."""
+
+    table: Performance
+    settings: Settings
+    texts: tuple[str, ...]
+    statements: tuple[Statement, ...]
+    classes: Names | None = None
+    profiles: Floats | None = None
+    _proved: dict[object, Any] = field(default_factory=dict, init=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without the caches, which a worker builds faster than it could receive them."""
+        fields = self.table, self.settings, self.texts, self.statements, self.classes, self.profiles
+        return Engine, fields
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.table.names.all
+
+    @cached_property
+    def model(self) -> Model:
+        table, settings = self.table, self.settings
+        match settings.model:
+            case "choquet":
+                return Choquet(table, settings)
+            case "promethee":
+                return Promethee(table, settings)
+            case "electre":
+                paired = any(isinstance(each, Comparison | Outranks) for each in self.statements)
+                return Electre(table, settings, self.profiles, paired or not self.classes)
+        return Additive(table, settings, len(self.classes or ()))
+
+    @cached_property
+    def rule(self) -> Rule | None:
+        if not self.classes:
+            return None
+        if not self.model.valued:
+            return Profiles(self.model, self.classes)
+        if self.settings.rule == "thresholds":
+            return Thresholds(self.model, self.classes)
+        examples = [each for each in self.statements if isinstance(each, Example)]
+        return Examples(self.model, self.classes, examples)
+
+    @cached_property
+    def space(self) -> Space:
+        model, rule = self.model, self.rule
+        blocks = (*model.blocks, *(rule.blocks if rule else ()))
+        positive = np.zeros(sum(blocks) + model.spare + (rule.spare if rule else 0), bool)
+        positive[model.positive] = positive[sum(model.blocks) : sum(blocks)] = True
+        return Space(blocks, positive, model.given)
+
+    @cached_property
+    def stating(self) -> Meaning:
+        return Meaning(self.model, self.rule, self.model.unit * (self.settings.margin or 0))
+
+    @cached_property
+    def concluding(self) -> Meaning:
+        return Meaning(self.model, self.rule, ZERO)
+
+    @cached_property
+    def formulas(self) -> list[Formula]:
+        meaning, formulas = self.stating, []
+        for text, statement in zip(self.texts, self.statements, strict=True):
+            with located(cited(text)):
+                formulas.append(meaning.formula(statement))
+        return formulas
+
+    @cached_property
+    def prover(self) -> Prover:
+        return Prover(self.space, self.formulas)
+
+    @property
+    def consistent(self) -> bool:
+        return self.prover.cell is not None
+
+    @cached_property
+    def parameters(self) -> dict[str, dict[str, Form]]:
+        parameters = self.model.parameters()
+        if self.rule and self.rule.blocks:
+            named = zip(self.rule.classes.all[1:], self.rule.thresholds, strict=True)
+            parameters["thresholds"] = dict(named)
+        return parameters
+
+    def stated(self, texts: Sequence[str], statements: Sequence[Statement]) -> "Engine":
+        """The same table and model under other statements."""
+        other = replace(self, texts=tuple(texts), statements=tuple(statements))
+        if self.profiles is None:
+            vars(other)["model"] = self.model
+        return other
+
+    def proved(self, prove: Callable[["Engine"], tuple[Bounds, Bounds]]) -> tuple[Bounds, Bounds]:
+        """Remember an answer, unless the time limit left some of it undecided."""
+        answer = self._proved.get(prove) or prove(self)
+        if all(np.array_equal(*bounds) for bounds in answer):
+            self._proved[prove] = answer
+        return answer
+
+
+def cited(text: object) -> str:
+    shown = repr(text)
+    return f"Statement {shown if len(shown) <= 120 else shown[:116] + '...'}"

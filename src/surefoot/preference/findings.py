@@ -1,0 +1,82 @@
+"""All the parts of a study's result, with the recommendation that they add up to."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from surefoot.core.blocks import Bullets, Section, Text, counted, listed
+from surefoot.preference.engine import Engine
+from surefoot.preference.results import Part
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Findings(Part):
+    """`contradicted` says that a contradiction stopped the work. `parts` are by name."""
+
+    consistent: bool
+    contradicted: bool
+    parts: Mapping[str, Any]
+    setting: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return (*self.notes, *(each for part in self.parts.values() for each in part.warnings))
+
+    def to_dict(self) -> dict[str, Any]:
+        found: dict[str, Any] = {"consistent": self.consistent}
+        for name, part in self.parts.items():
+            found |= {name: part.to_dict()} if name == "outranking" else part.to_dict()
+        return found | {"warnings": list(self.warnings)}
+
+    def headline(self) -> str:
+        parts = self.parts
+        if self.contradicted:
+            return "The statements contradict each other."
+        if "classes" in parts or "group" in parts:
+            return str(parts.get("group", parts.get("classes")).headline())
+        said = []
+        if (relations := parts.get("relations")) and relations.basis != "class":
+            said.append(relations.headline())
+        if "credibility" in parts and not (relations and relations.is_necessary.all(axis=1).any()):
+            said.append(parts["credibility"].headline())
+        if not said and (model := parts.get("fit") or parts.get("representative")):
+            if model.classes:
+                sizes = Counter(model.classes.values()).most_common()
+                return f"{model.title} puts {listed([f'{n:,} in {name}' for name, n in sizes])}."
+            return f"{model.title} puts {max(model.values, key=model.values.get)} first."
+        return " ".join(said).strip()
+
+    def describe(self) -> list[Section]:
+        sections = [each for part in self.parts.values() for each in part.describe()]
+        if (headline := self.headline()) and not self.contradicted:
+            sections.insert(0, Section("Recommendation", "recommendation", [Text(headline)]))
+        return [*sections, Section("The model", "assumptions", [Bullets(self.setting)])]
+
+
+def setting(engine: Engine) -> tuple[str, ...]:
+    """What the conclusions assume, in words."""
+    table, settings = engine.table, engine.settings
+    criteria = [
+        f"{each.name} ({'ordered words' if each.levels else 'more' if each.sign > 0 else 'less'}"
+        f"{'' if each.levels else ' is better'})"
+        for each in table.criteria
+    ]
+    said = [
+        f"{counted(table.count, 'alternative')} and {counted(len(engine.texts), 'statement')}, "
+        f"read with {engine.model.title}.",
+        f"The criteria are {listed(criteria, 12)}.",
+    ]
+    if settings.model == "additive":
+        straight = [each.name for each in table.criteria if each.breakpoints]
+        rises = "always rises" if settings.monotone == "strict" else "never falls"
+        shape = (
+            f"is straight between break points for {listed(straight)}"
+            if straight
+            else "may have any shape"
+        )
+        said.append(f"A criterion's value {rises} as the criterion improves, and {shape}.")
+    if settings.margin:
+        said.append(f"A strict statement holds by at least {float(settings.margin):g}.")
+    return tuple(said)

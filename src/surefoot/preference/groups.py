@@ -1,0 +1,174 @@
+"""What the members of a group agree on, and where they conflict."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import combinations
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from surefoot.core.arrays import Bools
+from surefoot.core.blocks import Block, Bullets, Section, Table, Text, listed, sampled_share
+from surefoot.core.result import frame
+from surefoot.preference.classes import Classes
+from surefoot.preference.conflicts import Subsets, minimal_conflicts
+from surefoot.preference.engine import Engine
+from surefoot.preference.relations import Relations
+from surefoot.preference.results import Part, frozen, named
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from surefoot.preference.findings import Findings
+
+COMMON = "everyone"
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """`agreement` is the share of claims on which two members do not hold opposite certainties.
+
+    `shared` is the share of the certainties of either that both hold, and `compatible` says that
+    one model fits both.
+    """
+
+    members: tuple[str, str]
+    compatible: bool
+    agreement: float
+    shared: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Group(Part):
+    """`tables` holds the four group results, each as alternatives x `columns`.
+
+    A conflict is a minimal list of (member, statement) that no one model meets.
+    """
+
+    names: tuple[str, ...]
+    columns: tuple[str, ...]
+    sorting: bool
+    tables: dict[str, Bools]
+    conflicts: tuple[tuple[tuple[str, str], ...], ...]
+    agreements: tuple[Agreement, ...]
+    members: Mapping[str, "Findings"]
+    pooled: "Findings"
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        everyone = {**self.members, "Pooled statements": self.pooled}
+        return tuple(f"{name}: {each}" for name, own in everyone.items() for each in own.warnings)
+
+    def to_dict(self) -> dict[str, Any]:
+        group = {key: named(self.names, self.columns, own) for key, own in self.tables.items()}
+        return {
+            "group": group
+            | {
+                "conflicts": [[text for _, text in each] for each in self.conflicts],
+                "conflict_members": [[member for member, _ in each] for each in self.conflicts],
+                "agreement": [vars(a) | {"members": list(a.members)} for a in self.agreements],
+                "pooled": self.pooled.to_dict(),
+            },
+            "members": {name: own.to_dict() for name, own in self.members.items()},
+        }
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The strongest of the four results that holds in each cell."""
+        words = [key.replace("_", " ") for key in self.tables]
+        cells = np.select(list(self.tables.values()), words, "impossible")
+        return frame(cells, index=list(self.names), columns=list(self.columns))
+
+    def headline(self) -> str:
+        if self.conflicts:
+            return "No one model fits all members: their statements conflict."
+        return (
+            f"One model can fit all members. With their statements pooled: {self.pooled.headline()}"
+        )
+
+    def describe(self) -> list[Section]:
+        keys = ["necessary_for_all", "necessary_for_some"] + ["possible_for_all"] * self.sorting
+        others = np.ones((1, 1), bool) if self.sorting else ~np.eye(len(self.names), dtype=bool)
+        lists = [named(self.names, self.columns, self.tables[key] & others) for key in keys]
+        order = sorted(self.names, key=lambda name: [-len(own[name]) for own in lists[:2]])
+        what = (
+            "The classes of each alternative"
+            if self.sorting
+            else "All that each is at least as good as"
+        )
+        blocks: list[Block] = [
+            Text(f"{what}, for all members and for at least one."),
+            Table(
+                ["Alternative", *(key.replace("_", " ").capitalize() for key in keys)],
+                [[name, *(listed(own[name], 4) or "none" for own in lists)] for name in order],
+            ),
+            Bullets([f"{name}: {own.headline()}" for name, own in self.members.items()]),
+        ]
+        if self.agreements:
+            rows = [
+                [
+                    " and ".join(each.members),
+                    "yes" if each.compatible else "no",
+                    *(
+                        sampled_share(share, share in (0, 1))
+                        for share in (each.agreement, each.shared)
+                    ),
+                ]
+                for each in self.agreements
+            ]
+            heads = ["Members", "One model fits both", "Claims not opposed", "Certainties shared"]
+            blocks.append(Table(heads, rows))
+        if self.conflicts:
+            lines = ["; ".join(f"{text} ({who})" for who, text in own) for own in self.conflicts]
+            blocks += [Text("No model fits all the statements on any one line:"), Bullets(lines)]
+        return [Section("The group", "recommendation", blocks)]
+
+
+def group(
+    pooled: Engine,
+    owners: list[str | None],
+    members: Mapping[str, "Findings"],
+    together: "Findings",
+) -> Group:
+    """`owners` gives the member behind each pooled statement, or None for a common one."""
+    key = "classes" if pooled.classes else "relations"
+    parts = [own.parts[key] for own in members.values()]
+    own = [each for each in parts if isinstance(each, Classes | Relations)]
+    necessary = np.array([each.is_necessary for each in own])
+    possible = np.array([each.is_possible for each in own])
+    tables = {
+        "necessary_for_all": necessary.all(axis=0),
+        "necessary_for_some": necessary.any(axis=0),
+        "possible_for_all": possible.all(axis=0),
+        "possible_for_some": possible.any(axis=0),
+    }
+    subsets = Subsets(pooled.prover)
+    # Every alternative is as good as itself, which is no sign of agreement.
+    counted = np.ones(necessary.shape[1:], bool)
+    counted &= ~np.eye(len(counted), dtype=bool) if key == "relations" else True
+    certain = (necessary.astype(np.int8) - ~possible)[:, counted]
+    agreements = []
+    for (i, first), (k, second) in combinations(enumerate(members), 2):
+        both = [place for place, owner in enumerate(owners) if owner in (None, first, second)]
+        joint, either = certain[i] * certain[k], ((certain[i] != 0) | (certain[k] != 0)).sum()
+        agreements.append(
+            Agreement(
+                (first, second),
+                subsets.core(both) is None,
+                float(1 - (joint < 0).sum() / max(len(joint), 1)),
+                float((joint > 0).sum() / either) if either else 1.0,
+            )
+        )
+    conflicts = tuple(
+        tuple((owners[k] or COMMON, pooled.texts[k]) for k in each)
+        for each in minimal_conflicts(subsets)[0]
+    )
+    return Group(
+        own[0].names,
+        pooled.classes.all if pooled.classes else pooled.names,
+        bool(pooled.classes),
+        {key: frozen(table) for key, table in tables.items()},
+        conflicts,
+        tuple(agreements),
+        members,
+        together,
+    )

@@ -1,0 +1,110 @@
+"""What every model states."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import ClassVar, NamedTuple, NoReturn
+
+import numpy as np
+
+from surefoot.core.arrays import Floats, Ints
+from surefoot.core.errors import InputError
+from surefoot.preference.checks import Interval
+from surefoot.preference.criteria import THRESHOLDS
+from surefoot.preference.performance import Performance
+from surefoot.preference.settings import Settings
+from surefoot.proof.claims import Tests
+from surefoot.proof.forms import Form
+from surefoot.proof.logic import Row
+
+
+class Shape(NamedTuple):
+    """A criterion's function: 0 at `points[0]`, it rises by one coordinate to each next point."""
+
+    start: int
+    points: Sequence[Fraction | float]
+
+    @property
+    def stop(self) -> int:
+        return self.start + len(self.points) - 1
+
+    @property
+    def forms(self) -> list[Form]:
+        return [Form.run(self.start, stop) for stop in range(self.start, self.stop + 1)]
+
+    @property
+    def widths(self) -> Floats:
+        """The shares of the weight that the coordinates take if the function is straight."""
+        widths = np.array(
+            [float(b - a) for a, b in zip(self.points, self.points[1:], strict=False)]
+        )
+        return widths / widths.sum() if widths.all() else np.full(len(widths), 1 / len(widths))
+
+
+class Model:
+    """Parameters are coordinates in `blocks`, then `spare` ones with no upper limit.
+
+    Between the two lie the `reserved` coordinates of the class thresholds. A method raises where
+    its question has no meaning for the model.
+    """
+
+    title: ClassVar[str]
+    measure: ClassVar[str]
+    criterion_keys: ClassVar[tuple[str, ...]] = ()
+    # Whether an alternative has a value, and so a rank.
+    valued: ClassVar[bool] = True
+
+    def __init__(self, table: Performance, settings: Settings) -> None:
+        for criterion in table.criteria:
+            for key in ("breakpoints", *THRESHOLDS):
+                if getattr(criterion, key) is not None and key not in self.criterion_keys:
+                    raise InputError(
+                        f"criteria.{criterion.name}: {key} has no meaning for the "
+                        f"{settings.model} model. Remove it, or choose another model."
+                    )
+        self.table, self.settings = table, settings
+        self.blocks: list[int] = []
+        self.spare = 0
+        self.positive: list[int] = []
+        self.given: list[Row] = []
+        self.shapes: list[Shape] = []
+        self.exchanges: Ints | None = None
+        # The least and the greatest value that an alternative can have.
+        self.span: Interval = Fraction(0), Fraction(1)
+
+    @property
+    def unit(self) -> Form:
+        return Form.run(0, self.blocks[0])
+
+    @property
+    def values(self) -> list[Form]:
+        """The value of each alternative, guests included."""
+        self.refuse("A value or a rank of an alternative")
+
+    @property
+    def facets(self) -> list[list[Form]]:
+        """One alternative is at least as good as another where it is so on all of these."""
+        return [self.values]
+
+    def partial(self, a: int, j: int) -> Form:
+        """Criterion j's part of an alternative's value."""
+        self.refuse("A comparison on chosen criteria")
+
+    def weight(self, j: int) -> Form:
+        return Form.run(self.shapes[j].start, self.shapes[j].stop)
+
+    def interaction(self, i: int, j: int) -> Form:
+        self.refuse("An interaction", 'Use model = "choquet".')
+
+    def outranking(self, first: Ints, second: Ints) -> Tests:
+        """One test for each pair."""
+        self.refuse("Outranking", "Write A >= B.")
+
+    def parameters(self) -> dict[str, dict[str, Form]]:
+        """What users read off a model, by JSON key and name."""
+        names = self.table.criterion_names.all
+        return {"weights": {name: self.weight(j) for j, name in enumerate(names)}}
+
+    def refuse(self, what: str, fix: str = "") -> NoReturn:
+        raise InputError(
+            f"{what} has no meaning for the {self.settings.model} model. {fix}".strip()
+        )

@@ -1,0 +1,149 @@
+"""The Choquet integral, as a sum over subsets of a Möbius coefficient times the least score."""
+
+from fractions import Fraction
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from surefoot.core.errors import InputError, check_limit
+from surefoot.preference.checks import exact, whole_numbers
+from surefoot.preference.models.base import Model
+from surefoot.preference.performance import Performance
+from surefoot.preference.settings import Settings
+from surefoot.proof.forms import ZERO, Form
+from surefoot.proof.logic import Row
+
+MOST_CRITERIA = 30
+MOST_CRITERIA_PAST_PAIRS = 7
+# Criteria whose largest values differ by this factor are taken to be in different units.
+UNLIKE = 8
+
+
+class Choquet(Model):
+    title = "Choquet integrals"
+    measure = "the Möbius coefficients of the capacity"
+
+    def __init__(self, table: Performance, settings: Settings) -> None:
+        super().__init__(table, settings)
+        count = len(table.criteria)
+        most = min(settings.additivity, count)
+        if most <= 2:
+            check_limit("criteria in a Choquet integral", count, MOST_CRITERIA)
+            self.moebius = self._pairwise(count, most)
+        else:
+            check_limit("criteria with additivity above 2", count, MOST_CRITERIA_PAST_PAIRS)
+            self.moebius = self._general(count, most)
+        self._scores = self._on_one_scale()
+
+    @cached_property
+    def values(self) -> list[Form]:
+        numerators, denominator = whole_numbers(s for own in self._scores for s in own)
+        scores = np.array(numerators, object).reshape(len(self._scores), -1)
+        levels = np.zeros((scores.shape[1], self.blocks[0] + 1), object)
+        for subset, form in self.moebius.items():
+            least = scores[list(subset)].min(axis=0)
+            for place, step in form.steps.items():
+                levels[:, place] += step * least
+        return [Form.of(own, denominator) for own in levels.cumsum(axis=1)[:, :-1].tolist()]
+
+    def weight(self, j: int) -> Form:
+        """The Shapley value."""
+        return self._index({j})
+
+    def interaction(self, i: int, j: int) -> Form:
+        return self._index({i, j})
+
+    def parameters(self) -> dict[str, dict[str, Form]]:
+        names = self.table.criterion_names.all
+        pairs = [subset for subset in self.moebius if len(subset) == 2]
+        return super().parameters() | {
+            "interactions": {f"{names[i]}, {names[j]}": self.interaction(i, j) for i, j in pairs},
+            "moebius": {", ".join(names[j] for j in s): form for s, form in self.moebius.items()},
+        }
+
+    def _index(self, criteria: set[int]) -> Form:
+        parts = [
+            form * Fraction(1, len(subset) - len(criteria) + 1)
+            for subset, form in self.moebius.items()
+            if criteria.issubset(subset)
+        ]
+        return Form.total(parts) if parts else ZERO
+
+    def _pairwise(self, count: int, most: int) -> dict[tuple[int, ...], Form]:
+        """The integral is a mean of scores, of pairwise minima and of pairwise maxima.
+
+        Any such mean is monotone, so no further rows are needed.
+        """
+        moebius: dict[tuple[int, ...], Form] = {(j,): Form.run(j, j + 1) for j in range(count)}
+        pairs = list(combinations(range(count), 2)) if most == 2 else []
+        for k, (i, j) in enumerate(pairs):
+            minimum, maximum = (Form.run(count + 2 * k + s, count + 2 * k + s + 1) for s in (0, 1))
+            moebius[i, j] = minimum - maximum
+            moebius[i,] += maximum
+            moebius[j,] += maximum
+        self.blocks = [count + 2 * len(pairs)]
+        if pairs:
+            self.exchanges = np.array(
+                [(count + 2 * k, count + 2 * k + 1, i, j) for k, (i, j) in enumerate(pairs)]
+            )
+        if self.settings.monotone == "strict":
+            self.positive = list(range(count))
+        return moebius
+
+    def _general(self, count: int, most: int) -> dict[tuple[int, ...], Form]:
+        """The coordinates are the capacities of the small subsets, shrunk to fit a simplex."""
+        subsets = [s for size in range(1, most + 1) for s in combinations(range(count), size)]
+        self.blocks = [len(subsets) + 1]
+        moebius = {
+            subset: Form.of(
+                (-1) ** (len(subset) - len(part)) * self.blocks[0] * (set(part) <= set(subset))
+                if len(part) <= len(subset)
+                else 0
+                for part in subsets
+            )
+            for subset in subsets
+        }
+        excess = Form.total(list(moebius.values())) - self.unit
+        self.given = [Row(excess, False), Row(-excess, False)]
+        for size in range(1, count + 1):
+            for whole in combinations(range(count), size):
+                for j in whole:
+                    gain = [form for s, form in moebius.items() if j in s and set(s) <= set(whole)]
+                    self.given.append(Row(Form.total(gain), self.settings.monotone == "strict"))
+        return moebius
+
+    def _on_one_scale(self) -> list[list[Fraction]]:
+        """Each criterion's scores; this also sets the span."""
+        table = self.table
+        spans = [table.span(j) for j in range(len(table.criteria))]
+        scores = [list(map(exact, own)) for own in table.scores.T.tolist()]
+        if self.settings.rescale:
+            return [
+                [(score - low) / (high - low or 1) for score in own]
+                for own, (low, high) in zip(scores, spans, strict=True)
+            ]
+        if reason := self._unlike([float(max(map(abs, span))) for span in spans]):
+            raise InputError(
+                f"A Choquet integral compares scores across criteria, so they must share one "
+                f"scale, but {reason}. Set rescale = true to map each criterion's range to 0..1, "
+                "or give all criteria the same range."
+            )
+        low, high = min(low for low, _ in spans), max(high for _, high in spans)
+        self.span = low, high if high > low else low + 1
+        return scores
+
+    def _unlike(self, sizes: list[float]) -> str:
+        first, *others = criteria = self.table.criteria
+        stated = [each for each in criteria if each.range]
+        for other in others:
+            if other.sign != first.sign:
+                return f"{first.name!r} and {other.name!r} run in opposite directions"
+        for other in stated:
+            if other.range != stated[0].range:
+                return f"{stated[0].name!r} and {other.name!r} have different ranges"
+        small, large = min(filter(None, sizes), default=0), max(sizes)
+        if large and large >= UNLIKE * small:
+            least, most = (criteria[sizes.index(size)].name for size in (small, large))
+            return f"{most!r} reaches {large:g} and {least!r} only {small:g}"
+        return ""

@@ -1,0 +1,67 @@
+"""PROMETHEE-GKS: pairwise preferences, and the flows that they add up to."""
+
+from collections import Counter
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from surefoot.core.arrays import Ints
+from surefoot.core.errors import InputError, check_limit
+from surefoot.preference.models.outranking import MOST_COMPARED, Outranking
+from surefoot.preference.performance import Performance
+from surefoot.preference.settings import Settings
+from surefoot.proof.claims import Tests
+from surefoot.proof.forms import Form
+
+
+class Promethee(Outranking):
+    title = "PROMETHEE models"
+    measure = "the steps of the preference functions between the differences that occur"
+    criterion_keys = ("indifference", "preference")
+
+    def __init__(self, table: Performance, settings: Settings) -> None:
+        check_limit("alternatives in a PROMETHEE study", len(table.scores), MOST_COMPARED)
+        if table.count < 2:
+            raise InputError("Flows need at least two alternatives.")
+        # A guest's flows are against the table's own alternatives, whose flows it leaves alone.
+        self._everyone, self._rivals = np.arange(len(table.scores))[:, None], np.arange(table.count)
+        super().__init__(table, settings, table.scores.T.tolist(), (self._everyone, self._rivals))
+        self.span = Fraction(-1), Fraction(1)
+
+    @cached_property
+    def values(self) -> list[Form]:
+        """Net flows."""
+        return [Form.total(own + other) for own, other in zip(*self._flows, strict=True)]
+
+    @cached_property
+    def facets(self) -> list[list[Form]]:
+        if self.settings.flows == "net":
+            return [self.values]
+        return [[Form.total(own) for own in flow] for flow in self._flows]
+
+    def partial(self, a: int, j: int) -> Form:
+        return self._flows[0][a][j] + self._flows[1][a][j]
+
+    def outranking(self, first: Ints, second: Ints) -> Tests:
+        forms, which = self.preferences(np.append(first, second), np.append(second, first))
+        return Tests.single(forms, *which.reshape(2, -1))
+
+    @cached_property
+    def _flows(self) -> list[list[tuple[Form, ...]]]:
+        """The leaving flows and the negated entering ones, by alternative and criterion."""
+        flows = []
+        for sign, pairs in (
+            (1, (self._everyone, self._rivals)),
+            (-1, (self._rivals, self._everyone)),
+        ):
+            columns = []
+            for j, (start, _) in enumerate(self.shapes):
+                column = []
+                for stops in self.reach(*pairs, j).tolist():
+                    steps = {stop: -sign * n for stop, n in Counter(stops).items() if stop > start}
+                    opening = {start: -sum(steps.values())} if steps else {}
+                    column.append(Form(steps | opening, self.table.count - 1))
+                columns.append(column)
+            flows.append(list(zip(*columns, strict=True)))
+        return flows

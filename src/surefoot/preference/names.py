@@ -1,0 +1,47 @@
+"""Names of alternatives, criteria, levels or classes, found as people type them."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+
+from surefoot.core.errors import InputError, suggest
+
+
+def as_name(value: object) -> str:
+    """A cell as text; a whole number reads the same as a float or as an integer."""
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+class Names:
+    def __init__(self, noun: str, names: Iterable[object]) -> None:
+        self.noun, self.all = noun, tuple(map(as_name, names))
+        self._places = {name: place for place, name in enumerate(self.all)}
+        if len(self._places) < len(self.all):
+            [(name, _)] = Counter(self.all).most_common(1)
+            raise InputError(f"The {noun} {name!r} appears twice. Give each its own name.")
+
+    def __len__(self) -> int:
+        return len(self.all)
+
+    @cached_property
+    def _loosely(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for place, name in enumerate(self.all):
+            places.setdefault(_folded(name), []).append(place)
+        return places
+
+    def find(self, name: object) -> int:
+        """The exact name, or else the only one that differs from it in case or spaces."""
+        name = as_name(name)
+        if name in self._places:
+            return self._places[name]
+        places = self._loosely.get(_folded(name), [])
+        if len(places) != 1:
+            near = [self.all[place] for place in places] or self.all
+            raise InputError(f"There is no {self.noun} {name[:80]!r}. {suggest(name[:80], near)}")
+        return places[0]

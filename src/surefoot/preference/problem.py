@@ -1,0 +1,279 @@
+"""What a ranking and a sorting share: the public face of a preference study."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from copy import copy
+from typing import TYPE_CHECKING, Self
+
+from surefoot.core.blocks import counted
+from surefoot.core.errors import ContradictionError, InputError, check_limit, located
+from surefoot.preference import analysis, checks
+from surefoot.preference.conflicts import Conflicts, conflicts
+from surefoot.preference.engine import Engine, cited
+from surefoot.preference.findings import Findings
+from surefoot.preference.groups import Group
+from surefoot.preference.improvement import Improvement, improvement
+from surefoot.preference.performance import Guests
+from surefoot.preference.ranks import Ranks, ranks
+from surefoot.preference.relations import Relations, relations
+from surefoot.preference.statements import MOST_STATEMENTS, Parser, Statement, mentioned
+from surefoot.proof.clock import within
+from surefoot.proof.logic import Formula, negation
+
+if TYPE_CHECKING:
+    from surefoot.preference.certificate import Certificate
+    from surefoot.preference.credibility import Credibility
+    from surefoot.preference.draws import Sample
+    from surefoot.preference.fit import Fit
+    from surefoot.preference.function import Function
+    from surefoot.preference.questions import Question
+    from surefoot.preference.ranges import Ranges
+    from surefoot.preference.volume import Volume
+    from surefoot.preference.why import Explanation
+
+MOST_MEMBERS = 200
+
+
+class Problem:
+    """An immutable study. Methods that need a compatible model raise `ContradictionError`."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        statements: Iterable[str],
+        members: Mapping[str, Iterable[str]] | None,
+        new: Guests | None = None,
+    ) -> None:
+        if members is not None and not isinstance(members, Mapping):
+            raise InputError("members must map each member's name to a list of statements.")
+        check_limit("members", len(members or ()), MOST_MEMBERS)
+        self._engine, self._new = _extended(engine, statements), new
+        self._members = {
+            str(name): checks.sequence(f"members.{name}", own)
+            for name, own in (members or {}).items()
+        }
+        self._member_engines()
+
+    def __repr__(self) -> str:
+        sizes = {
+            "alternative": len(self.names),
+            "statement": len(self.statements),
+            "member": len(self._members),
+        }
+        told = ", ".join(counted(size, noun) for noun, size in sizes.items() if size)
+        return f"<{type(self).__name__}, {self._engine.settings.model}: {told}>"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self._engine.names
+
+    @property
+    def statements(self) -> tuple[str, ...]:
+        return self._engine.texts
+
+    @property
+    def consistent(self) -> bool:
+        """Whether some model fits all the statements."""
+        return self._engine.consistent
+
+    def add(self, *statements: str) -> Self:
+        """The same study with further statements."""
+        other = copy(self)
+        other._engine = _extended(self._engine, statements)
+        return other
+
+    def member(self, name: str) -> Self:
+        """One member's own study: the common statements and theirs."""
+        own = self._members[checks.one_of("The member", name, self._members)]
+        other = self.add(*own)
+        other._members = {}
+        return other
+
+    def analyse(
+        self, only: Iterable[str] | None = None, seed: int = 0, time_limit: float | None = None
+    ) -> Findings:
+        """The usual parts of the result, or `only` some. A contradiction is reported, not raised."""
+        request = analysis.Request(analysis.chosen_parts(only), _seed(seed), time_limit, self._new)
+        if self._members:
+            return analysis.analyse_group(self._engine, self._member_engines(), request)
+        return analysis.analyse(self._engine, request)
+
+    def group(self, only: Iterable[str] | None = None, seed: int = 0) -> Group:
+        """The four group results, each member's own, the pooled ones, and the conflicts."""
+        if not self._members:
+            raise InputError("This study has no members.")
+        found = self.analyse(only or ["relations"], seed)
+        if "group" not in found.parts:
+            raise ContradictionError("\n".join([*found.notes, repr(found.parts["conflicts"])]))
+        result: Group = found.parts["group"]
+        return result
+
+    def conflicts(self) -> Conflicts:
+        """Minimal contradictory sets of statements, and the smallest repairs."""
+        return conflicts(self._engine)
+
+    def relations(self, time_limit: float | None = None) -> Relations:
+        """What holds in every compatible model (necessary) and in at least one (possible)."""
+        engine = self._sound()
+        with within(time_limit):
+            return relations(engine)
+
+    def outranking(self) -> Relations:
+        """The necessary and possible outranking of an ELECTRE or PROMETHEE model."""
+        return relations(self._sound(), outranking=True)
+
+    def ranks(self, time_limit: float | None = None) -> Ranks:
+        """Each alternative's best and worst rank; the search takes at most 20 s by default."""
+        return ranks(self._sound(), time_limit)
+
+    def necessarily(self, statement: str) -> bool:
+        """Whether any statement, such as an intensity, holds in every compatible model."""
+        return self._sound().prover.find(negation(self._claim(statement)[0])) is None
+
+    def possibly(self, statement: str) -> bool:
+        """Whether any statement holds in some compatible model."""
+        return self._sound().prover.find(self._claim(statement)[0]) is not None
+
+    def why(self, first: object, second: object = None) -> "Explanation":
+        """Why one alternative is at least as good as a second, or why a statement holds, or not."""
+        from surefoot.preference.why import why
+
+        engine = self._sound()
+        if second is None:
+            formula, statement = self._claim(first)
+            subjects = tuple(dict.fromkeys(engine.names[a] for a in mentioned(statement)))
+            return why(engine, formula, str(first), subjects)
+        a, b = map(engine.table.names.find, (first, second))
+        verb = "is at least as good as" if engine.model.valued else "outranks"
+        verb = "is in a class at least as high as" if engine.rule else verb
+        names = engine.names[a], engine.names[b]
+        return why(engine, engine.concluding.at_least_as_good(a, b), f" {verb} ".join(names), names)
+
+    def improvement(
+        self,
+        alternative: object,
+        criterion: str,
+        *,
+        rank: int | None = None,
+        to: object = None,
+        necessarily: bool = False,
+    ) -> Improvement:
+        """The least value on a criterion at which an alternative reaches a `rank`, or the class `to`."""
+        engine = self._sound()
+        if (rank is None) == (to is None) or (rank is None and not engine.classes):
+            raise InputError("Give one target: a rank or, in a sorting, a class (`to`).")
+        a, j = engine.table.names.find(alternative), engine.table.criterion_names.find(criterion)
+        level = engine.classes.find(to) if engine.classes and rank is None else 0
+        rank = None if rank is None else checks.whole("rank", rank, 1)
+        return improvement(engine, a, j, rank, level, necessarily)
+
+    def volume(self, seed: int = 0, error: float = analysis.VOLUME_ERROR) -> "Volume":
+        """The share of all models that are compatible, to a standard `error` in log10."""
+        from surefoot.preference.volume import volume
+
+        return volume(self._sound(), _seed(seed), _positive("error", error))
+
+    def credibility(self, seed: int = 0, error: float = analysis.SHARE_ERROR) -> "Credibility":
+        """The share of compatible models behind each comparison, rank or class."""
+        from surefoot.preference.credibility import credibility
+
+        return credibility(self._sound(), _seed(seed), _positive("error", error))
+
+    def sample(self, count: int, seed: int = 0) -> "Sample":
+        """Compatible models, drawn uniformly."""
+        from surefoot.preference.draws import sample
+
+        return sample(self._sound(), checks.whole("count", count, 1), _seed(seed))
+
+    def ranges(self) -> "Ranges":
+        """The least and the greatest value of each weight, interaction and marginal value."""
+        from surefoot.preference.ranges import ranges
+
+        return ranges(self._sound())
+
+    def representative(self) -> "Function":
+        """One compatible model that shows the robust conclusions as clearly as any can."""
+        from surefoot.preference.representative import representative
+
+        return representative(self._sound())
+
+    def fit(self, method: str | None = None, tolerance: float = analysis.FIT_TOLERANCE) -> "Fit":
+        """One fitted model. The statements may contradict each other."""
+        from surefoot.preference.fit import fit
+        from surefoot.preference.settings import read_settings
+
+        chosen = read_settings({"method": method or self._engine.settings.method}).method
+        if checks.number("tolerance", tolerance) < 0:
+            raise InputError(f"tolerance must not be negative, not {tolerance}.")
+        engine, guests = analysis.hosting(self._engine, self._new)
+        return fit(engine, chosen, tolerance, guests)
+
+    def certificate(
+        self, beta: float | None = None, confidence: float | None = None
+    ) -> "Certificate":
+        """For statements drawn at random: a bound on the chance that the next one surprises."""
+        from surefoot.preference.certificate import certificate
+
+        engine = self._engine if self._engine.settings.errors == "fit" else self._sound()
+        return certificate(engine, beta, confidence)
+
+    def next_question(
+        self,
+        goal: str | None = None,
+        k: int = 3,
+        skip: Iterable[Collection[str]] = (),
+        seed: int = 0,
+    ) -> "Question":
+        """The most informative question for the "winner", the "top" k, the "order" or "classes"."""
+        from surefoot.preference.questions import next_question
+
+        engine = self._sound()
+        usual = "classes" if engine.rule else "winner" if engine.model.valued else "order"
+        goal = checks.one_of("goal", goal or usual, ("winner", "top", "order", "classes"))
+        return next_question(engine, goal, checks.whole("k", k, 1), skip, _seed(seed))
+
+    def _sound(self) -> Engine:
+        if not self.consistent:
+            raise ContradictionError(repr(self.conflicts()))
+        return self._engine
+
+    def _claim(self, text: object) -> tuple[Formula, Statement]:
+        [statement] = _parsed(self._engine, [text])
+        with located(cited(text)):
+            return self._engine.concluding.formula(statement), statement
+
+    def _member_engines(self) -> dict[str, Engine]:
+        engines = {}
+        for name, own in self._members.items():
+            with located(f"members.{name}"):
+                engines[name] = _extended(self._engine, own)
+        return engines
+
+
+def _parsed(engine: Engine, texts: Sequence[object]) -> tuple[Statement, ...]:
+    parser, statements = (
+        Parser(engine.table.names, engine.table.criterion_names, engine.classes),
+        [],
+    )
+    for text in texts:
+        with located(cited(text)):
+            statements.append(parser.parse(text))
+    return tuple(statements)
+
+
+def _extended(engine: Engine, statements: Iterable[str]) -> Engine:
+    texts = tuple(checks.sequence("statements", statements))
+    check_limit("statements", len(engine.texts) + len(texts), MOST_STATEMENTS)
+    extended = engine.stated(engine.texts + texts, engine.statements + _parsed(engine, texts))
+    # A statement that has no meaning for the model fails now, not at the first question.
+    _ = extended.formulas
+    return extended
+
+
+def _seed(seed: object) -> int:
+    return checks.whole("seed", seed, 0)
+
+
+def _positive(key: str, value: float) -> float:
+    if checks.number(key, value) <= 0:
+        raise InputError(f"{key} must be above 0, not {value}.")
+    return float(value)

@@ -1,0 +1,35 @@
+"""A study that ranks alternatives."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from surefoot.core.errors import InputError
+from surefoot.preference.criteria import read_criteria
+from surefoot.preference.engine import Engine
+from surefoot.preference.performance import read_performance
+from surefoot.preference.problem import Problem
+from surefoot.preference.settings import read_settings
+
+
+class Ranking(Problem):
+    """Alternatives (the index of a DataFrame), their criteria, and statements about them.
+
+    `criteria` and the further `keys` are those of a study file. In place of a DataFrame, a
+    mapping of columns to {alternative: value} serves.
+    """
+
+    def __init__(
+        self,
+        table: Any,
+        criteria: Mapping[str, Any],
+        statements: Iterable[str] = (),
+        *,
+        members: Mapping[str, Iterable[str]] | None = None,
+        **keys: Any,
+    ) -> None:
+        if "rule" in keys:
+            raise InputError("rule has a meaning only in a sorting. Remove it.")
+        engine = Engine(
+            read_performance(table, read_criteria(criteria)), read_settings(keys), (), ()
+        )
+        super().__init__(engine, statements, members)

@@ -1,0 +1,51 @@
+"""One compatible model that shows the robust conclusions as clearly as any can."""
+
+import numpy as np
+
+from surefoot.core.arrays import Bools, Floats
+from surefoot.preference.comparisons import by_value, comparison
+from surefoot.preference.engine import Engine
+from surefoot.preference.function import Function, read_function
+from surefoot.preference.optimise import Goal, choose
+from surefoot.preference.tally import values_at
+from surefoot.proof.forms import Form, pack
+
+
+def representative(engine: Engine) -> Function:
+    summary = "It meets the statements with as much room as it can."
+    goals = []
+    if engine.model.valued:
+        holding, failing = comparison(engine) if engine.rule else engine.proved(by_value)
+        necessary = ~failing.allowed
+        apart = ~holding.allowed.T if engine.rule else necessary & ~necessary.T
+        close = ~apart & ~apart.T if engine.rule else ~necessary & ~necessary.T
+        goals = [_gaps(engine, pairs) for pairs in (apart, close) if pairs.any()]
+        summary = (
+            "It sets alternatives as far apart as it can where the evidence orders them, and as "
+            "close as it can where it does not."
+        )
+    x = choose(engine.prover, goals)
+    summary = f"This is one of the models that fit, and no proof. {summary}"
+    return Function("representative", "A representative model", summary, **read_function(engine, x))
+
+
+def _gaps(engine: Engine, pairs: Bools) -> Goal:
+    """Raise the least lead of a first alternative over a second; rows come as they are needed.
+
+    Where each pair is marked both ways round, that narrows the largest absolute gap.
+    """
+    low, high = engine.model.span
+    values = [value * (1 / (high - low)) for value in engine.model.values]
+    packed, unseen, everyone = pack(values), pairs.copy(), np.arange(len(values))
+
+    def more(x: Floats, level: float) -> list[Form]:
+        at = values_at(packed, x[None])[0]
+        leads = np.where(unseen, at[:, None] - at, np.inf)
+        first = np.append(everyone, leads.argmin(axis=0))
+        second = np.append(leads.argmin(axis=1), everyone)
+        short = leads[first, second] < level
+        unseen[first[short], second[short]] = False
+        found = set(zip(first[short].tolist(), second[short].tolist(), strict=True))
+        return [values[a] - values[b] for a, b in sorted(found)]
+
+    return Goal(more=more)
