@@ -47,7 +47,7 @@ def test_assignments(tmp_path):
     for certainty in ("possible", "necessary"):
         entries = stored("rorutadis-v2.0", f"{certainty}Assignments", "alternativeAffectation")
         theirs = {texts(e, "alternativeID")[0]: texts(e, "categoryID") for e in entries}
-        ours = {name: [span[0], span[-1]] for name, span in classes[certainty].items() if span}
+        ours = {name: span[:1] + span[-1:] for name, span in classes[certainty].items()}
         assert ours == theirs
 
 

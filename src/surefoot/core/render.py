@@ -41,6 +41,25 @@ def cell_text(cell: Cell | Percent) -> str:
     return "" if cell is None else printable(str(cell))
 
 
+def _column_texts(cells: Sequence[Cell | Percent]) -> list[str]:
+    """A column's fractions share their number of decimals, so that they line up."""
+    texts = [cell_text(cell) for cell in cells]
+    fractions = [text for text, cell in zip(texts, cells, strict=True) if isinstance(cell, float)]
+    decimals = max((len(text.partition(".")[2]) for text in fractions), default=0)
+    if decimals > 6 or any("e" in text or len(text) > 7 + decimals for text in fractions):
+        return texts
+    return [
+        f"{cell + 0.0:,.{decimals}f}" if isinstance(cell, float) else text
+        for text, cell in zip(texts, cells, strict=True)
+    ]
+
+
+def _row_texts(table: Table, most: int) -> list[Sequence[str]]:
+    """The header, and then the first rows."""
+    columns = map(_column_texts, zip(*table.rows[:most], strict=True))
+    return [list(map(printable, table.columns)), *zip(*columns, strict=True)]
+
+
 def _numeric_columns(table: Table) -> list[bool]:
     return [
         all(not isinstance(cell, str) or _FIGURE.fullmatch(cell) for cell in column)
@@ -78,7 +97,7 @@ def _wrapped(text: str, width: int, bullet: str = "") -> str:
 
 
 def _table_text(table: Table) -> str:
-    rows = [[_one_line(cell) for cell in row] for row in (table.columns, *table.rows[:TEXT_ROWS])]
+    rows = [list(map(_one_line, row)) for row in _row_texts(table, TEXT_ROWS)]
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
     numeric = _numeric_columns(table)
     lines = []
@@ -93,8 +112,8 @@ def _table_text(table: Table) -> str:
     return "\n".join(lines)
 
 
-def _one_line(cell: Cell | Percent) -> str:
-    text = " ".join(cell_text(cell).split())
+def _one_line(text: str) -> str:
+    text = " ".join(text.split())
     return text if len(text) <= _CELL_WIDTH else f"{text[: _CELL_WIDTH - 3]}..."
 
 
@@ -138,19 +157,20 @@ def _block_html(block: Block, picture: Callable[[Chart], str] | None, most_rows:
 def _table_html(table: Table, most_rows: int) -> str:
     numeric = _numeric_columns(table)
 
-    def row_html(tag: str, row: Sequence[Cell | Percent]) -> str:
+    def row_html(tag: str, row: Sequence[Cell | Percent], texts: Sequence[str]) -> str:
         cells = []
-        for cell, right in zip(row, numeric, strict=True):
+        for cell, text, right in zip(row, texts, numeric, strict=True):
             style = ' class="number"' if right else ""
             if isinstance(cell, Percent):
                 style = f' class="number share" style="--share:{cell.value:.1%}"'
-            cells.append(f"<{tag}{style}>{escape(cell_text(cell))}</{tag}>")
+            cells.append(f"<{tag}{style}>{escape(text)}</{tag}>")
         return f"<tr>{''.join(cells)}</tr>"
 
-    body = "".join(row_html("td", row) for row in table.rows[:most_rows])
+    header, *texts = _row_texts(table, most_rows)
+    body = "".join(row_html("td", *each) for each in zip(table.rows, texts, strict=False))
     hidden = len(table.rows) - most_rows
     more = f'<p class="more">... and {counted(hidden, "more row")}</p>' if hidden > 0 else ""
-    head = row_html("th", table.columns)
+    head = row_html("th", table.columns, header)
     return (
         f'<div class="table"><table><thead>{head}</thead><tbody>{body}</tbody></table></div>{more}'
     )

@@ -1,12 +1,13 @@
 """Changing a study file in place, keeping its comments. `ask` and the web page share this."""
 
 import hashlib
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Container, Iterator, MutableMapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import tomlkit
+from tomlkit.items import AoT, Table
 
 from surefoot.core.errors import InputError
 from surefoot.study.document import Study, parsed, study_text
@@ -32,9 +33,14 @@ class Draft:
 
     @contextmanager
     def changing(self) -> Iterator[Document]:
-        parsed(self.text)
+        known = parsed(self.text)
         document = tomlkit.parse(self.text)
+        tables = [(item, item.trivia.indent) for _, item in document.body if type(item) is Table]
         yield document
+        # tomlkit parts the first table from its comments with any new key, and an empty line.
+        _lift_new_keys(document, known)
+        for table, indent in tables:
+            table.trivia.indent = indent
         self.text = tomlkit.dumps(document)
 
     def study(self) -> Study:
@@ -49,6 +55,19 @@ class Draft:
             ending = "\r\n" if b"\r\n" in self.path.read_bytes() else "\n"
             write_atomically(self.path, self.text.replace("\n", ending).encode())
             self.original = self.text
+
+
+def _lift_new_keys(document: tomlkit.TOMLDocument, known: Container[str]) -> None:
+    """Move each new top-level key up, to just below the key before it."""
+    body, below_last = document.body, 0
+    for place, (key, item) in enumerate(body):
+        if isinstance(item, Table | AoT):
+            break
+        if key is not None:
+            if key.key not in known:
+                body.insert(below_last, body.pop(place))
+                place = below_last
+            below_last = place + 1
 
 
 def _array(table: Document, key: str) -> Any:

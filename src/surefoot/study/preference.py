@@ -30,6 +30,7 @@ class RankingKeys(Keys):
     additivity: Any = None
     rescale: Any = None
     cutting_level: Any = None
+    method: Any = None
     flows: Any = None
     beta: Any = None
     confidence: Any = None

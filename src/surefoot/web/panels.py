@@ -10,6 +10,7 @@ from typing import Any
 from surefoot.core.blocks import Role, Section, Table
 from surefoot.core.charts import Chart, CostRisk, Hasse
 from surefoot.core.render import as_html
+from surefoot.core.result import Result
 from surefoot.draw.figures import svg
 from surefoot.study.document import Study
 from surefoot.study.preference import build
@@ -53,8 +54,8 @@ def _findings(
     return render("findings", body=as_html(sections, partial(_picture, swept)), warnings=warnings)
 
 
-def _in_short(result: StudyResult, *roles: Role) -> str:
-    return _findings([each for each in result.describe() if each.role in roles], result.warnings)
+def _only(result: Result, *roles: Role) -> list[Section]:
+    return [each for each in result.describe() if each.role in roles]
 
 
 def _conflicts(asked: Query, result: StudyResult) -> str:
@@ -65,11 +66,11 @@ def _conflicts(asked: Query, result: StudyResult) -> str:
 def order(asked: Query) -> str:
     parts = ["classes", "relations"] if asked.study.kind == "sorting" else ["relations"]
     if asked.study.keys.get("errors") == "fit":
-        parts = ["fit"]
+        parts.append("fit")
     result = run_study(asked.study, parts, member=asked.member)
     if result.contradicted:
         return _conflicts(asked, result)
-    return _in_short(result, "recommendation", "certainty")
+    return _findings(_only(result, "recommendation", "certainty"), result.warnings)
 
 
 def volume(asked: Query) -> str:
@@ -77,7 +78,7 @@ def volume(asked: Query) -> str:
     if not statements_of(asked.study, asked.member) and "examples" not in asked.study.keys:
         return ""
     found = problem.volume(seed=0)
-    return _findings(found.describe(), getattr(found, "warnings", ()))
+    return _findings(_only(found, "evidence"), found.warnings)
 
 
 def question(asked: Query) -> str:
