@@ -1,6 +1,5 @@
 """Chances and counts: how they are checked on the way in and worded on the way out."""
 
-import math
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from numbers import Real
 from typing import Any
@@ -25,9 +24,9 @@ def whole(name: str, value: Any, least: int = 0) -> int:
     """`value` as a count; 1e6 serves for 1000000."""
     if isinstance(value, bool) or not isinstance(value, Real) or value % 1 or value < least:
         raise InputError(f"{name} must be a whole number, at least {least}, not {value!r}.")
-    count = math.floor(value)
-    check_limit(name, count, MOST_SCENARIOS)
-    return count
+    count: Any = value
+    check_limit(name, int(count), MOST_SCENARIOS)
+    return int(count)
 
 
 def resolve_beta(beta: float | None = None, confidence: float | None = None) -> float:

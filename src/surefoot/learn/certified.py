@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -18,9 +18,6 @@ from surefoot.core.errors import InputError
 from surefoot.core.work import progress
 from surefoot.learn.path import Path
 from surefoot.scenario.independence import order_warnings, sampled_rows
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 PATH_POINTS = 20
 _NOTHING_EARLIER = (
@@ -145,7 +142,7 @@ class CertifiedEstimator(BaseEstimator):  # type: ignore[misc]
             "examples. Raise risk or beta, or choose a smoother model."
         )
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Any:
         """The model's size beside its risk band, at each rho that was fitted."""
         check_is_fitted(self)
         return self.path_.plot()

@@ -52,6 +52,8 @@ class Fit:
 class Machine(ABC):
     """One program on fixed rows. Each solve starts from the one before."""
 
+    dense_rows = 400  # Up to here even a first solve is quicker with the whole kernel matrix.
+
     def __init__(self, kernel: Kernel, points: Floats, tolerance: float | None) -> None:
         """With no `tolerance`, aim at a tight one, and settle for libsvm's own where it crawls."""
         self.kernel, self.points = kernel, points
@@ -139,7 +141,7 @@ class Machine(ABC):
         """The dual coefficients of scikit-learn's `model` on `rows`, given their kernel or not."""
         inputs, kernel = self.points[rows], self.kernel
         # With few support vectors among the rows, libsvm needs only a few columns of the matrix.
-        if matrix is None and len(rows) <= (_PRECOMPUTED_ROWS if self._last else 400):
+        if matrix is None and len(rows) <= (_PRECOMPUTED_ROWS if self._last else self.dense_rows):
             if not np.array_equal(rows, self._block[0]):
                 self._block = rows, kernel(inputs, inputs)
             matrix = self._block[1]

@@ -101,6 +101,8 @@ def encoded(y: Any) -> tuple[Any, Ints]:
 
 
 class _Margin(Machine):
+    dense_rows = 1500  # Its support is usually a large share of the rows.
+
     def __init__(
         self, kernel: Kernel, points: Floats, tolerance: float | None, signs: Floats
     ) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.stats import rankdata
@@ -16,9 +16,6 @@ from surefoot.core.errors import InputError, check_limit, located, suggest
 from surefoot.learn.certified import PATH_POINTS, Candidate, CertifiedEstimator
 from surefoot.learn.hinge import Hinge
 from surefoot.learn.margin import MISCLASSIFIED, encoded
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 MOST_PARAMETERS = 2_000
 _THRESHOLD_RIDGE = 0.01  # Enough to make the thresholds unique.
@@ -139,7 +136,7 @@ class MonotoneClassifier(ClassifierMixin, CertifiedEstimator):  # type: ignore[m
         values = self.value(X)
         return self.order_[np.searchsorted(self.thresholds_, values, side="right")]
 
-    def plot_marginals(self) -> "Figure":
+    def plot_marginals(self) -> Any:
         """What each level of each feature adds to U."""
         from surefoot.draw.figures import figure
 

@@ -58,7 +58,7 @@ def _leaves(value: Any) -> Iterator[Any]:
     elif isinstance(value, list | tuple):
         for each in value:
             yield from _leaves(each)
-    elif value is None or type(value).__eq__ is not object.__eq__:
+    elif value is None or any("__eq__" in vars(kind) for kind in type(value).__mro__[:-1]):
         yield value
     else:
         raise InputError(

@@ -36,7 +36,8 @@ class Linearisation:
 
     def aim(self) -> Floats:
         """The point whose projection is `centre` exactly where that solves the inequality."""
-        return self.centre - self.step * self.inverse @ (self.inverse.T @ self.value)
+        aim: Floats = self.centre - self.step * self.inverse @ (self.inverse.T @ self.value)
+        return aim
 
     def length(self, vector: Floats) -> float:
         return float(np.linalg.norm(self.root @ vector))
