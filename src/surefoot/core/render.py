@@ -46,7 +46,12 @@ def _column_texts(cells: Sequence[Cell | Percent]) -> list[str]:
     texts = [cell_text(cell) for cell in cells]
     fractions = [text for text, cell in zip(texts, cells, strict=True) if isinstance(cell, float)]
     decimals = max((len(text.partition(".")[2]) for text in fractions), default=0)
-    if decimals > 6 or any("e" in text or len(text) > 7 + decimals for text in fractions):
+    mostly_whole = 2 * sum("." in text for text in fractions) <= len(fractions)
+    if (
+        mostly_whole
+        or decimals > 6
+        or any("e" in text or len(text) > 7 + decimals for text in fractions)
+    ):
         return texts
     return [
         f"{cell + 0.0:,.{decimals}f}" if isinstance(cell, float) else text

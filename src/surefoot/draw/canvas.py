@@ -79,7 +79,7 @@ def name_rows(axes: Axes, names: Sequence[str]) -> None:
     """One labelled row for each name, the first on top."""
     axes.set_yticks(range(len(names)), names, size=9 if len(names) <= 60 else 7.5)
     axes.set_ylim(len(names) - 0.5, -0.5)
-    axes.tick_params(axis="y", length=0)
+    axes.tick_params(axis="y", length=0, pad=6)
 
 
 def key(picture: Figure, entries: Sequence[tuple[Artist, str]]) -> None:

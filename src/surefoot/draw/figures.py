@@ -57,7 +57,7 @@ def png(chart: charts.Chart, dpi: int = 96) -> bytes:
 def svg(chart: charts.Chart) -> str:
     """An element for an HTML page. Text stays text, so the browser's fonts show any script."""
     nothing = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-    data, inches = _saved(chart, format="svg", dpi=150, metadata=nothing)
+    data, inches = _saved(chart, format="svg", dpi=150, metadata=nothing, transparent=True)
     found = re.search(r'<svg [^>]*?(viewBox="[^"]*")[^>]*>(.*)', data.decode(), re.DOTALL)
     assert found
     # Matplotlib's style sheet says `*`, which inside a page would mean the whole page.

@@ -8,8 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_rgba
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
+from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from surefoot.core.arrays import Bools, Floats
@@ -33,6 +32,9 @@ def draw_placement(chart: Placement) -> Figure:
         colours[possible] = to_rgba(shade)
         _outline(axes, possible)
         entries.append((Patch(facecolor=shade, edgecolor=canvas.MUTED), "possible"))
+        if shares is None:
+            colours[possible & (possible.sum(axis=1) == 1)[:, None]] = canvas.BLUES(0.85)
+            entries.append((Patch(color=canvas.BLUES(0.85)), "the only one possible"))
     if shares is not None:
         most = max(float(shares.max()), 1e-9)
         # The root keeps small shares in sight beside one that is close to 1.
@@ -57,12 +59,11 @@ def _outline(axes: Axes, possible: Bools) -> None:
     """A frame around each unbroken run of possible places."""
     changes = np.diff(np.pad(possible, ((0, 0), (1, 1))).astype(int))
     (rows, starts), (_, ends) = np.nonzero(changes == 1), np.nonzero(changes == -1)
-    gap = np.full(len(rows), np.nan)
-    x = np.column_stack([starts, ends, ends, starts, starts, gap]) - 0.5
-    y = rows[:, None] + np.array([-0.38, -0.38, 0.38, 0.38, -0.38, np.nan])
-    axes.add_artist(
-        Line2D(x.ravel(), y.ravel(), color=canvas.MUTED, lw=0.6, clip_on=False, zorder=3)
-    )
+    for row, start, end in zip(rows, starts, ends, strict=True):
+        frame = Rectangle((start - 0.5, row - 0.38), end - start, 0.76, fill=False, zorder=3)
+        frame.set(color=canvas.MUTED, linewidth=0.6, clip_on=False, in_layout=False)
+        frame.set_gid(f"span-{row}-{start}-{end - 1}")
+        axes.add_artist(frame)
 
 
 def _name_places(axes: Axes, chart: Placement) -> None:

@@ -33,7 +33,7 @@ class StudyResult(Pictured):
         files = {table.source: table.how_read() for table in study.tables}
         return cls(
             findings,
-            study.path.name,
+            "/".join(study.path.resolve().parts[-2 if study.path.stem == "study" else -1 :]),
             study.kind,
             seed,
             study.input_hash(),

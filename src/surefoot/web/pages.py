@@ -151,12 +151,12 @@ def _evidence(study: Study, member: str | None) -> dict[str, Any]:
     except InputError:
         names = []
     first, second = [*names, "A", "B"][:2]
+    sign = "outranks" if study.keys.get("model") == "electre" else ">"
     classes = study.keys.get("classes")
     best = quoted(str(classes[-1])) if isinstance(classes, list) and classes else None
     return {
         "statements": statements_of(study, member),
         "members": list(members) if isinstance(members, dict) else [],
         "names": names,
-        "pair": (first, second),
-        "example": f"{first} in {best}" if best else f"{first} > {second}",
+        "example": f"{first} in {best}" if best else f"{first} {sign} {second}",
     }

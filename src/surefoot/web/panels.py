@@ -8,10 +8,11 @@ from html import escape
 from typing import Any
 
 from surefoot.core.blocks import Role, Section, Table
-from surefoot.core.charts import Chart, CostRisk, Hasse
+from surefoot.core.charts import Chart, CostRisk, Hasse, Placement
 from surefoot.core.render import as_html
 from surefoot.core.result import Result
 from surefoot.draw.figures import svg
+from surefoot.preference.statements import quoted
 from surefoot.study.document import Study
 from surefoot.study.preference import build
 from surefoot.study.result import StudyResult
@@ -36,30 +37,33 @@ def _picture(swept: Sequence[str], chart: Chart) -> str:
         return f'<div data-nodes="{escape(json.dumps(names))}">{svg(chart)}</div>'
     if isinstance(chart, CostRisk):
         return f'<div data-points="{escape(json.dumps(swept))}">{svg(chart)}</div>'
+    if isinstance(chart, Placement):
+        form = "rank({})" if chart.axis.lower().startswith("rank") else "{}"
+        words = [form.format(quoted(name)) for name in chart.names], [*map(quoted, chart.places)]
+        return f'<div data-spans="{escape(json.dumps(words))}">{svg(chart)}</div>'
     return svg(chart)
 
 
 def _findings(
     sections: Sequence[Section], warnings: Sequence[str] = (), swept: Sequence[str] = ()
 ) -> str:
-    # Pictures are what one works with here, so they go above the tables.
-    sections = [
-        replace(each, blocks=sorted(each.blocks, key=lambda block: isinstance(block, Table)))
-        if any(isinstance(block, Hasse | CostRisk) for block in each.blocks)
-        else each
-        for each in sections
-    ]
-    # The curve leads, so that it stays under the pointer when a pick changes the decision.
-    sections.sort(key=lambda each: not any(isinstance(block, CostRisk) for block in each.blocks))
     return render("findings", body=as_html(sections, partial(_picture, swept)), warnings=warnings)
 
 
-def _only(result: Result, *roles: Role) -> list[Section]:
-    return [each for each in result.describe() if each.role in roles]
+def _overview(result: Result, *roles: Role) -> list[Section]:
+    """An overview: a table that has a picture beside it is left to the full analysis."""
+    return [
+        replace(each, blocks=[block for block in each.blocks if not isinstance(block, Table)])
+        if any(isinstance(block, Chart) for block in each.blocks)
+        else each
+        for each in result.describe()
+        if each.role in roles
+    ]
 
 
 def _conflicts(asked: Query, result: StudyResult) -> str:
-    owners = dict(statements_of(asked.study, asked.member))
+    members = [asked.member] if asked.member else [None, *asked.study.keys.get("members", ())]
+    owners = dict(pair for member in members for pair in statements_of(asked.study, member))
     return render("conflicts", conflicts=result.to_dict()["conflicts"], owners=owners)
 
 
@@ -70,7 +74,7 @@ def order(asked: Query) -> str:
     result = run_study(asked.study, parts, member=asked.member)
     if result.contradicted:
         return _conflicts(asked, result)
-    return _findings(_only(result, "recommendation", "certainty"), result.warnings)
+    return _findings(_overview(result, "recommendation", "certainty"), result.warnings)
 
 
 def volume(asked: Query) -> str:
@@ -78,7 +82,7 @@ def volume(asked: Query) -> str:
     if not statements_of(asked.study, asked.member) and "examples" not in asked.study.keys:
         return ""
     found = problem.volume(seed=0)
-    return _findings(_only(found, "evidence"), found.warnings)
+    return _findings(_overview(found, "evidence"), found.warnings)
 
 
 def question(asked: Query) -> str:
@@ -95,12 +99,21 @@ def why(asked: Query) -> str:
     return _findings(build(asked.study, asked.member).why(*words or [""]).describe())
 
 
+def _curve_first(sections: list[Section]) -> list[Section]:
+    """So that the curve stays under the pointer when a pick changes the decision."""
+    for section in sections:
+        if any(isinstance(block, CostRisk) for block in section.blocks):
+            blocks = sorted(section.blocks, key=lambda block: isinstance(block, Table))
+            return [replace(section, blocks=blocks), *(s for s in sections if s is not section)]
+    return sections
+
+
 def everything(asked: Query, results: Results) -> str:
     result = results.of(asked.study, asked.member)
     if getattr(result, "contradicted", False):
         return _conflicts(asked, result)
     swept = [str(point.value) for point in getattr(result, "points", ())]
-    return _findings(result.describe(), result.warnings, swept)
+    return _findings(_curve_first(result.describe()), result.warnings, swept)
 
 
 def panels(results: Results) -> dict[str, Any]:

@@ -48,6 +48,11 @@ on("submit", "#ask-why", (form, event) => {
 on("click", "[data-nodes]", (diagram, event) => {
   diagramClicked(event.target.closest('[id^="node-"], [id^="edge-"]'), diagram);
 });
+on("click", '[data-spans] [id^="span-"]', (span) => {
+  const [subjects, places] = JSON.parse(span.closest("[data-spans]").dataset.spans);
+  const [, row, from, to] = span.id.split("-");
+  explain(`${subjects[row]} in ${places[from]}${from === to ? "" : `..${places[to]}`}`);
+});
 on("click", '[data-points] [id^="point-"]', (point) => {
   const values = JSON.parse(point.closest("[data-points]").dataset.points);
   change("pick", { value: values[point.id.split("-")[1]] });

@@ -32,6 +32,7 @@ async function refresh(typing) {
     const changed = served.get(region.id) !== region.outerHTML;
     served.set(region.id, region.outerHTML);
     if (changed && old !== typing) old.replaceWith(region);
+    if (changed && region.id === "statements") region.scrollTop = region.scrollHeight;
   }
   showFault($("#state").dataset.fault);
 }
