@@ -175,3 +175,16 @@ def test_linear_models_in_the_units_of_the_data():
     sphere = SphereDetector(kernel="linear").fit(X)
     assert sphere.score_samples([sphere.center_]) == pytest.approx(0, abs=1e-9)
     assert not hasattr(TubeRegressor().fit(X, y), "coef_")
+
+
+def test_a_path_with_many_violated_rows_equals_libsvm():
+    X, y = draw(2500, 2)
+    labels, prices = (y > 1) ^ (np.arange(2500) % 4 == 0), [0.2, 0.3, 5]
+    model = MarginClassifier(prices, gamma=0.5).fit(X, labels)
+    for rho, risk in zip(prices, model.path_.risks, strict=True):
+        theirs = SVC(C=rho / 2, gamma=0.5, tol=1e-6).fit(X, labels)
+        assert 1000 < len(theirs.support_) == pytest.approx(risk.complexity, abs=2)
+        if rho == model.rho_:
+            assert model.decision_function(X) == pytest.approx(
+                theirs.decision_function(X), abs=1e-4
+            )

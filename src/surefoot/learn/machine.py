@@ -22,7 +22,7 @@ from surefoot.learn.hinge import Hinge
 from surefoot.learn.kernels import Expansion, Gram, Kernel
 
 _PRIMAL_FEATURES = 60  # Up to here a linear program is quicker in w than in its multipliers.
-_PRECOMPUTED_ROWS = 5_000
+PRECOMPUTED_ROWS = 5_000
 _TIGHT, _LOOSE = 1e-6, 1e-3
 _MOST_STEPS = 50_000_000
 _DOUBT = 10  # A row this many tolerances from the boundary may be on it.
@@ -136,18 +136,23 @@ class Machine(ABC):
             working = _widened(working, boundary.excess, len(rows))
 
     def libsvm(
-        self, model: Any, rows: Ints, targets: Floats | None, matrix: Floats | None = None
+        self,
+        model: Any,
+        rows: Ints,
+        targets: Floats | None,
+        matrix: Floats | None = None,
+        counts: Floats | None = None,
     ) -> Floats:
         """The dual coefficients of scikit-learn's `model` on `rows`, given their kernel or not."""
         inputs, kernel = self.points[rows], self.kernel
         # With few support vectors among the rows, libsvm needs only a few columns of the matrix.
-        if matrix is None and len(rows) <= (_PRECOMPUTED_ROWS if self._last else self.dense_rows):
+        if matrix is None and len(rows) <= (PRECOMPUTED_ROWS if self._last else self.dense_rows):
             if not np.array_equal(rows, self._block[0]):
                 self._block = rows, kernel(inputs, inputs)
             matrix = self._block[1]
         name = kernel.name if matrix is None else "precomputed"
         model.set_params(kernel=name, gamma=kernel.gamma, degree=kernel.degree, coef0=kernel.coef0)
-        given = (inputs if matrix is None else matrix, targets)
+        given = (inputs if matrix is None else matrix, targets, counts)
         if not _converges(
             model, given, 300_000 + 50 * len(rows) if self._may_loosen else _MOST_STEPS
         ):
@@ -157,10 +162,10 @@ class Machine(ABC):
                     "libsvm did not converge. Pass scale=True, a larger tol or a smaller rho."
                 )
             self.tolerance, self._may_loosen = _LOOSE, False
-        return np.bincount(model.support_, model.dual_coef_[0], len(rows)).astype(float)
+        return np.bincount(model.support_, model.dual_coef_[0], len(given[0])).astype(float)
 
 
-def _converges(model: Any, given: tuple[Floats, Floats | None], steps: int) -> bool:
+def _converges(model: Any, given: tuple[Floats | None, ...], steps: int) -> bool:
     with (
         config_context(assume_finite=True, skip_parameter_validation=True),
         warnings.catch_warnings(action="ignore"),

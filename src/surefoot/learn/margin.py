@@ -10,15 +10,16 @@ from sklearn.svm import SVC
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
-from surefoot.core.arrays import Floats, Ints
+from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.core.errors import InputError
 from surefoot.learn.certified import PATH_POINTS, Candidate
 from surefoot.learn.features import KernelEstimator
 from surefoot.learn.hinge import Hinge
-from surefoot.learn.kernels import Kernel
-from surefoot.learn.machine import Boundary, Machine, level_range
+from surefoot.learn.kernels import Gram, Kernel
+from surefoot.learn.machine import PRECOMPUTED_ROWS, Boundary, Machine, level_range
 
 MISCLASSIFIED = "a new example is put in the wrong class"
+_MERGED_FROM = 1000  # With fewer rows, merging the clearly violated costs more than it saves.
 
 
 class MarginClassifier(ClassifierMixin, KernelEstimator):  # type: ignore[misc]
@@ -110,7 +111,34 @@ class _Margin(Machine):
         self.signs = signs
 
     def multipliers(self, rows: Ints, rho: float) -> Floats:
+        if self._gram and self._last and len(rows) > _MERGED_FROM:
+            deep = _deep(self.boundary(*self._last[:2], rho).excess[rows])
+            while deep.any() and np.sum(~deep) <= PRECOMPUTED_ROWS:
+                weights = self._merged(self._gram, rows, deep, rho)
+                values = self._gram.times(rows[weights != 0], weights[weights != 0])
+                excess = self.boundary(values, 0.0, rho).excess[rows]
+                if np.all(excess[deep] > 0):
+                    return weights
+                deep &= _deep(excess)
         return self.libsvm(SVC(C=rho / 2, tol=self.tolerance), rows, self.signs[rows])
+
+    def _merged(self, gram: Gram, rows: Ints, deep: Bools, rho: float) -> Floats:
+        """Solve with each class's `deep` rows as one heavy point at their mean.
+
+        That is exact while all of them stay violated, where the penalty is linear.
+        """
+        near, signs = rows[~deep], self.signs[rows]
+        groups = [group for sign in (-1, 1) if (group := deep & (signs == sign)).any()]
+        shares = np.array([group / group.sum() for group in groups])
+        means = np.array([gram.times(rows[share > 0], share[share > 0]) for share in shares])
+        inner = self.kernel(self.points[near], self.points[near])
+        matrix = np.block([[inner, means[:, near].T], [means[:, near], means[:, rows] @ shares.T]])
+        labels = np.r_[signs[~deep], np.sign(shares @ signs)]
+        counts = np.r_[np.ones(len(near)), np.sum(groups, axis=1)]
+        found = self.libsvm(SVC(C=rho / 2, tol=self.tolerance), near, labels, matrix, counts)
+        weights: Floats = found[len(near) :] @ shares
+        weights[~deep] = found[: len(near)]
+        return weights
 
     def hinge(self, spread: Floats) -> Hinge:
         """The variables are w and -b."""
@@ -125,3 +153,10 @@ class _Margin(Machine):
         excess = np.where(self.signs > 0, kinks - low, high - kinks)
         flat = np.ptp(values) <= 10 * self.tolerance  # w = 0: one class for everything.
         return Boundary((low + high) / 2, math.inf if flat or not square else square**-0.5, excess)
+
+
+def _deep(excess: Floats) -> Bools:
+    """The violated rows, but for those nearest to the boundary."""
+    violated = np.sort(excess[excess > 0])
+    spared = 40 + len(violated) // 5
+    return excess > (float(violated[spared]) if spared < len(violated) else math.inf)
