@@ -102,3 +102,19 @@ def test_many_scenarios_give_what_their_support_set_gives(make, relaxed):
     assert decision.complexity - decision.violated <= 5
     expected = problem.reference(rows[decision.support], rho)
     assert decision.cost + (rho or 0) * amounts.sum() == pytest.approx(expected, abs=2e-6)
+
+
+@every_class
+@both_ways
+def test_coverage_by_simulation(make, relaxed):
+    """At beta = 0.02, more than one miss in six designs has a chance below 1%."""
+    problem, missed = make(), 0
+    fresh = {problem.parameter: problem.sample(300 if problem.recourse is not None else 4_000, 99)}
+    for seed in range(6):
+        decision = problem.solve(
+            problem.sample(24, seed), problem.load / 4.3 if relaxed else None, beta=0.02
+        )
+        missed += (
+            not (decision.risk.lower or 0) <= decision.violates(fresh).mean() <= decision.risk.upper
+        )
+    assert missed <= 1

@@ -22,6 +22,7 @@ from surefoot.scenario.slopes import ELEMENTWISE, REDUCTIONS, Reduction
 from surefoot.scenario.variables import gathered
 
 Values = Sequence[Floats]
+Back = Callable[[Floats, Values, Floats, int], Floats]
 _REARRANGING = {
     *("index", "special_index", "reshape", "transpose", "Promote", "broadcast_to", "upper_tri"),
     *("Hstack", "Vstack", "Concatenate", "diag_vec", "diag_mat"),
@@ -31,10 +32,14 @@ _MOST_PROBES = 2_000
 
 @dataclass(frozen=True)
 class Rule:
-    """`back(slope, arguments, value, which)` gives the slope in one argument, if it is known."""
+    """`back(slope, arguments, value, which)` gives the slope in one argument, if it is known.
+
+    `back_summed` is a quicker way to its sum over the scenarios.
+    """
 
     forward: Callable[[Values], Floats]
-    back: Callable[[Floats, Values, Floats, int], Floats] | None = None
+    back: Back | None = None
+    back_summed: Back | None = None
 
 
 def rule_for(atom: Any, fixed: Sequence[Any]) -> Rule:
@@ -145,7 +150,15 @@ def _matrix_product(shapes: list[tuple[int, ...]], fixed: Sequence[Any]) -> Rule
             return _product(slope, values[1].reshape(-1, *right).swapaxes(1, 2))
         return _product(values[0].reshape(-1, *left).swapaxes(1, 2), slope)
 
-    return Rule(lambda v: _product(v[0].reshape(-1, *left), v[1].reshape(-1, *right)), back)
+    def back_summed(slope: Floats, values: Values, value: Floats, which: int) -> Floats:
+        if which == 0 or len(values[0]) != len(slope):
+            return back(slope, values, value, which).sum(axis=0, keepdims=True)
+        return (values[0].reshape(-1, left[1]).T @ slope.reshape(-1, right[1])).reshape(1, -1)
+
+    def forward(values: Values) -> Floats:
+        return _product(values[0].reshape(-1, *left), values[1].reshape(-1, *right))
+
+    return Rule(forward, back, back_summed)
 
 
 def _product(left: Floats, right: Floats) -> Floats:

@@ -89,18 +89,32 @@ class Tape:
             found[chunk] = self._result(values)
         return found
 
-    def slopes(self, x: Floats, rows: Floats) -> Floats:
-        """For each scenario, a subgradient in x of its largest entry."""
+    def slopes(self, x: Floats, rows: Floats, entries: Ints | None = None) -> Floats:
+        """For each scenario, a subgradient in x of one of its `entries`, by default the largest."""
         found = np.zeros((len(rows), len(x)))
         for chunk, values in self._chunks(x, rows):
-            result = np.broadcast_to(self._result(values), (len(found[chunk]), self.width))
-            seed = (np.arange(self.width) == result.argmax(axis=1)[:, None]).astype(float)
+            chosen = self._result(values).argmax(axis=1) if entries is None else entries[chunk]
+            seed = np.zeros((len(found[chunk]), self.width))
+            seed[np.arange(len(seed)), chosen] = 1
             with np.errstate(all="ignore"):
                 found[chunk] = self._back(seed, values)
         return found
 
+    def total_slope(self, x: Floats, rows: Floats, weights: Floats | float = 1.0) -> Floats:
+        """The weighted sum of `slopes`, without forming them."""
+        total, shares = np.zeros((1, len(x))), np.broadcast_to(weights, len(rows))
+        for chunk, values in self._chunks(x, rows):
+            seed = shares[chunk, None]
+            if self.width > 1:
+                seed = seed * (
+                    np.arange(self.width) == self._result(values).argmax(axis=1)[:, None]
+                )
+            with np.errstate(all="ignore"):
+                total += self._back(seed, values, summed=True)
+        return total[0]
+
     def _chunks(self, x: Floats, rows: Floats) -> Iterator[tuple[slice, list[Floats]]]:
-        length = max(_CHUNK_ENTRIES // self._widest, 16)
+        length = max(_CHUNK_ENTRIES // max(self._widest, self.width), 16)
         for start in range(0, len(rows), length):
             checkpoint()
             values = [x[None], rows[start : start + length]]
@@ -119,21 +133,27 @@ class Tape:
             result = np.where(outside[:, None], np.inf, result)
         return result
 
-    def _back(self, seed: Floats, values: list[Floats]) -> Floats | float:
+    def _back(self, seed: Floats, values: list[Floats], summed: bool = False) -> Floats | float:
         slopes: dict[int, Any] = {}
+
+        def receive(at: int, share: Floats) -> None:
+            if summed and len(values[at]) == 1 < len(share):
+                share = np.einsum("ij->j", share)[None]
+            slopes[at] = slopes[at] + share if at in slopes else share
+
         start = 0
         for at in self._outputs:
-            end = start + values[at].shape[1]
-            slopes[at], start = slopes.get(at, 0) + seed[:, start:end], end
+            receive(at, seed[:, start : (start := start + values[at].shape[1])])
         for at in range(len(self._steps) - 1, _DATA, -1):
             if at in slopes and self._decided[at]:
                 step, slope = self._steps[at], slopes.pop(at)
                 arguments = [values[each] for each in step.arguments]
                 for which, each in enumerate(step.arguments):
                     if self._decided[each]:
-                        assert step.rule.back is not None
-                        share = step.rule.back(slope, arguments, values[at], which)
-                        slopes[each] = slopes[each] + share if each in slopes else share
+                        quick = step.rule.back_summed if summed and len(values[each]) == 1 else None
+                        back = quick or step.rule.back
+                        assert back is not None
+                        receive(each, back(slope, arguments, values[at], which))
         return slopes.get(_DECISION, 0.0)
 
     def _add(self, expression: Any) -> int:
@@ -148,6 +168,9 @@ class Tape:
         if type(node) is MulExpression and isinstance(node.args[0], NegExpression):
             # Negating the product is cheaper than negating every scenario.
             return self._add(-(node.args[0].args[0] @ node.args[1]))
+        if isinstance(node, cp.atoms.QuadForm) and node.args[1].parameters():
+            point, matrix = node.args
+            return self._add(cp.reshape(point.T @ (matrix @ point), node.shape, order="C"))
         arguments = [self._add(each) for each in node.args]
         fixed = [None if isinstance(s := self._steps[at], _Step) else s for at in arguments]
         if all(each is not None for each in fixed):

@@ -8,21 +8,13 @@ two agree at the model's optimum, it is the true optimum.
 import numpy as np
 
 from surefoot.core.arrays import Bools, Floats, Ints
+from surefoot.scenario.gauge import largest
 from surefoot.scenario.setting import Setting
-from surefoot.scenario.smoothing import bending, slopes
+from surefoot.scenario.smoothing import bending
 from surefoot.scenario.subproblem import Fold, Found
-from surefoot.scenario.working_set import Settled, attempt, gauge_at, grow, highest
+from surefoot.scenario.working_set import NONE, Settled, attempt, grow, highest
 
 _MOST_NEWTON_STEPS = 12
-
-
-def fold_at(setting: Setting, x: Floats, rows: Floats, tangents: Floats | None = None) -> Fold:
-    """The penalty of violated `rows` near x."""
-    assert setting.price is not None
-    tangents = slopes(setting, x, rows) if tangents is None else tangents
-    bend = None if setting.model.piecewise else bending(setting, x, rows)
-    slope = setting.price * np.einsum("ij->j", tangents)
-    return Fold(x, slope, None if bend is None else setting.price * bend)
 
 
 def at_kink(setting: Setting, x: Floats, rows: Floats) -> Bools:
@@ -31,16 +23,18 @@ def at_kink(setting: Setting, x: Floats, rows: Floats) -> Bools:
         return np.zeros(len(rows), bool)
     size = setting.scaling.size[: len(x)]
     hair = (1e-8 if setting.polyhedral else 1e-5) * size * np.cos(np.arange(len(x)) ** 2)
-    one, other = (slopes(setting, x + sign * hair, rows) * size for sign in (1, -1))
+    one, other = (setting.slopes(x + sign * hair, rows) * size for sign in (1, -1))
     smooth: Bools = np.abs(one - other).max(axis=1) <= 1e-3 * np.abs(one).max(axis=1)
     return ~smooth
 
 
 def solve_band(setting: Setting, rows: Floats, x: Floats) -> Settled:
     """The optimum for all `rows`, from a point x near it."""
-    count, kept = 3 * setting.size + 60, np.zeros(0, np.int64)
-    for _ in range(_MOST_NEWTON_STEPS):
-        band = _Band(setting, rows, x, count, kept)
+    count, kept, bend = 3 * setting.size + 60, NONE, None
+    for turn in range(_MOST_NEWTON_STEPS):
+        if turn % 3 == 0 and not setting.model.piecewise:
+            bend = bending(setting, x, rows[setting.excess(x, rows) > 0])
+        band = _Band(setting, rows, x, count, kept, bend)
         while True:
             found, wrong = attempt(setting, rows[band.working], band.fold(), band.objections)
             if not len(wrong):
@@ -59,20 +53,27 @@ def solve_band(setting: Setting, rows: Floats, x: Floats) -> Settled:
 class _Band:
     """The model about one centre."""
 
-    def __init__(self, setting: Setting, rows: Floats, x: Floats, count: int, kept: Ints) -> None:
+    def __init__(
+        self, setting: Setting, rows: Floats, x: Floats, count: int, kept: Ints, bend: Floats | None
+    ) -> None:
         self._setting, self._rows, self._centre = setting, rows, x
         self._excess = setting.excess(x, rows)
-        self._folded = np.flatnonzero(self._excess > 0)
-        self._tangents = slopes(setting, x, rows[self._folded])
-        undefined = ~np.isfinite(self._excess[self._folded] + np.einsum("ij->i", self._tangents))
-        self.working, self.kinked = kept, self._folded[undefined]
-        self.widen(np.union1d(highest(-np.abs(self._excess), count), self.kinked))
-        self._curvature = fold_at(setting, x, rows[self._folded], self._tangents).curvature
+        self.working, self.kinked = np.union1d(kept, highest(-np.abs(self._excess), count)), NONE
+        past = self._excess > 0
+        past[self.working] = False
+        self._folded = np.flatnonzero(past)
+        self._tangents = setting.slopes(x, rows[self._folded])
+        share = len(self._folded) / max(int((self._excess > 0).sum()), 1)
+        self._curvature = None if bend is None or not share else (setting.price or 0) * share * bend
+        undefined = ~np.isfinite(self._excess[past] + np.einsum("ij->i", self._tangents))
+        if undefined.any():
+            self.kinked = self._folded[undefined]
+            self.widen(self.kinked)
         self.converged = False
 
     def widen(self, more: Ints) -> None:
         self.working = np.union1d(self.working, more)
-        stays = ~np.isin(self._folded, self.working, kind="table")
+        stays = ~np.isin(self._folded, more, kind="table")
         self._folded, self._tangents = self._folded[stays], self._tangents[stays]
 
     def fold(self) -> Fold:
@@ -82,13 +83,13 @@ class _Band:
     def objections(self, found: Found) -> Ints:
         """The scenarios for which the model is wrong at the solution, the first to go wrong first."""
         setting, rows, folded = self._setting, self._rows, self._folded
-        gauge = gauge_at(setting, found, rows[self.working])
+        gauge = found.gauge
         margins, step = setting.margins(found.x, rows), found.x - self._centre
-        scores, after = gauge.scores(margins), np.nan_to_num(margins.max(axis=1), nan=np.inf)
+        scores, after = gauge.scores(margins), largest(margins)
         rise, gap = np.zeros(len(rows)), after.clip(0)
         rise[folded] = self._tangents @ step
         gap[folded] -= self._excess[folded] + rise[folded]
-        tolerance = gauge.tolerance[np.nan_to_num(margins[folded]).argmax(axis=1)]
+        tolerance = gauge.tolerance[margins[folded].argmax(axis=1)]
         # Curvature opens a gap in every scenario, a kink a much wider one in a few.
         usual = 0.0 if self._curvature is None or not len(folded) else np.median(gap[folded])
         kinked = gap[folded] > 30 * usual + 10 * tolerance
@@ -103,7 +104,7 @@ class _Band:
         if len(places) <= most:
             return places
         # Tangents at the two ends of the step cross where a scenario's penalty bends.
-        ending = slopes(setting, found.x, rows[places]) @ step * (after[places] > 0)
+        ending = setting.slopes(found.x, rows[places]) @ step * (after[places] > 0)
         with np.errstate(all="ignore"):
             earliness = np.nan_to_num(gap[places] / (ending - rise[places]), nan=1.0)
         return places[highest(earliness, most)]

@@ -6,17 +6,21 @@ from typing import Any
 
 import cvxpy as cp
 import numpy as np
+from cvxpy.constraints import Equality, Inequality
 
 from surefoot.core.arrays import Floats
 from surefoot.core.errors import InputError
 from surefoot.core.work import checkpoint
+from surefoot.scenario.evaluate import Tape
 from surefoot.scenario.model import HINT, Model
-from surefoot.scenario.reading import Form, Reading
+from surefoot.scenario.reading import Form, Reading, dense_form
 from surefoot.scenario.rewrite import quoted, rewritten
 from surefoot.scenario.survey import Survey
 from surefoot.scenario.variables import stand_in
-from surefoot.solvers.cones import NONNEGATIVE, is_linear
+from surefoot.solvers.cones import NONNEGATIVE, by_row, inequalities, is_linear
+from surefoot.solvers.conic import Cone
 
+_DENSE_CELLS, _FEW_ROWS = 100_000, 8
 _CVXPY = threading.RLock()  # cvxpy keeps its counters and scopes in global variables.
 
 
@@ -24,12 +28,8 @@ class Shared:
     """The objective and the constraints that do not depend on the scenarios."""
 
     def __init__(self, model: Model) -> None:
-        with _CVXPY:
-            writer = _Writer(model, model.variables)
-            cost, *constraints = writer.write([model.cost, *model.shared])
-            reading = Reading(cost, constraints, writer.plain, [], [], model.layout.size)
-        self.form = form = reading.form(np.zeros((1, 0)))
-        self.cost, self.quadratic = reading.cost, reading.quadratic
+        self.form, self.cost, self.quadratic = _affine_shared(model) or _conic_shared(model)
+        form = self.form
         self.lower, self.upper = np.full((2, model.layout.size), [[-np.inf], [np.inf]])
         alone = (np.bincount(form.row) == 1)[form.row] & (form.column < model.layout.size)
         alone &= (form.cones["kind"] == NONNEGATIVE)[form.row] & (form.values[0] != 0)
@@ -39,15 +39,64 @@ class Shared:
         np.minimum.at(self.upper, column[entry > 0], bound[entry > 0])
 
 
+def _conic_shared(model: Model) -> tuple[Form, Floats, Any]:
+    with _CVXPY:
+        writer = _Writer(model, model.variables)
+        cost, *constraints = writer.write([model.cost, *model.shared])
+        reading = Reading(cost, constraints, writer.plain, [], [], model.layout.size)
+    return reading.form(np.zeros((1, 0))), reading.cost, reading.quadratic
+
+
+def _affine_shared(model: Model) -> tuple[Form, Floats, None] | None:
+    if not all(isinstance(each, Inequality | Equality) for each in model.shared):
+        return None
+    rows, size, nothing = [each.expr for each in model.shared], model.layout.size, np.zeros((1, 0))
+    if not _is_small_affine([*rows, model.cost], size):
+        return None
+    if not (tape := model.tape([*rows, model.cost])).differentiable:
+        return None
+    kinds = [
+        Cone("zero" if isinstance(each, Equality) else "nonnegative", each.size)
+        for each in model.shared
+    ]
+    matrix, limits = _tangents(tape, size, nothing)
+    return dense_form(matrix[:, :-1], limits[:, :-1], by_row(kinds), 0), matrix[0, -1], None
+
+
+def _is_small_affine(expressions: Sequence[Any], size: int) -> bool:
+    """Whether slopes give the rows sooner than cvxpy's compiler, which takes milliseconds."""
+    height = sum(each.size for each in expressions)
+    return height * (height + size) <= _DENSE_CELLS and all(e.is_affine() for e in expressions)
+
+
+def _tangents(tape: Tape, size: int, rows: Floats) -> tuple[Floats, Floats]:
+    """Affine expressions as `matrix @ x - limits`, for each scenario."""
+    zero, entries = np.zeros(size), np.tile(np.arange(tape.width), len(rows))
+    slopes = tape.slopes(zero, np.repeat(rows, tape.width, axis=0), entries)
+    return slopes.reshape(len(rows), tape.width, size), -tape.values(zero, rows)
+
+
 class Blocks:
-    """Makes the rows of any scenarios: from one template where cvxpy's rules for parameters allow,
-    else by putting in each scenario's numbers."""
+    """Makes the rows of any scenarios.
+
+    A few affine rows come from their slopes. Others come from one template where cvxpy's rules for
+    parameters allow, and else from putting in each scenario's numbers.
+    """
 
     def __init__(self, model: Model, survey: Survey) -> None:
         self._model = model
         self._known: dict[bytes, Form] = {}
         self._ends = np.cumsum([each.size for each in model.feature_list])
-        self.convex, self._template = model.convex, None
+        self.convex, self._template, self._affine = model.convex, None, None
+        tape = model.measure
+        if (
+            tape
+            and tape.differentiable
+            and tape.width <= _FEW_ROWS
+            and _is_small_affine(model.margins, model.layout.size)
+        ):
+            self._affine = tape
+            return
         with _CVXPY:
             parameters = self._parameters(survey)
             try:
@@ -63,6 +112,10 @@ class Blocks:
     def forms(self, rows: Floats) -> list[Form]:
         if not len(rows):
             return []
+        if self._affine is not None:
+            matrix, limits = _tangents(self._affine, self._model.layout.size, rows)
+            matrix = np.concatenate([matrix, np.full((*limits.shape, 1), -1.0)], axis=2)
+            return [dense_form(matrix, limits, inequalities(self._affine.width), 1)]
         features = self._model.features.values(np.zeros(0), rows)
         if self._template is not None:
             return [self._template.form(features)]

@@ -58,13 +58,12 @@ def optimise(
     while best.settled.found.status is not Status.INFEASIBLE and len(best.pool) < scenarios.count:
         setting, pool, settled, found = best.setting, best.pool, best.settled, best.settled.found
         relaxed = setting.price is not None
-        gauge = settled.gauge(setting, pool.rows)
-        scan = _scan(setting, scenarios, found.x, gauge, spare, relaxed and found.optimal)
-        wider = Pool.merged([pool, scan.kept])
+        scan = _scan(setting, scenarios, found.x, found.gauge, spare, relaxed and found.optimal)
+        wider = pool.extended(scan.kept)
         working = np.searchsorted(wider.numbers, pool.numbers[settled.working])
         if not found.optimal and relaxed and runs_away(setting, found.x, scan.total):
             break
-        if np.isin(scan.violated, pool.numbers).all() and (found.optimal or len(working)):
+        if pool.holds(scan.violated).all() and (found.optimal or len(working)):
             return Optimum(setting, wider, replace(settled, working=working), scan.kept)
         if found.optimal:
             start = Start(found.x, working if setting.integer else working[found.needed])
@@ -91,7 +90,7 @@ def _from_sample(setting: Setting, scenarios: Scenarios, sample: Pool, spare: fl
     if isinstance(start, Settled):
         return Optimum(setting, sample, start)
     if folds(setting, start.share * count):
-        x, held = approach(light, sample.rows, start.x), sample[:0]
+        x, held = approach(light, sample.rows, start.x, start.share * len(sample)), sample[:0]
         if is_far(setting, x):
             return Optimum(setting, sample, escaped(setting, x))
     else:

@@ -15,6 +15,8 @@ from surefoot.scenario.rotation import rotated
 from surefoot.solvers.cones import SECOND_ORDER, Cones, by_row
 from surefoot.solvers.conic import Cone
 
+_NO_LIMIT = 1e200
+
 
 @dataclass(frozen=True, eq=False)
 class Form:
@@ -30,6 +32,16 @@ class Form:
     limits: Floats
     cones: Cones
     own: int
+
+    def __post_init__(self) -> None:
+        if not (self.limits > -np.inf).all() or not np.isfinite(self.values).all():
+            raise InputError("A constant in the program is missing or infinite.")
+        self.limits.clip(max=_NO_LIMIT, out=self.limits)
+
+
+def dense_form(matrix: Floats, limits: Floats, cones: Cones, own: int) -> Form:
+    row, column = np.nonzero(matrix.any(axis=0))
+    return Form(row, column, matrix[:, row, column], limits, cones, own)
 
 
 class Reading:
@@ -87,9 +99,7 @@ class Reading:
     def form(self, features: Floats) -> Form:
         numbers = (self._map @ np.vstack([features.T, np.ones(len(features))])).T
         values, limits = np.hsplit(numbers, [len(self._row)])
-        if np.isnan(limits).any() or not np.isfinite(values).all():
-            raise InputError("A constant in the program is missing or infinite.")
-        return Form(self._row, self._column, values, limits.clip(max=1e200), self._cones, self._own)
+        return Form(self._row, self._column, values, limits, self._cones, self._own)
 
 
 def _columns(compiled: Any, first: Sequence[Any], last: Sequence[Any]) -> tuple[Ints, int]:

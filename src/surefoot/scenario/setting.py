@@ -93,6 +93,16 @@ class Setting:
             return self.recourse.margins(x, rows, "stated")
         return largest(self.margins(x, rows))
 
+    def slopes(self, x: Floats, rows: Floats) -> Floats:
+        """A subgradient of each scenario's excess, where the setting is `foldable`."""
+        assert self.model.measure is not None
+        return self.model.measure.slopes(x, rows)
+
+    def penalty_slope(self, x: Floats, rows: Floats, shares: Floats | float = 1.0) -> Floats:
+        """The slope of the penalty, if each scenario pays that share of the price."""
+        assert self.model.measure is not None and self.price is not None
+        return self.price * self.model.measure.total_slope(x, rows, shares)
+
     def gauge(self, x: Floats, met: Floats | None = None) -> Gauge:
         """`met` are scenarios that the solver was told to satisfy at x."""
         rows = self.typical if met is None else np.concatenate([self.typical, met])

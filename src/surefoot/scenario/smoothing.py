@@ -3,18 +3,12 @@
 import numpy as np
 
 from surefoot.core.arrays import Floats
-from surefoot.core.errors import SolverError
 from surefoot.scenario.setting import Setting
 from surefoot.scenario.source import evenly
 from surefoot.scenario.subproblem import Fold, Subproblem
 from surefoot.scenario.working_set import FAR
 
 _MOST_STEPS = 25
-
-
-def slopes(setting: Setting, x: Floats, rows: Floats) -> Floats:
-    assert setting.model.measure is not None
-    return setting.model.measure.slopes(x, rows)
 
 
 def bending(setting: Setting, x: Floats, rows: Floats, rise: float | None = None) -> Floats | None:
@@ -27,7 +21,7 @@ def bending(setting: Setting, x: Floats, rows: Floats, rise: float | None = None
         return None
     few = rows[evenly(len(rows), 400 if rise is None else 1000)]
     size = setting.scaling.size[: len(x)]
-    here = slopes(setting, x, few) * size
+    here = setting.slopes(x, few) * size
     steepest = np.abs(here).max(axis=0)
     steps = np.full(len(x), 1e-6) if rise is None else rise / np.where(steepest > 0, steepest, rise)
     limit = np.abs(here).max(axis=1) * (1e-2 if rise is None else 1e3)
@@ -35,7 +29,7 @@ def bending(setting: Setting, x: Floats, rows: Floats, rise: float | None = None
     for column, step in enumerate(steps):
         moved = x.copy()
         moved[column] += step * size[column]
-        change = slopes(setting, moved, few) * size - here
+        change = setting.slopes(moved, few) * size - here
         matrix[column] = change[np.abs(change).max(axis=1) <= limit].sum(axis=0) / step
     if not np.isfinite(matrix).all():
         return None
@@ -48,49 +42,51 @@ def bending(setting: Setting, x: Floats, rows: Floats, rise: float | None = None
     return root @ root.T
 
 
-def approach(setting: Setting, rows: Floats, x: Floats, feasible: bool = True) -> Floats:
-    """A point near the optimum for `rows`. Its accuracy affects the time taken, and nothing else.
+def approach(
+    setting: Setting, rows: Floats, x: Floats, violated: float, feasible: bool = True
+) -> Floats:
+    """A point near the optimum for `rows`. About `violated` of them will be.
+
+    Its accuracy affects the time taken, and nothing else.
 
     The penalty's kink is rounded over the scenarios nearest the boundary, ever fewer of them.
     """
-    assert setting.price is not None
-    least, size = 5 * setting.size + 100, setting.scaling.size[: len(x)]
-    excess = setting.excess(x, rows)
-    count, bend = max(least, int((excess > 0).sum()) // 2), None
+    least, excess = 5 * setting.size + 100, setting.excess(x, rows)
+    count = max(least, int(min(abs((excess > 0).sum() - violated) + violated / 16, violated / 2)))
+    stepper, bend = (
+        Subproblem(setting, rows[:0], Fold(x, np.zeros(len(x)), np.zeros((len(x), len(x))))),
+        None,
+    )
     for turn in range(_MOST_STEPS):
         nearest = min(count, len(rows) - 1)
         width = float(np.partition(np.abs(excess), nearest)[nearest])
         if not 0 < width < np.inf or not np.isfinite(excess.sum()):
             break
-        live = np.flatnonzero(excess > -width)
-        tangents, shares = slopes(setting, x, rows[live]), _shares(excess[live], width)
-        if not np.isfinite(tangents).all():
+        if turn % 3 == 0 and not setting.model.flat:
+            past = excess > 0
+            rise = float(excess[past].sum()) / (3 * int(past.sum()) + 1) + width / 10
+            bend = bending(setting, x, rows[past], rise)
+        if (goal := stepper.aim(_newton_model(setting, x, rows, excess, width, bend))) is None:
             break
-        edge = tangents[shares < 1]
-        if turn % 3 == 0:
-            past = live[shares >= 0.5]
-            bend = bending(
-                setting,
-                x,
-                rows[past],
-                float(np.abs(excess[past]).sum()) / (3 * len(past) + 1) + width / 10,
-            )
-        curvature = edge.T @ edge / (2 * width) + (0 if bend is None else bend)
-        curvature += np.diag(1e-6 * (curvature.diagonal() * size**2).max() / size**2)
-        fold = Fold(x, setting.price * (shares @ tangents), setting.price * curvature)
-        try:
-            found = Subproblem(setting, rows[:0], fold).solve(rough=True)
-        except SolverError:
-            break
-        if not found.optimal:
-            break
-        moved, after, whole = _line_search(setting, rows, x, found.x, excess, width, feasible)
+        x, after, whole = _line_search(setting, rows, x, goal, excess, width, feasible)
         crossed = int(((after > 0) != (excess > 0)).sum())
-        x, excess, feasible = moved, after, True
+        excess, feasible = after, True
         if (count == least and crossed <= least // 3 and whole) or is_far(setting, x):
             break
-        count = max(least, count // 4, min(2 * crossed, 2 * count))
+        count = max(least, count // 6, min(crossed, 2 * count) if whole else count)
     return x
+
+
+def _newton_model(
+    setting: Setting, x: Floats, rows: Floats, excess: Floats, width: float, bend: Floats | None
+) -> Fold:
+    size, shares = setting.scaling.size[: len(x)], _shares(excess, width)
+    edge = setting.slopes(x, rows[np.abs(excess) <= width])
+    curvature = edge.T @ edge / (2 * width) + (0 if bend is None else bend)
+    curvature += np.diag(1e-6 * (curvature.diagonal() * size**2).max() / size**2)
+    if (live := shares > 0).mean() < 1 / 3:
+        rows, shares = rows[live], shares[live]
+    return Fold(x, setting.penalty_slope(x, rows, shares), (setting.price or 0) * curvature)
 
 
 def is_far(setting: Setting, x: Floats) -> bool:

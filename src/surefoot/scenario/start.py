@@ -86,7 +86,7 @@ def finish(setting: Setting, rows: Floats, start: Start, violated: float) -> Set
     """The optimum for `rows`, of which about `violated` will be."""
     crowded = len(rows) > 16 * setting.batch and violated > setting.size
     if folds(setting, violated) or (setting.foldable and crowded):
-        x = approach(setting, rows, start.x, start.feasible)
+        x = approach(setting, rows, start.x, violated, start.feasible)
         if not is_far(setting, x):
             start = replace(start, x=x)
         elif runs_away(setting, x, total_violation(setting, x, rows)):

@@ -1,12 +1,15 @@
 """The program on a few scenarios, with its tie-break."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 from surefoot.core.arrays import Bools, Floats, Ints
+from surefoot.core.errors import SolverError
 from surefoot.core.work import checkpoint
+from surefoot.scenario.gauge import Gauge
 from surefoot.scenario.setting import Setting
 from surefoot.scenario.source import distinct
 from surefoot.scenario.stack import Stack
@@ -46,6 +49,11 @@ class Found:
     def optimal(self) -> bool:
         return self.status is Status.OPTIMAL
 
+    @cached_property
+    def gauge(self) -> Gauge:
+        setting, rows = self.subproblem.setting, self.subproblem.rows
+        return setting.gauge(self.x, rows[~self.paying & (self.needed | setting.integer)])
+
     @property
     def objective(self) -> float:
         """In the solver's units, and without any constant."""
@@ -59,6 +67,7 @@ class Subproblem:
         self, setting: Setting, rows: Floats, fold: Fold | None = None, radius: float | None = None
     ) -> None:
         self.setting, scaling, size = setting, setting.scaling, setting.size
+        self.rows = rows
         first, self._group, self._counts = distinct(rows)
         origin = scaling.origin
         if fold is not None and (fold.curvature is not None or not setting.polyhedral):
@@ -79,7 +88,7 @@ class Subproblem:
         cost, quadratic = self._objective(fold)
         self.program = ConeProgram(cost, matrix, limits / self._zoom, cones, quadratic, whole)
 
-    def solve(self, rough: bool = False) -> Found:
+    def solve(self) -> Found:
         """Any optimum."""
         checkpoint()
         program, violations = self.program, self._stack.violations
@@ -87,7 +96,7 @@ class Subproblem:
             cost = program.cost.copy()
             cost[violations] = cost[violations].clip(max=_STEEPEST_PRICE)
             cheaper = replace(program, cost=cost)
-            found = self._found(cheaper.solve(rough))
+            found = self._found(cheaper.solve())
             if found.optimal and not found.paying.any():
                 self.program = cheaper
                 return found
@@ -95,7 +104,28 @@ class Subproblem:
             if program.quadratic is not None:
                 program = replace(program, quadratic=program.quadratic / shrink)
             self.program = program
-        return self._found(program.solve(rough))
+        return self._found(program.solve())
+
+    def aim(self, fold: Fold) -> Floats | None:
+        """Roughly the best decision with `fold` added to the cost, if the solver finds one."""
+        program, size = self.program, self._stack.size[: len(fold.slope)]
+        assert fold.curvature is not None
+        home, cost = self._stack.origin[: len(size)], program.cost.copy()
+        cost[: len(size)] += (
+            (fold.slope + fold.curvature @ (home - fold.centre)) * size / self._unit
+        )
+        if not np.isfinite(cost).all():
+            return None
+        square = sparse.csc_array(fold.curvature * np.outer(size, size / self._unit))
+        square.resize(len(cost), len(cost))
+        square = square if program.quadratic is None else square + program.quadratic
+        try:
+            found = replace(program, cost=cost, quadratic=square).solve(rough=True)
+        except SolverError:
+            return None
+        return (
+            self._decision(found.x[: len(size)], False) if found.status is Status.OPTIMAL else None
+        )
 
     def feasible(self) -> bool:
         aimless = replace(self.program, cost=np.zeros(len(self.program.cost)), quadratic=None)
@@ -171,10 +201,11 @@ class Subproblem:
             unit = min(unit, single) if fold is not None and unit else unit or single
         if fold is not None:
             cost[: setting.size] += fold.slope
-            if fold.curvature is not None:
+            if fold.curvature is not None and fold.curvature.any():
                 row, column = np.nonzero(fold.curvature)
                 pieces.append((fold.curvature[row, column], row, column))
-        unit, quadratic = unit or 1.0, None
+        self._unit = unit = unit or 1.0
+        quadratic = None
         if pieces:
             values, row, column = map(np.concatenate, zip(*pieces, strict=True))
             values = values * stack.size[row] * stack.size[column] * (self._zoom / unit)

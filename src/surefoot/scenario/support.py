@@ -11,12 +11,12 @@ import numpy as np
 from surefoot.core.arrays import Bools, Ints
 from surefoot.core.errors import SolverError
 from surefoot.core.subsets import irreducible
-from surefoot.scenario.folding import at_kink, fold_at
+from surefoot.scenario.folding import at_kink
 from surefoot.scenario.gauge import Gauge
 from surefoot.scenario.passes import Optimum
 from surefoot.scenario.source import distinct
 from surefoot.scenario.subproblem import Fold, Found, Subproblem
-from surefoot.scenario.working_set import NONE, attempt, gauge_at, worst_outside
+from surefoot.scenario.working_set import NONE, attempt, worst_outside
 
 _EFFORT = 100_000
 _NEAR = 30  # In tolerances: this close to the boundary, a scenario may be on it.
@@ -42,7 +42,7 @@ class _Search:
     def __init__(self, optimum: Optimum) -> None:
         self._setting, self._rows = setting, rows = optimum.setting, optimum.pool.rows
         self._settled, self._x = optimum.settled, optimum.settled.found.x
-        self._gauge = optimum.settled.gauge(setting, rows)
+        self._gauge = optimum.settled.found.gauge
         self._margins = setting.margins(self._x, rows)
         self._scores = self._gauge.scores(self._margins)
         self._violated = np.flatnonzero(self._scores > 1)
@@ -67,7 +67,7 @@ class _Search:
             members, doubtful = self._pruned(members, found)
         strays = self._strays(members)
         doubtful += len(strays)
-        everyone = np.union1d(np.union1d(members, strays), self._violated)
+        everyone = np.sort(np.concatenate([members, strays, self._violated]))
         degenerate = doubtful > 0 or self._replaceable(members)
         return Support(
             everyone, self._violated, self._gauge, degenerate, doubtful, self._repeated(everyone)
@@ -83,7 +83,8 @@ class _Search:
         if settled.fold is not None:
             kinked = models[0][1][at_kink(setting, self._x, self._rows[models[0][1]])]
             folded = np.delete(self._violated, np.searchsorted(self._violated, kinked))
-            models.insert(0, (fold_at(setting, self._x, self._rows[folded]), kinked))
+            slope = setting.penalty_slope(self._x, self._rows[folded])
+            models.insert(0, (Fold(self._x, slope, settled.fold.curvature), kinked))
         for self._fold, self._always in models:
             guess = everyone if setting.integer else needed
             if (found := self._reproduced(guess)) is None and len(guess) < len(everyone):
@@ -155,8 +156,7 @@ class _Search:
         margins = setting.margins(found.x, self._rows[others])
         if self._gauge.scores(margins).max() <= 1:
             return True
-        met = setting.margins(found.x, self._rows[some[~found.paying[: len(some)]]])
-        return bool(self._gauge.allowing(met).scores(margins).max() <= 1)
+        return bool(np.minimum(self._gauge.scores(margins), found.gauge.scores(margins)).max() <= 1)
 
     def _strays(self, members: Ints) -> Ints:
         """Scenarios past the boundary by less than the tolerance, unless a member shares the value."""
@@ -170,7 +170,9 @@ class _Search:
     def _rivals(self, members: Ints) -> Ints:
         """Satisfied scenarios outside the support set that might stand in for a member."""
         setting = self._setting
-        outside = np.setdiff1d(np.flatnonzero(self._scores <= 1), members, assume_unique=True)
+        satisfied = self._scores <= 1
+        satisfied[members] = False
+        outside = np.flatnonzero(satisfied)
         if setting.integer:
             return outside
         if not any(each.parameters() for each in setting.model.hard):
@@ -204,8 +206,7 @@ class _Search:
 
         def objections(found: Found) -> Ints:
             margins = setting.margins(found.x, self._rows[rivals])
-            gauge = gauge_at(setting, found, rows)
-            return worst_outside(margins, gauge, called, max(count, len(called)))
+            return worst_outside(margins, found.gauge, called, max(count, len(called)))
 
         while True:
             present = np.concatenate([some, rivals[called]])

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from surefoot.core.arrays import Floats, Ints
+from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.core.errors import InputError
 from surefoot.scenario.independence import order_warnings, sampled_rows
 from surefoot.scenario.model import Model
@@ -32,8 +32,25 @@ class Pool:
         pools = [pool for pool in pools if len(pool)] or pools[:1]
         if len(pools) == 1:
             return pools[0]
-        numbers, first = np.unique(np.concatenate([p.numbers for p in pools]), return_index=True)
-        return Pool(numbers, np.concatenate([pool.rows for pool in pools])[first])
+        numbers, rows = (
+            np.concatenate([p.numbers for p in pools]),
+            np.vstack([p.rows for p in pools]),
+        )
+        if (np.diff(numbers) > 0).all():
+            return Pool(numbers, rows)
+        numbers, first = np.unique(numbers, return_index=True)
+        return Pool(numbers, rows[first])
+
+    def holds(self, numbers: Ints) -> Bools:
+        found: Bools = (
+            self.numbers.take(np.searchsorted(self.numbers, numbers), mode="clip") == numbers
+            if len(self)
+            else np.zeros(len(numbers), bool)
+        )
+        return found
+
+    def extended(self, other: "Pool") -> "Pool":
+        return Pool.merged([self, other[np.flatnonzero(~self.holds(other.numbers))]])
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,15 +28,6 @@ class Settled:
     working: Ints
     fold: Fold | None = None
 
-    def gauge(self, setting: Setting, rows: Floats) -> Gauge:
-        return gauge_at(setting, self.found, rows[self.working])
-
-
-def gauge_at(setting: Setting, found: Found, seen: Floats) -> Gauge:
-    """The gauge at a solution of the scenarios `seen`."""
-    met = seen[found.needed & ~found.paying] if not setting.integer else seen[~found.paying]
-    return setting.gauge(found.x, met)
-
 
 def attempt(
     setting: Setting, rows: Floats, fold: Fold | None, objections: Callable[[Found], Ints]
@@ -74,13 +65,17 @@ def highest(scores: Floats, count: int) -> Ints:
     return np.sort(np.argpartition(scores, -count)[-count:]) if count else NONE
 
 
-def worst_outside(margins: Floats, gauge: Gauge, working: Ints, count: int) -> Ints:
+def worst_outside(
+    margins: Floats, gauge: Gauge, working: Ints, count: int, spare: bool = False
+) -> Ints:
     """Violated scenarios outside the working set: the worst overall, and the worst in each row."""
     scores = gauge.scores(margins)
     scores[working] = -np.inf
     violated = np.flatnonzero(scores > 1)
     if len(violated) <= count:
-        return violated
+        # Those that nearly object would often do so next, at the price of another solve.
+        nearly = highest(scores, min(2 * len(violated), count, len(scores) - len(working)))
+        return nearly if spare else violated
     by_row = np.nan_to_num(margins[violated], nan=np.inf).argmax(axis=0)
     return violated[np.union1d(highest(scores[violated], count), by_row)]
 
@@ -92,8 +87,9 @@ def grow(setting: Setting, rows: Floats, working: Ints) -> Settled:
     def objections(found: Found) -> Ints:
         if len(working) == len(rows):
             return NONE
-        gauge = gauge_at(setting, found, rows[working])
-        return worst_outside(setting.margins(found.x, rows), gauge, working, count)
+        return worst_outside(
+            setting.margins(found.x, rows), found.gauge, working, count, spare=True
+        )
 
     while True:
         found, objecting = attempt(setting, rows[working], None, objections)

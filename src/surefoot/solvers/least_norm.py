@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.linalg import spsolve
 
 from surefoot.core.arrays import Bools, Floats
 from surefoot.core.errors import SolverError
@@ -24,6 +25,7 @@ from surefoot.solvers.program import ConeProgram, Solution
 
 _TIER = 1e-4  # Terms lighter than this share of the heaviest get a solve of their own.
 _COST_SLACK = 1e-9
+_GIVE, _MOST_PRODUCTS = 1e-11, 1e8
 
 
 def least_norm(
@@ -37,6 +39,8 @@ def least_norm(
     if solution.unique:
         return x, holding
     face, size = _optimal_face(program, solution), len(weights)
+    if _is_one_point(face, size):
+        return x, holding
     step, waiting = np.zeros(len(face.cost)), weights > 0
     away = x[:size] - zero
     heft = weights * np.maximum(1, np.abs(away))
@@ -99,6 +103,17 @@ def _optimal_face(program: ConeProgram, solution: Solution) -> ConeProgram:
     floors = -sparse.eye_array(len(starts), wide.shape[1], k=len(solution.x))
     face = replace(face, cost=np.zeros(wide.shape[1]), matrix=wide)
     return face.with_rows(floors, reach[rays[starts]])
+
+
+def _is_one_point(face: ConeProgram, size: int) -> bool:
+    """Whether the equalities alone fix the first columns: a push on them then moves nothing."""
+    rows, columns = face.matrix[face.cones["kind"] == ZERO], len(face.cost)
+    if np.square(np.diff(rows.indptr), dtype=float).sum() > _MOST_PRODUCTS:
+        return False
+    push = np.zeros(columns)
+    push[:size] = 1.5 + np.cos(np.arange(size) ** 2)
+    stiffness = (rows.T @ rows + _GIVE * sparse.eye_array(columns)).tocsc()
+    return bool(np.abs(spsolve(stiffness, _GIVE * push, "MMD_AT_PLUS_A")[:size]).max() < 1e-6)
 
 
 def _equalities(count: int) -> Cones:

@@ -1,0 +1,212 @@
+"""Ways in which a certificate can come out false, and that it does not."""
+
+import itertools
+
+import cvxpy as cp
+import numpy as np
+import pytest
+from scipy import stats
+
+import surefoot as sf
+from surefoot.scenario.program import ScenarioProgram
+from surefoot.solvers.program import ConeProgram
+from tests.scenario import problems
+
+
+def test_ties_are_not_undercounted():
+    """Leaving out any one row changes nothing, so leave-one-out alone would count none."""
+    problem = problems.envelope()
+    rows = np.array([[5, 5, 0], [5, 0, 5], [0, 5, 5], [1, 1, 1]], float)
+    decision = problem.solve(rows)
+    assert (decision.complexity, decision.degenerate, decision.risk.lower) == (2, True, None)
+    assert list(rows[decision.support].max(axis=0)) == [5, 5, 5]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_support_and_degeneracy_equal_a_search_of_all_subsets(seed):
+    rows = np.random.default_rng(seed).integers(0, 5, (7, 3)).astype(float)
+    subsets = [set(c) for n in range(1, 8) for c in itertools.combinations(range(7), n)]
+    enough = [c for c in subsets if (rows[list(c)].max(0) == rows.max(0)).all()]
+    supports = [c for c in enough if not any(other < c for other in enough)]
+    decision = problems.envelope().solve(rows)
+    assert set(decision.support) in supports
+    assert decision.degenerate == (len(supports) > 1)
+
+
+@pytest.mark.parametrize("make", [problems.tied, problems.tied_cone])
+def test_scenarios_that_hold_only_the_tie_break_count(make):
+    problem = make()
+    decision = problem.solve(rows := problem.sample(60) + 3)
+    if make is problems.tied_cone:
+        assert decision.value("free") == pytest.approx(rows[:, 2].max(), abs=1e-7)
+        assert rows[:, 2].argmax() in decision.support
+    else:
+        assert decision.value("c") == pytest.approx(rows.max(0) - decision.cost, abs=1e-9)
+        assert set(rows.argmax(0)) <= set(decision.support)
+
+
+def test_the_least_norm_tie_break_works_across_units():
+    x, d = cp.Variable(3), cp.Parameter(3)
+    rows = (1 + np.random.default_rng(0).random((50, 3))) * [1e-9, 1, 1e9]
+    decision = ScenarioProgram(cp.Minimize(0), [d <= x]).solve({d: rows})
+    assert decision.value(x) / rows.max(0) == pytest.approx(1, rel=1e-9)
+    assert set(decision.support) == set(rows.argmax(0))
+
+
+def test_a_matrix_inequality_with_many_optima_repeats():
+    shape, d = cp.Variable((2, 2), symmetric=True), cp.Parameter((2, 2))
+    program = ScenarioProgram(
+        cp.Minimize(shape[0, 0]),
+        [shape >> d @ d.T + np.eye(2)],
+        [shape[0, 1] == 0, shape[1, 1] <= 30],
+    )
+    rows = np.random.default_rng(0).normal(size=(50, 2, 2))
+    one, other = program.solve({d: rows}), program.solve({d: rows[::-1]})
+    assert one.value(shape) == pytest.approx(other.value(shape), abs=1e-3)
+    assert list(one.support) == sorted(49 - other.support)
+
+
+def test_a_whole_number_of_violations_still_has_one_answer():
+    """Any threshold between two neighbouring losses is optimal; the one nearest 0 is chosen."""
+    t, loss = cp.Variable(), cp.Parameter()
+    for count in (100, 20_000):
+        losses = np.random.default_rng(0).normal(size=count)
+        decision = ScenarioProgram(cp.Minimize(t), [loss <= t]).solve({loss: losses}, shortfall=0.9)
+        worst = np.sort(losses)[::-1]
+        assert decision.value(t) == pytest.approx(worst[count // 10], abs=1e-9)
+        assert decision.objective == pytest.approx(worst[: count // 10].mean(), abs=1e-9)
+        assert (decision.violated, decision.complexity) == (count // 10, count // 10 + 1)
+
+
+@pytest.mark.parametrize(
+    "make", [problems.interval, problems.ball, problems.envelope, problems.recourse]
+)
+@pytest.mark.parametrize("rho", [None, 0.123])
+@pytest.mark.parametrize("offset", [1e5, 1e9])
+def test_a_large_offset_in_the_data_hides_no_scenario(make, rho, offset):
+    problem = make()
+    rows = problem.sample(300)
+    plain, moved = problem.solve(rows + 5, rho), problem.solve(rows + offset, rho)
+    assert list(moved.support) == list(plain.support)
+    assert moved.violated == plain.violated
+
+
+def test_rows_in_different_units_each_count():
+    problem = problems.envelope()
+    rows = problem.sample(500) * [1e-9, 1, 1e9]
+    decision = problem.solve(rows)
+    assert list(decision.value("top")) == list(rows.max(0))
+    assert set(decision.support) == set(rows.argmax(0))
+    relaxed = problem.solve(rows, rho=0.3)
+    assert set(np.flatnonzero((rows > relaxed.value("top") * (1 + 1e-9)).any(1))) <= set(
+        relaxed.support
+    )
+
+
+def test_a_cluster_finer_than_the_tolerance_is_not_waved_through():
+    x, d = cp.Variable(), cp.Parameter()
+    generator = np.random.default_rng(0)
+    rows = np.where(
+        generator.random(2_000) < 0.7, -generator.random(2_000), 1 + 1e-11 * generator.random(2_000)
+    )
+    decision = ScenarioProgram(cp.Minimize(x), [d <= x]).solve({d: rows})
+    assert decision.risk.upper >= (rows > decision.value(x) + 1e-12).mean()
+
+
+def test_stand_ins_for_infinity_do_no_harm():
+    problem = problems.interval()
+    rows = problem.sample(200) * 1e-3
+    problem.certain = [cp.abs(each) <= 1e12 for each in problem.uncertain(0, None)[0].variables()]
+    decision = problem.solve(rows)
+    assert decision.cost == pytest.approx(np.ptp(rows) / 2, rel=1e-12)
+    assert set(decision.support) == {rows.argmin(), rows.argmax()}
+
+
+def test_the_one_scenario_that_bounds_the_program_is_found():
+    x, a = cp.Variable(), cp.Parameter()
+    rows = -np.random.default_rng(0).random(30_000)
+    rows[12_345] = 1e-4
+    decision = ScenarioProgram(cp.Maximize(x), [a * x <= 1]).solve({a: rows})
+    assert (decision.cost, list(decision.support)) == (pytest.approx(1e4), [12_345])
+
+
+def test_a_decision_on_every_boundary_is_not_called_violated():
+    """Holding nothing is best, so every margin is 0."""
+    w, t, r = cp.Variable(3), cp.Variable(), cp.Parameter(3)
+    program = ScenarioProgram(cp.Minimize(t), [-r @ w <= t], [cp.norm(w) <= 1])
+    decision = program.solve({r: np.random.default_rng(0).normal(size=(2_000, 3))})
+    assert (decision.violated, decision.risk.lower) == (0, None)
+    assert decision.complexity <= 6
+
+
+def test_whole_decisions_take_the_fixed_tie_break_and_no_lower_bound():
+    x, d = cp.Variable(3, integer=True), cp.Parameter()
+    program = ScenarioProgram(cp.Minimize(cp.sum(x)), [cp.sum(x) >= d], [x >= -4, x <= 4])
+    decision = program.solve({d: [1.2, 5.1, 5.7, 3.0]})
+    assert list(decision.value(x)) == [0, 2, 4]
+    assert (decision.complexity, decision.degenerate, decision.risk.lower) == (1, True, None)
+
+
+def test_recourse_variables_are_left_out_of_the_comparison():
+    """Every scenario can be made to look active by its own variable, yet one decides."""
+    x, y, d = cp.Variable(), cp.Variable(), cp.Parameter()
+    rows = np.random.default_rng(0).random(200)
+    decision = ScenarioProgram(cp.Minimize(x), [y == d, y <= x], recourse=[y]).solve({d: rows})
+    assert (list(decision.support), decision.degenerate) == ([rows.argmax()], False)
+    assert decision.value(y, {d: rows}) == pytest.approx(rows)
+
+
+def test_certain_constraints_on_recourse_hold_in_every_scenario_at_any_price():
+    x, y, d = cp.Variable(), cp.Variable(), cp.Parameter(2)
+    rows = np.random.default_rng(0).random((1_500, 2)) * [2, 1]
+    program = ScenarioProgram(cp.Minimize(x), [d[0] <= y], [d[1] <= y, y <= x], recourse=[y])
+    decision = program.solve({d: rows}, rho=1e-4)
+    assert decision.cost == pytest.approx(rows[:, 1].max())
+    assert set(decision.support) == {
+        rows[:, 1].argmax(),
+        *np.flatnonzero(rows[:, 0] > decision.cost),
+    }
+    assert list(decision.violations({d: [[0, 0], [3, 0], [0, 3]]})) == pytest.approx(
+        [0, 3 - decision.cost, np.inf]
+    )
+
+
+def test_whole_recourse_variables():
+    x, trucks, load = cp.Variable(), cp.Variable(integer=True), cp.Parameter()
+    program = ScenarioProgram(cp.Minimize(x), [load <= 4 * trucks], [trucks <= x], [trucks])
+    decision = program.solve({load: [1, 7, 9.5, 3]})
+    assert (decision.cost, list(decision.support), decision.risk.lower) == (
+        pytest.approx(3),
+        [2],
+        None,
+    )
+
+
+def test_a_solver_failure_is_not_a_verdict(monkeypatch):
+    def fail(*_):
+        raise sf.SolverError("The solver failed.")
+
+    monkeypatch.setattr(ConeProgram, "solve", fail)
+    with pytest.raises(sf.SolverError):
+        problems.ball().solve(np.eye(3))
+
+
+def test_rows_in_time_order_draw_a_warning():
+    problem = problems.interval()
+    assert not problem.solve(problem.sample(500)).warnings
+    assert "independent" in problem.solve(problem.sample(500).cumsum()).warnings[0]
+
+
+@pytest.mark.parametrize("rho", [None, 0.07])
+def test_coverage_against_the_exact_risk(rho):
+    """At beta = 0.4 the bounds do fail, and they would fail far more often for a count too low."""
+    problem, beta, runs = problems.interval(), 0.4, 150
+    missed = short = 0
+    for seed in range(runs):
+        decision = problem.solve(problem.sample(60, seed), rho, beta=beta)
+        centre, half = decision.value("c"), decision.value("h")
+        risk = stats.norm.cdf(centre - half) + stats.norm.sf(centre + half)
+        missed += not decision.risk.lower <= risk <= decision.risk.upper
+        short += risk > sf.risk_bounds(decision.complexity // 4, 60, beta).upper
+    assert 0 < missed <= beta * runs
+    assert short > 2 * missed

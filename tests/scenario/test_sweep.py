@@ -1,0 +1,120 @@
+import json
+
+import cvxpy as cp
+import numpy as np
+import pytest
+
+import surefoot as sf
+from surefoot.core.charts import CostRisk
+from surefoot.scenario.errors import UnboundedError
+from surefoot.scenario.program import ScenarioProgram
+
+w, t, r = cp.Variable(4, nonneg=True, name="w"), cp.Variable(name="t"), cp.Parameter(4, name="r")
+radius = cp.Parameter(name="radius", nonneg=True)
+PORTFOLIO = ScenarioProgram(cp.Minimize(t), [-r @ w <= t], [cp.sum(w) == 1])
+TETHERED = ScenarioProgram(
+    cp.Minimize(t), [-r @ w <= t], [cp.sum(w) == 1, cp.norm(w - np.eye(4)[0]) <= radius]
+)
+
+
+def returns(count, unit=1.0):
+    return {r: unit * np.random.default_rng(0).normal(size=(count, 4))}
+
+
+def words(result):
+    return " ".join(repr(result).split())
+
+
+@pytest.mark.parametrize("count", [300, 20_000])
+def test_each_point_is_the_single_solve_with_its_share_of_beta(count):
+    data, prices = returns(count), [*(np.geomspace(300, 3.1, 11) / count), np.inf]
+    sweep = PORTFOLIO.sweep(data, rho=prices, beta=1e-3)
+    for point, rho in zip(sweep.points, prices, strict=True):
+        alone = PORTFOLIO.solve(data, rho, beta=1e-3 / 12)
+        assert point.value == rho
+        assert point.decision.objective == pytest.approx(alone.objective, abs=1e-10)
+        assert list(point.decision.support) == list(alone.support)
+        assert point.decision.risk.upper == alone.risk.upper
+    with sf.working(jobs=1):
+        assert PORTFOLIO.sweep(data, rho=prices, beta=1e-3).to_dict() == sweep.to_dict()
+
+
+@pytest.mark.parametrize(("count", "shortfall"), [(200, None), (10_000, None), (10_000, 0.913)])
+def test_a_constant(count, shortfall):
+    data, radii = returns(count), [0.5, 0.1, 2.0]
+    sweep = TETHERED.sweep(data, shortfall=shortfall, over=(radius, radii))
+    for decision, value in zip(sweep.decisions, radii, strict=True):
+        alone = TETHERED.solve(data, shortfall=shortfall, constants={radius: value})
+        assert decision.objective == pytest.approx(alone.objective, abs=1e-7)
+        assert list(decision.support) == list(alone.support)
+    assert radius.value is None
+
+
+def test_an_unbounded_point_does_not_stop_the_others():
+    sweep = PORTFOLIO.sweep(returns(100), rho=[0.001, 0.05])
+    plain = json.loads(json.dumps(sweep.to_dict(), allow_nan=False))["sweep"]
+    assert [(p["value"], p["status"]) for p in plain] == [(0.001, "unbounded"), (0.05, "optimal")]
+    assert list(sweep.to_frame()["status"]) == ["unbounded", "optimal"]
+    [chart] = [b for s in sweep.describe() for b in s.blocks if isinstance(b, CostRisk)]
+    assert list(np.isnan(chart.costs)) == [True, False]
+    with pytest.raises(UnboundedError):
+        PORTFOLIO.sweep(returns(100), rho=[0.001, 0.002])
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1.0, 1e6])
+def test_the_automatic_grid_runs_from_many_violations_to_none(unit):
+    program = ScenarioProgram(cp.Minimize(unit * t), [-r @ w <= t], [cp.sum(w) == 1])
+    sweep = program.sweep(returns(1_000))
+    violated = [each.violated for each in sweep.decisions]
+    assert violated == sorted(violated, reverse=True)
+    assert (violated[0] > 150, violated[-1], len(violated)) == (True, 0, 12)
+    # The scenarios chose the grid, so every rung that they might have chosen shares beta.
+    assert sweep.decisions[0].risk.beta == pytest.approx(1e-6 / 480)
+
+
+def test_automatic_levels_and_constants():
+    levels = PORTFOLIO.sweep(returns(400), shortfall="auto")
+    assert (levels.points[0].value, levels.decisions[-1].violated) == (0.5, 0)
+    costs = [each.cost for each in TETHERED.sweep(returns(200), over=(radius, "auto")).decisions]
+    ends = [TETHERED.solve(returns(200), constants={radius: each}).cost for each in (0, 100)]
+    assert costs[0] - costs[-1] > 0.8 * (ends[0] - ends[1])
+
+
+def test_the_cheapest_point_under_a_target():
+    sweep = PORTFOLIO.sweep(returns(2_000), target=0.1)
+    best = sweep.cheapest()
+    assert best is sweep.points[sweep.chosen].decision
+    assert best.risk.upper <= 0.1 < sweep.points[sweep.chosen - 1].decision.risk.upper
+    assert sweep.points[sweep.chosen].value / sweep.points[sweep.chosen - 1].value < 1.3
+    assert best.cost == min(each.cost for each in sweep.decisions if each.risk.upper <= 0.1)
+    assert "cheapest whose chance of violation is certified to be at most 10%" in words(sweep)
+
+
+def test_a_missed_target_says_how_many_scenarios_would_do():
+    sweep = PORTFOLIO.sweep(returns(200), rho=[0.05, 2.0], target=0.02)
+    needed, safest = sweep.scenarios_needed(), sweep.decisions[-1]
+    assert (sweep.cheapest(), sweep.to_dict()["scenarios_needed"]) == (None, needed)
+    bounds = [sf.risk_bounds(safest.complexity, n, 5e-7).upper for n in (needed - 1, needed)]
+    assert bounds[0] > 0.02 >= bounds[1]
+    assert "No point is certified" in words(sweep)
+    assert "would not help" in words(PORTFOLIO.sweep(returns(200), rho=[0.02], target=0.02))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"rho": 0.1}, "just one of"),
+        ({"rho": [1], "shortfall": [0.9]}, "just one of"),
+        ({"rho": [1], "shortfall": 0.9}, "not both"),
+        ({"rho": []}, "list of numbers"),
+        ({"rho": "all"}, "list of numbers"),
+        ({"rho": [1, -1]}, "positive"),
+        ({"rho": np.ones(1_001)}, "past the limit"),
+        ({"over": (r, [1])}, "both as data and as a constant"),
+        ({"over": (radius, [1])}, "no parameter"),
+        ({"rho": [1], "target": 5}, "between 0 and 1"),
+    ],
+)
+def test_bad_sweeps(options, message):
+    with pytest.raises(sf.InputError, match=message):
+        PORTFOLIO.sweep(returns(10), **options)
