@@ -125,7 +125,7 @@ class Cone:
         """With a total of 1, and with the rounding errors in the equalities taken out."""
         if len(self.equalities):
             points = points - self.equalities.T @ (self.equalities @ points)
-        return points / (self.total @ points)
+        return points * (1 / (self.total @ points))
 
     def prior_draws(self, count: int, random: np.random.Generator) -> Floats:
         """Exact draws from the prior, which ignore stated equalities and given rows."""

@@ -1,5 +1,6 @@
 """The prior's density on a cone."""
 
+from copy import copy
 from itertools import combinations, islice
 
 import numpy as np
@@ -11,16 +12,17 @@ MOST_SUBSETS = 20_000
 
 
 class Density:
-    """exp(-total), times each coordinate to its shape less 1, times `sums` to their `powers`.
+    """exp(-rates @ x), times each coordinate to its shape less 1, times `sums` to their `powers`.
 
-    The first sum is the total, and the others are the groups' totals under a balanced prior.
-    Along any ray, the total follows a Gamma law of shape `degree`.
+    The prior's `rates` give the total; others tilt it. They are the first of the `sums`, and the
+    rest are the groups' totals under a balanced prior. Along any ray, `rates @ x` follows a
+    Gamma law of shape `degree`.
     """
 
     def __init__(self, cone: Cone) -> None:
         self.cone, self.groups = cone, runs(cone.group)
         self.sums = np.zeros((1 + len(self.groups), cone.size))
-        self.sums[0] = cone.total
+        self.sums[0] = self.rates = cone.total
         for row, run in zip(self.sums[1:], self.groups, strict=True):
             row[run] = 1
         self.powers = np.zeros(len(self.sums))
@@ -30,6 +32,11 @@ class Density:
         # Any power of the total leaves the region's measure as it is.
         self.powers[0] = max(0.0, 1 - degree)
         self.degree = float(degree + self.powers[0])
+
+    def tilted(self, rates: Floats) -> "Density":
+        other = copy(self)
+        other.rates, other.sums = rates, np.vstack([rates, self.sums[1:]])
+        return other
 
 
 def _absorbed(cone: Cone, groups: list[slice]) -> Floats:

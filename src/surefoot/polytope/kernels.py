@@ -112,17 +112,25 @@ def refuse_failures(
         for lane in range(lanes):
             work[1, lane] = -count
         for span in range(first, checks[check, 2]):
-            start, stop = spans[span, 0], spans[span, 1]
-            for form in range(start, stop):
+            last = spans[span, 1] - 1
+            slope = column[last]
+            if count == 0:
+                for lane in range(lanes):
+                    value = values[last, lane] + slope * trial[lane]
+                    work[1, lane] += value if span == first else -0.5 * abs(value)
+                continue
+            # Most options are one row, and take one pass.
+            marks = 1 if last == spans[span, 0] else 2
+            for lane in range(lanes * (marks - 1)):
+                work[2, lane] = 0.0
+            for lane in range(lanes):
+                work[marks, lane] += 1.0 if values[last, lane] + slope * trial[lane] >= 0.0 else 0.0
+            for form in range(spans[span, 0], last):
                 slope = column[form]
                 for lane in range(lanes):
-                    value = values[form, lane] + slope * trial[lane]
-                    earlier = work[2, lane]
-                    work[2, lane] = value if (form == start) | (value < earlier) else earlier
-            for lane in range(lanes):
-                value = work[2, lane]
-                share = value if span == first else -0.5 * abs(value)
-                work[1, lane] += (1.0 if value >= 0.0 else 0.0) if count > 0 else share
+                    work[2, lane] *= 1.0 if values[form, lane] + slope * trial[lane] >= 0.0 else 0.0
+            for lane in range(lanes * (marks - 1)):
+                work[1, lane] += work[2, lane]
         for lane in range(lanes):
             work[0, lane] = work[0, lane] if work[1, lane] >= 0.0 else -1.0
 

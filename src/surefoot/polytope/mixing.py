@@ -5,16 +5,13 @@ import math
 import numpy as np
 
 from surefoot.core.arrays import Floats
-from surefoot.core.errors import SolverError
-from surefoot.polytope.cone import Cone
-from surefoot.polytope.cuts import margin
 from surefoot.polytope.density import Density
-from surefoot.polytope.region import Cut
-from surefoot.polytope.tableau import Tableau, centre
+from surefoot.polytope.interior import Interior
 from surefoot.polytope.walk import LANES, Walk
 
 FORGOTTEN = 0.25
 BURN_IN = 6
+PROBES = 200
 PILOT = 2 * LANES
 PILOT_STARTS = 8
 SPACING_OPERATIONS = 3e7
@@ -30,8 +27,10 @@ def memory(walk: Walk, before: Floats, after: Floats) -> float:
     """
     size, count = before.shape
     values = walk.values(np.concatenate([before, after], axis=1))
+    picked = np.arange(0, size, max(1, size // PROBES))
+    sums = np.cumsum(np.add.reduceat(values[:size], picked, axis=0), axis=0)
     worst = 0.0
-    for probes in (values[:size], np.cumsum(values[:size], axis=0), values[size:]):
+    for probes in (values[picked], sums, values[size:]):
         means = probes.mean(axis=1, keepdims=True)
         probes = probes - means
         probes = probes[np.abs(probes).max(axis=1) > 1e-13 * np.abs(means[:, 0]) + 1e-15]
@@ -69,50 +68,12 @@ def spacing(
     return sweeps, moved, pieces or remembered <= goal
 
 
-class Interior:
-    """Finds scattered points of a convex cut without walking."""
-
-    def __init__(self, cone: Cone, cut: Cut, lifted_rows: Floats) -> None:
-        self._cone, self._cut, lifted = cone, cut, cone.lifted
-        rows = np.concatenate([lifted_rows, lifted.total[None]])
-        inside = np.maximum(lifted.inside[:, 0], 1e-30)
-        # A margin lost to rounding is put back; the Newton steps then dwarf what was added.
-        values = np.concatenate([inside, np.maximum(rows @ inside, 1e-16 * np.abs(rows) @ inside)])
-        self._weights = np.concatenate([lifted.shapes, np.ones(len(lifted_rows)), [0]])
-        scales = np.append(values[:-1], np.inf)
-        self._tableau = Tableau(rows, lifted.equalities, scales)
-        self._centre = centre(self._tableau, values, self._weights, len(values) - 1, 200, True)
-
-    def point(self, random: np.random.Generator) -> Floats:
-        """The centre under random weights: in a simplex, that would be a uniform draw."""
-        # Many rows would average their weights out, so theirs vary the more.
-        shapes, size = self._weights.copy(), self._cone.lifted.size
-        shapes[size:] = min(1.0, size / (len(shapes) - size))
-        weights = self._weights * (random.standard_gamma(shapes) / shapes + 0.05)
-        values = centre(self._tableau, self._centre, weights, len(weights) - 1, 3, False)
-        cone, point = self._cone, values[:size, None]
-        if cone.lifted is not cone:
-            point = cone.entered(cone.lifted.expanded(point, random).T)
-        point = cone.normalised(point)
-        if not (cone.contains(point) & (margin(self._cut, point) > 0)).all():
-            raise SolverError(
-                "The compatible models form a set too thin to sample in floating point. "
-                "State near-ties as ties, or round the data."
-            )
-        return point
-
-
 class Convex:
     """A walk tuned to the slice, or to all the rows of its cuts too, and starts for it."""
 
     def __init__(self, density: Density, with_cuts: bool, random: np.random.Generator) -> None:
-        cone = density.cone
-        rows, lifted_rows = (
-            np.concatenate([each.given.rows, *(cut.rows for cut in each.cuts if with_cuts)])
-            for each in (cone, cone.lifted)
-        )
-        cut = Cut(rows)
-        self._interior = Interior(cone, cut, lifted_rows)
+        self._interior = Interior(density.cone, with_cuts)
+        cut = self._interior.cut
         # From one start, a direction in which nothing moves would go unnoticed.
         starts = np.hstack([self._interior.point(random) for _ in range(PILOT_STARTS)])
         points = np.repeat(starts, PILOT // PILOT_STARTS, axis=1)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surefoot.core.arrays import Bools, Floats, Ints
+from surefoot.core.arrays import Floats, Ints
 from surefoot.core.errors import UndecidedError
 from surefoot.core.work import checkpoint, in_threads
 from surefoot.polytope.cuts import all_rows, joined, margin
@@ -14,7 +14,7 @@ from surefoot.polytope.density import Density
 from surefoot.polytope.easing import Easing
 from surefoot.polytope.mixing import PILOT, spacing
 from surefoot.polytope.region import Cut
-from surefoot.polytope.walk import LANES, Walk
+from surefoot.polytope.walk import Walk
 
 BROOD = 4
 LOOSELY_FORGOTTEN = 0.35
@@ -58,76 +58,108 @@ class Population:
         budget: Budget,
         random: np.random.Generator,
     ) -> None:
-        self.points, self.levels, self.mixed = points, 0, True
+        # Each point lies together in memory, since whole points are picked and replaced.
+        self.points, self.levels, self.mixed = np.array(points, order="F"), 0, True
         self._density, self._cuts, self._budget, self._random = density, [cut], budget, random
-        self._alive: Bools = np.ones(self.points.shape[1], dtype=bool)
+        self._weights = np.ones(points.shape[1])
         self._logs, self._variance, self._sweeps = np.zeros(families), 0.0, 1
-        self._sample = slice(None, None, max(1, len(self._alive) // (2 * PILOT)))
 
     def log_shares(self) -> Floats:
         """Each family's estimate, as a natural logarithm; minus infinity if it died out."""
         with np.errstate(divide="ignore"):
-            return self._logs + np.log(self._alive.reshape(len(self._logs), -1).mean(axis=1))
+            return self._logs + np.log(self._weights.reshape(len(self._logs), -1).mean(axis=1))
 
     @property
     def least_variance(self) -> float:
         # One more point is counted as lost, so that seeing no loss does not read as certainty.
-        return self._variance + 1 / int(self._alive.sum()) - 1 / (len(self._alive) + 1)
+        return self._variance + 1 / _effective(self._weights) - 1 / (len(self._weights) + 1)
 
     def enter(self, cut: Cut) -> None:
         """Keep what passes `cut`, by way of eased versions of it where few points would."""
         checkpoint()
         self._budget.operations -= self.points.size * (1 + sum(map(len, all_rows(cut))) / 4)
-        wanted, easing = len(self._alive) // BROOD, None
-        while (passing := self._alive & (margin(cut, self.points) > 0)).sum() < 0.8 * wanted:
-            if self._alive.sum() < 1.2 * wanted:
+        wanted, easing = len(self._weights) // BROOD, None
+        while _effective(kept := self._weights * (margin(cut, self.points) > 0)) < 0.8 * wanted:
+            alive = self._weights > 0
+            if _effective(self._weights) < max(1.2 * wanted, 0.99 * alive.sum()):
                 self.regrow()
                 continue
-            easing = easing or Easing(cut, self.points[:, self._sample], self._density.cone.total)
-            self._alive = easing.tighten(self.points, self._alive, wanted)
+            easing = easing or Easing(cut, _sample(self.points), self._density.cone.total)
+            self._weights *= easing.tighten(self.points, alive, wanted)
             self.regrow(easing.cut())
-        self._alive = passing
+        self._weights = kept
         self._cuts.append(cut)
 
+    def tilt(self, rates: Floats) -> None:
+        """Change the density's rates by stages. The shares then refer to its new integral."""
+        wanted = len(self._weights) / BROOD
+        while True:
+            if _effective(self._weights) < 2 * wanted:
+                self.regrow()
+            old = self._density.rates
+            changes = (rates @ self.points) / (old @ self.points) - 1
+            for part in 0.85 ** np.arange(100):
+                # The ratio of the two densities, each integrated along the point's ray.
+                logs = -self._density.degree * np.log1p(part * changes)
+                weights = self._weights * np.exp(logs - logs.max())
+                if _effective(weights) >= wanted:
+                    break
+            self._weights, self._logs = weights, self._logs + logs.max()
+            self._density = self._density.tilted(rates if part == 1 else old + part * (rates - old))
+            if part == 1:
+                return
+            self.regrow()
+
     def _parents(self) -> Ints:
-        """A quarter of a family's size from each family's survivors, as evenly as can be."""
-        families = self._alive.reshape(len(self._logs), -1)
+        """A quarter of each family, by weight and as evenly as can be (systematic resampling)."""
+        families = self._weights.reshape(len(self._logs), -1)
         size, parents = families.shape[1], []
-        for number, family in enumerate(families):
-            # A family that died out counts as zero from here on, whatever points it carries.
-            living = number * size + np.flatnonzero(family)
-            living = self._random.permutation(
-                living if len(living) else np.flatnonzero(self._alive)
-            )
-            parents.append(living[np.arange(size // BROOD) % len(living)])
+        # A family that died out counts as zero from here on, whatever points it carries.
+        for number in np.where(
+            families.any(axis=1), range(len(families)), families.sum(1).argmax()
+        ):
+            edges = np.cumsum(families[number])
+            marks = (np.arange(size // BROOD) + self._random.random()) * (edges[-1] * BROOD / size)
+            parents.append(number * size + np.searchsorted(edges, marks))
         return np.concatenate(parents)
 
     def regrow(self, *eased: Cut) -> tuple[Walk, int]:
-        """Walk from survivors, keeping their stops. Returns the walk and the sweeps between stops."""
+        """Walk from survivors and keep the stops. Returns the walk and its sweeps to a stop."""
         self._logs, self._variance = self.log_shares(), self.least_variance
-        parents = self.points[:, self._parents()]
+        parents = self.points.T[self._parents()]
         self._cuts = [joined(self._cuts)]
-        sample = parents[:, :: max(1, parents.shape[1] // (2 * PILOT))]
+        sample = _sample(parents.T)
         walk = Walk(self._density, joined([*self._cuts, *eased]), sample)
-        if self.levels % 4 == 0 or self.levels < 4:
+        if self.levels % 4 == 0 or self.levels < 3:
             guess, pilot = max(1, self._sweeps * 2 // 3), sample[:, :: len(sample.T) // PILOT or 1]
             self._sweeps, _, mixed = spacing(walk, pilot, guess, self._random, LOOSELY_FORGOTTEN)
             self.mixed &= mixed
         self.levels += 1
         cost = walk.cost * self._sweeps * (BROOD - 1)
-        self._budget.spend(cost * parents.shape[1] + OPERATIONS_A_LEVEL)
+        self._budget.spend(cost * (len(parents) + PILOT // 2) + OPERATIONS_A_LEVEL)
 
-        stride = LANES * math.ceil(OPERATIONS_A_TASK / (cost * LANES))
-        pieces = [slice(first, first + stride) for first in range(0, parents.shape[1], stride)]
-        broods = np.empty((*parents.shape, BROOD))
+        stride = walk.lanes * math.ceil(OPERATIONS_A_TASK / (cost * walk.lanes))
+        firsts = range(0, len(parents), stride)
+        broods = self.points.T.reshape(len(parents), BROOD, -1)
+        broods[:, 0] = parents
 
-        def grow(task: tuple[slice, np.random.Generator]) -> None:
-            piece, random = task
-            broods[:, piece, 0] = points = parents[:, piece]
-            for stop in range(1, BROOD):
-                broods[:, piece, stop] = points = walk.moved(points, self._sweeps, random)
+        def grow(task: tuple[int, np.random.Generator]) -> None:
+            start, random = task
+            for first in range(start, min(start + stride, len(parents)), walk.lanes):
+                points = parents[first : first + walk.lanes].T
+                for stop in range(1, BROOD):
+                    points = walk.moved(points, self._sweeps, random)
+                    broods[first : first + walk.lanes, stop] = points.T
 
-        in_threads(grow, zip(pieces, self._random.spawn(len(pieces)), strict=True))
-        self.points = broods.reshape(len(parents), -1)
-        self._alive = np.ones_like(self._alive)
+        in_threads(grow, zip(firsts, self._random.spawn(len(firsts)), strict=True))
+        self._weights = np.ones_like(self._weights)
         return walk, self._sweeps
+
+
+def _effective(weights: Floats) -> float:
+    """How many equally weighted points these are worth."""
+    return float(weights.sum() ** 2 / (weights @ weights + 1e-300))
+
+
+def _sample(points: Floats) -> Floats:
+    return np.ascontiguousarray(points[:, :: max(1, points.shape[1] // (2 * PILOT))])

@@ -1,4 +1,4 @@
-"""A basis in which a cone is round enough to walk along the axes, and a point deep inside it."""
+"""A basis in which a cone is round enough to walk along the axes."""
 
 import numpy as np
 
@@ -79,39 +79,3 @@ def _improve(entries: Floats, basic: Ints, free: Ints, scales: Floats, rows: Int
                 best, largest = j, size
         if best >= 0:
             _pivot(entries, basic, free, row, best)
-
-
-def centre(
-    tableau: Tableau, values: Floats, weights: Floats, total: int, steps: int, rebase: bool
-) -> Floats:
-    """Damped Newton steps from `values` towards the maximum of weights @ log(values) - total.
-
-    `total` numbers a form, which has no weight. All `values` are positive, and stay so.
-    """
-    values = values * (weights.sum() / values[total])
-    roots = np.sqrt(weights)
-    for _ in range(steps):
-        checkpoint()
-        with np.errstate(divide="ignore"):
-            scales = values / roots
-        if rebase:
-            tableau.rebase(scales)
-        slopes = weights / values
-        slopes[total] = -1
-        free, basic, scaled = tableau.free, tableau.basic, tableau.scaled(scales)
-        gradient = (slopes[free] + slopes[basic] @ tableau.entries) * scales[free]
-        if len(basic) < len(free):
-            inner = np.eye(len(basic)) + scaled @ scaled.T
-            newton = gradient - np.linalg.solve(inner, scaled @ gradient) @ scaled
-        else:
-            newton = np.linalg.solve(np.eye(len(free)) + scaled.T @ scaled, gradient)
-        if gradient @ newton < 0.1:
-            break
-        change = np.empty_like(values)
-        change[free] = newton * scales[free]
-        change[basic] = tableau.entries @ change[free]
-        ratios = change / values
-        lengths = min(4.0, 0.95 / max(-ratios.min(), 1e-9)) * 0.6 ** np.arange(8)
-        gains = np.log1p(lengths[:, None] * ratios) @ weights - lengths * change[total]
-        values = values + lengths[gains.argmax()] * change
-    return values

@@ -3,7 +3,7 @@
 import math
 import time
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,15 +14,18 @@ from surefoot.polytope.cone import Cone
 from surefoot.polytope.cuts import all_rows, joined
 from surefoot.polytope.density import Density
 from surefoot.polytope.easing import LostError
+from surefoot.polytope.estimate import Estimate
+from surefoot.polytope.interior import Interior
 from surefoot.polytope.mixing import Convex
 from surefoot.polytope.region import Cut, Region
-from surefoot.polytope.splitting import Budget, Population
+from surefoot.polytope.splitting import BROOD, Budget, Population
 
 FAMILIES = 16
 SMALLEST_FAMILY = 128
 MOST_NUMBERS = 20_000_000
 OPERATIONS = 1.5e11
-LOG_10 = math.log(10)
+OPERATIONS_FOR_STEPS = 2e9
+FAR = 6.0
 
 
 @dataclass(frozen=True)
@@ -49,77 +52,27 @@ def volume(
     deadline = math.inf if time_limit is None else time.monotonic() + time_limit
     descent = _Descent(Cone(region), Budget(OPERATIONS, deadline), np.random.default_rng(seed))
     cuts = descent.cone.cuts
-    if not any(cut.choices for cut in cuts[:-1]):
-        return descent.refined(cuts, error).estimate(error)
     # A piece that is negligible after one choice may be all that a later cut leaves. So the total
-    # is found with the choices last and together, and the given order only apportions it.
-    choices = Cut(cuts[0].rows[:0], joined(cuts).choices)
-    whole = descent.refined([*(Cut(cut.rows) for cut in cuts), choices], error).estimate(error)
-    descent.budget.operations = OPERATIONS / 4
-    return replace(whole, steps=descent.refined(cuts, error, LostError).steps_to(whole.log10))
+    # is found with the choices last and together.
+    route = _Route(cuts)
+    if any(cut.choices for cut in cuts[:-1]):
+        route = _Route(
+            [*(Cut(cut.rows) for cut in cuts), Cut(cuts[0].rows[:0], joined(cuts).choices)]
+        )
+    route, whole = descent.refined(route, error)
+    total, found = float(whole.log10s()[-1]), whole.error()
+    direct = route.cuts is cuts and route.rates is None
+    parts = whole if direct else descent.in_order(whole)
+    converged = found <= error and whole.mixed and (parts.complete or not descent.budget.spent)
+    return Volume(total, found, parts.steps_to(total), converged, whole.complete)
 
 
 @dataclass(frozen=True, eq=False)
-class _Run:
-    """The log of each family's share after each cut (cuts x families), from `size` points each."""
+class _Route:
+    """Cuts to enter in turn. With `rates`, the plain rows are entered under that tilt."""
 
-    logs: Floats
-    size: int
-    least_variance: float
-    mixed: bool
-    entered: int
-
-    @property
-    def complete(self) -> bool:
-        return self.entered == len(self.logs)
-
-    def pooled(self, other: "_Run") -> "_Run":
-        """Each family joined with its independent namesake, weighted by size."""
-        size = self.size + other.size
-        own, others = self.size / size, other.size / size
-        logs = np.logaddexp(self.logs + math.log(own), other.logs + math.log(others))
-        least = own**2 * self.least_variance + others**2 * other.least_variance
-        return _Run(logs, size, least, self.mixed and other.mixed, self.entered)
-
-    def _variances(self) -> tuple[float, float]:
-        """Of the log of the mean share as the families show it, and of one family's log."""
-        logs = self.logs[-1]
-        shares, living = np.exp(logs - logs.max()), logs[np.isfinite(logs)]
-        shown = float(shares.var(ddof=1) / shares.mean() ** 2) / FAMILIES
-        own = float(living.var(ddof=1)) if len(living) > 1 else 0.0
-        return max(shown, self.least_variance), max(own, FAMILIES * self.least_variance)
-
-    def size_for(self, error: float) -> float:
-        shown, own = self._variances()
-        return self.size * max(shown, own / FAMILIES) / (error * LOG_10) ** 2
-
-    def _means(self) -> Floats:
-        tops = self.logs.max(axis=1)
-        return np.asarray(tops + np.log(np.exp(self.logs - tops[:, None]).mean(axis=1)))
-
-    def steps_to(self, total: float) -> tuple[float, ...]:
-        """The steps in log10, made to sum to `total` by changing the least certain ones most."""
-        means = self._means()
-        changes = np.diff(np.exp(self.logs - means[:, None]), axis=0, prepend=1.0)
-        doubts = np.cumsum(changes.var(axis=1) + 1e-300)
-        doubts[self.entered :] = 1e100
-        reached = means / LOG_10 + (total - means[-1] / LOG_10) * doubts / doubts[-1]
-        reached = np.minimum.accumulate(np.append(0.0, np.maximum(reached, total)))
-        return tuple(np.diff(reached).tolist())
-
-    def estimate(self, error: float) -> Volume:
-        total = min(0.0, float(self._means()[-1]) / LOG_10)
-        steps = self.steps_to(total)
-        if not self.complete:
-            return Volume(total, math.inf, steps, converged=False, complete=False)
-        variance, own = self._variances()
-        if own > 1:
-            # Families that differ by large factors are near lognormal. The mean of a few then
-            # spreads more than they show, and usually falls short.
-            lognormal = own + math.log((1 + (FAMILIES - 1) * math.exp(-own)) / FAMILIES)
-            variance = max(variance, lognormal) + max(0.0, own / 2 - 2 * math.sqrt(own)) ** 2
-        found = math.sqrt(variance) / LOG_10
-        return Volume(total, found, steps, self.mixed and found <= error)
+    cuts: list[Cut]
+    rates: Floats | None = None
 
 
 class _Descent:
@@ -131,47 +84,95 @@ class _Descent:
         walked = cone.sliced or len(cone.given.rows)
         self._slice = Convex(self._density, False, random) if walked else None
 
-    def refined(self, cuts: list[Cut], error: float, *borne: type[Exception]) -> _Run:
-        """Add runs until the error is met or the budget would not last."""
-        height = self.cone.size + max(sum(map(len, all_rows(cut))) for cut in cuts)
-        largest = max(SMALLEST_FAMILY, MOST_NUMBERS / (height * FAMILIES))
-        before = self.budget.operations
-        pool = self._run(cuts, SMALLEST_FAMILY * (2 if self.cone.size < 100 else 1), borne)
-        while error < pool.estimate(error).error < math.inf and not self.budget.spent:
+    def refined(self, route: _Route, error: float) -> tuple[_Route, Estimate]:
+        """Add runs, on this route or a shorter one, until the error is met or the work is spent."""
+        size, before, pool = SMALLEST_FAMILY * (2 if self.cone.size < 100 else 1), 0.0, None
+        if tilted := self._tilted(route):
+            before, pool = self.budget.operations, self._run(tilted, FAMILIES, size)
+            if pool.levels < 0.7 * pool.log10s()[-1] / -math.log10(BROOD) or not pool.complete:
+                route = tilted
+        if pool is None or route is not tilted:
+            before, pool = self.budget.operations, self._run(route, FAMILIES, size)
+        height = self.cone.size + max(sum(map(len, all_rows(cut))) for cut in route.cuts)
+        largest = MOST_NUMBERS / (height * FAMILIES)
+        while error < pool.error() < math.inf and not self.budget.spent:
             affordable = (
                 0.8 * pool.size * self.budget.operations / (before - self.budget.operations)
             )
-            wanted = max(pool.size / 2, 1.25 * pool.size_for(error) - pool.size)
             if affordable < SMALLEST_FAMILY:
                 break
+            wanted = max(pool.size / 2, 1.25 * pool.size_for(error) - pool.size)
             size = 16 * math.ceil(max(SMALLEST_FAMILY, min(wanted, largest, affordable)) / 16)
-            if not (more := self._run(cuts, size, borne)).complete:
+            if not (more := self._run(route, FAMILIES, size)).complete:
                 break
             pool = pool.pooled(more)
-        return pool
+        return route, pool
 
-    def _start(self, size: int) -> Floats:
-        if (convex := self._slice) is None:
-            return self.cone.prior_draws(size * FAMILIES, self._random)
-        self.budget.operations -= convex.start_cost * size * FAMILIES
-        randoms = self._random.spawn(FAMILIES)
-        return np.hstack(in_threads(lambda random: convex.start(size, random), randoms))
+    def _tilted(self, route: _Route) -> _Route | None:
+        """A short cut to a set far out in a tail, where many coordinates make the prior narrow.
 
-    def _run(self, cuts: list[Cut], size: int, borne: tuple[type[Exception], ...]) -> _Run:
+        Plain levels grow with the square of the distance, and a tilt's with the distance itself.
+        """
+        cone, whole = self.cone, joined(route.cuts)
+        if self._density.groups or len(cone.signed) or 2 * len(whole.rows) > self._density.degree:
+            return None
+        interior = Interior(cone, True)
+        if Interior(cone, False).depth() - interior.depth() < FAR + len(whole.rows) / 4:
+            return None
+        cuts = [Cut(cut.rows) for cut in route.cuts]
+        return _Route([*cuts, Cut(whole.rows[:0], whole.choices)], interior.rates())
+
+    def in_order(self, whole: Estimate) -> Estimate:
+        """A light run through the cuts in their given order, which only apportions the total."""
+        levels = 1 - whole.log10s()[-1] / math.log10(BROOD)
+        affordable = OPERATIONS_FOR_STEPS / (levels * (100 * self.cone.size + 1000))
+        size = 16 * math.ceil(min(max(affordable, 4 * SMALLEST_FAMILY), FAMILIES * whole.size) / 16)
+        self.budget.operations = OPERATIONS / 2 if whole.complete else 0
+        return self._run(_Route(self.cone.cuts), 1, size, LostError)
+
+    def _start(
+        self, families: int, size: int, rates: Floats | None
+    ) -> tuple[Floats, Density, float]:
+        """Points of the slice, their density, and the log of its integral over the prior's."""
+        cone, density = self.cone, self._density
+        if convex := self._slice:
+            self.budget.operations -= convex.start_cost * size * families
+            randoms = self._random.spawn(families)
+            starts = in_threads(lambda random: convex.start(size, random), randoms)
+            return np.hstack(starts), density, 0.0
+        points = cone.prior_draws(size * families, self._random)
+        if rates is None or len(cone.equalities):
+            return points, density, 0.0
+        points = cone.normalised(points / rates[:, None])
+        return points, density.tilted(rates), -float(cone.shapes @ np.log(rates))
+
+    def _run(self, route: _Route, families: int, size: int, *borne: type[Exception]) -> Estimate:
         """One run. A spent budget, or an error in `borne`, only cuts it short."""
+        points, density, offset = self._start(families, size, route.rates)
         population = Population(
-            self._density, self.cone.given, self._start(size), FAMILIES, self.budget, self._random
+            density, self.cone.given, points, families, self.budget, self._random
         )
-        logs = []
+        del points
+        logs: list[Floats] = []
+        tilted = route.rates is not None
         with (
-            progress("Measuring the volume", len(cuts)) as advance,
+            progress("Measuring the volume", len(route.cuts)) as advance,
             suppress(UndecidedError, *borne),
         ):
-            for cut in cuts:
+            if route.rates is not None:
+                population.tilt(route.rates)
+            for cut in route.cuts:
+                if tilted and cut is route.cuts[-1]:
+                    population.tilt(self._density.rates)
+                    tilted = False
                 population.enter(cut)
-                logs.append(population.log_shares())
+                logs.append(population.log_shares() + offset)
                 advance(1)
         entered = len(logs)
-        logs += [population.log_shares()] * (len(cuts) - entered)
+        # Under a tilt, what was found so far bounds nothing.
+        bound = np.zeros(families) if tilted else population.log_shares() + offset
         mixed = population.mixed and (self._slice is None or self._slice.mixed)
-        return _Run(np.array(logs), size, population.least_variance, mixed, entered)
+        logs += [bound] * (len(route.cuts) - entered)
+        return Estimate(
+            np.array(logs), size, entered, population.levels, population.least_variance, mixed
+        )

@@ -15,6 +15,7 @@ from surefoot.polytope.reweighting import Reweighting
 from surefoot.polytope.tableau import Tableau
 
 LANES = 64
+CACHED_FORMS = 400
 WINDOW = 10.0
 STEP_COST = 12
 OPERATIONS_A_CALL = 2e8
@@ -26,7 +27,7 @@ class Walk:
     """Gibbs steps along the directions of a tableau, fitted to the spread of `sample`.
 
     The forms are the coordinates, the cut's rows, its options' rows, and the density's sums,
-    of which the first is the total. With `screened`, rows that the sample stays far from are
+    the first being its exponent. With `screened`, rows that the sample stays far from are
     no forms, and are only checked after a move. `cost` counts the operations of one sweep.
     """
 
@@ -43,7 +44,9 @@ class Walk:
         self._powers[: cone.size], self._powers[self._total :] = cone.shapes - 1, density.powers
         self._checks, self._spans = _checks(cone, near)
 
-        values = self.values(sample)
+        # As many points a call as keep their forms in the processor's cache.
+        self.lanes = LANES * min(8, max(1, CACHED_FORMS // len(self._powers)))
+        values = self.values(sample, 1 / (density.rates @ sample))
         # The spread along the cone's rays counts too, or a narrow cone would look round.
         scales = np.sqrt(values.var(axis=1) + values.mean(axis=1) ** 2 / density.degree) + 1e-150
         scales[self._total :] = np.inf
@@ -53,7 +56,7 @@ class Walk:
         repeats = np.clip(np.round(hemmed / np.sort(hemmed)[len(hemmed) // 4]), 1, 16)
         self._visits = np.repeat(np.arange(len(hemmed)), repeats.astype(np.int64))
         self._windows = WINDOW * density.degree * scales[tableau.free]
-        self.cost = self._lay_out(tableau, scales) + cut.rows.size // 16
+        self.cost = self._lay_out(tableau, scales) + cut.rows.size // 16 + 10 * cone.size
         self._reweighting = Reweighting.fitted(density, cut, sample)
         if self._reweighting:
             self.cost += self._reweighting.cost
@@ -91,11 +94,19 @@ class Walk:
         )
         return int(costs[self._visits].sum())
 
-    def values(self, points: Floats) -> Floats:
-        return np.concatenate([points, self._rows @ points])
+    def values(self, points: Floats, factors: Floats | float = 1.0) -> Floats:
+        """Forms x points, with each point multiplied by its factor."""
+        values = np.empty((len(self._powers), points.shape[1]))
+        np.multiply(points, factors, out=values[: len(points)])
+        np.matmul(self._rows, values[: len(points)], out=values[len(points) :])
+        return values
 
     def moved(self, points: Floats, sweeps: int, random: np.random.Generator) -> Floats:
         """Each point after `sweeps` steps along every direction."""
+        if points.shape[1] > self.lanes:
+            blocks = (points[:, k : k + self.lanes] for k in range(0, points.shape[1], self.lanes))
+            return np.hstack([self.moved(block, sweeps, random) for block in blocks])
+        points = np.ascontiguousarray(points)
         if self._reweighting is None:
             return self._settled(self._swept(points, sweeps, random), points)
         for done in range(0, sweeps, 2):
@@ -104,34 +115,28 @@ class Walk:
         return points
 
     def _swept(self, points: Floats, sweeps: int, random: np.random.Generator) -> Floats:
-        moved, count = np.empty_like(points), len(self._visits)
-        work, column = np.zeros((kernels.WORK_ROWS, LANES)), np.zeros(len(self._powers))
-        places = np.arange(count * sweeps) % count
-        stride = max(1, int(OPERATIONS_A_CALL * count / (self.cost * LANES)))
-        radii = random.standard_gamma(self.density.degree, points.shape[1])
-        for first in range(0, points.shape[1], LANES):
-            lanes = slice(first, first + LANES)
-            values = np.ascontiguousarray(self.values(points[:, lanes] * radii[lanes]))
-            counter = int(random.integers(2**62))
-            # An order is as likely as its reverse, so the move is reversible, as `_settled` needs.
-            order, used = random.permutation(self._visits)[places], work
-            if values.shape[1] < LANES:
-                used = np.zeros((len(work), values.shape[1]))
-            for done in range(0, len(order), stride):
-                checkpoint()
-                kernels.walk(
-                    values, order[done : done + stride], self._bounds, self._forms, self._slopes,
-                    self._rates, self._windows, self._powers, self._checks, self._spans,
-                    counter + done * 2**16, used, column,
-                )  # fmt: skip
-            moved[:, lanes] = values[: self.cone.size]
-        return moved
+        lanes = points.shape[1]
+        radii = random.standard_gamma(self.density.degree, lanes)
+        values = self.values(points, radii / (self.density.rates @ points))
+        work, column = np.zeros((kernels.WORK_ROWS, lanes)), np.zeros(len(values))
+        # An order is as likely as its reverse, so the move is reversible, as `_settled` needs.
+        order = np.tile(random.permutation(self._visits), sweeps)
+        stride = max(1, int(OPERATIONS_A_CALL * len(self._visits) / (self.cost * lanes)))
+        for done in range(0, len(order), stride):
+            checkpoint()
+            kernels.walk(
+                values, order[done : done + stride], self._bounds, self._forms, self._slopes,
+                self._rates, self._windows, self._powers, self._checks, self._spans,
+                int(random.integers(2**62)), work, column,
+            )  # fmt: skip
+        return values[: self.cone.size]
 
     def _settled(self, moved: Floats, before: Floats) -> Floats:
         """Points that crossed a screened row, or a wall by rounding, stay where they were."""
         moved = self.cone.normalised(moved)
-        inside = self.cone.contains(moved) & (margin(self.cut, moved) > 0)
-        return moved if inside.all() else np.where(inside, moved, before)
+        outside = ~(self.cone.contains(moved) & (margin(self.cut, moved) > 0))
+        moved[:, outside] = before[:, outside]
+        return moved
 
 
 def _checks(cone: Cone, cut: Cut) -> tuple[Ints, Ints]:
