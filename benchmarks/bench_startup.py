@@ -1,5 +1,6 @@
 """How long a whole command takes, beside merely importing a library."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -9,11 +10,15 @@ from benchmarks.harness import Row, timed
 from surefoot.study.examples import copy_example
 
 SUREFOOT = Path(sys.executable).with_name("surefoot")
+# An installed package has its bytecode, as NumPy and cvxpy do here; a checkout may not yet.
+WARM = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 
 
 def seconds(*command):
     """The best of several runs, so caches are warm."""
-    return timed(lambda: subprocess.run(command, check=True, capture_output=True), repeats=5)[0]
+    return timed(
+        lambda: subprocess.run(command, check=True, capture_output=True, env=WARM), repeats=5
+    )[0]
 
 
 def rows():

@@ -28,6 +28,12 @@ def test_users_text_stays_text(chart):
     assert isinstance(chart, charts.Coverage) or any(AWKWARD in text for text in shown)
 
 
+@pytest.mark.filterwarnings("ignore:Glyph")
+def test_a_figure_drawn_later_does_not_read_dollars_as_mathematics():
+    for chart in CHARTS:
+        figure(chart).draw_without_rendering()
+
+
 def test_a_sample_never_reads_as_a_proof():
     shares, proved = np.array([[1.0, 1.0], [0.0, 1.0]]), np.eye(2, dtype=bool)
     shown = texts(charts.PairMatrix("Pairs", ["A", "B"], shares, proved))

@@ -42,11 +42,12 @@ def test_html_keeps_text_as_text(tmp_path):
 
 def test_a_workbook_keeps_text_as_text(tmp_path):
     sf.write_report(Awkward(), tmp_path / "r.xlsx")
-    rows = CalamineWorkbook.from_path(tmp_path / "r.xlsx").get_sheet_by_index(1).to_python()
+    book = CalamineWorkbook.from_path(tmp_path / "r.xlsx")
+    rows = book.get_sheet_by_index(1, load_merged_cells=False).to_python()
     assert rows[:2] == [[FORMULA, "Share"], [FORMULA, 1]]
-    with zipfile.ZipFile(tmp_path / "r.xlsx") as book:
-        assert not any(b"<f>" in book.read(name) for name in book.namelist() if ".xml" in name)
-        assert b"&gt; 99.9%" in book.read("xl/styles.xml")
+    with zipfile.ZipFile(tmp_path / "r.xlsx") as parts:
+        assert not any(b"<f>" in parts.read(name) for name in parts.namelist() if ".xml" in name)
+        assert b"&gt; 99.9%" in parts.read("xl/styles.xml")
 
 
 @pytest.mark.parametrize("kind", ["ranking", "scenario"])

@@ -1,5 +1,6 @@
 """Files as people save them give the numbers of a clean file, or a message that names the cell."""
 
+import io
 import zipfile
 
 import numpy as np
@@ -41,6 +42,7 @@ SAVED = {
     "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "title": f"Cars, as tested in May\nAuthor,Lee\n\n{CLEAN}",
     "padded title": f"sep=;\nCars;;\n;;\n{EUROPEAN}",
+    "trailing delimiter": CLEAN.replace("-9.6", "-9.6,"),
     "empty rows": CLEAN.replace("\n", "\n,,\n\n"),
     "stray spaces and case": CLEAN.replace(",", " , ").replace("price", "PRICE"),
     "decomposed accent": CLEAN.replace("ë", "e\u0308"),
@@ -111,6 +113,7 @@ def test_one_column_of_decimal_commas(read):
     ("text", "words"),
     [
         (CLEAN.replace("39150", "39,150"), r"row 3 \(Golf\) has 4 cells"),
+        ("name,price,notes\nA,1,\nB,39,150,\nC,2,x\n", r"row 3 \(B\) has 4 cells"),
         (CLEAN.replace("BMW 520", " golf"), "row 4.*duplicate of the name in row 3"),
         (CLEAN.replace("Golf", ""), "row 3.*name is missing"),
         (CLEAN.replace("Golf", '"Golf'), "row 3 opens a quote"),
@@ -146,7 +149,7 @@ def test_workbook_with_a_cover_and_a_title(read, tmp_path):
         read(None, "t.xlsx", sheet="2025")
 
 
-def test_open_document(read, tmp_path):
+def test_open_document(read):
     def cell(value):
         if isinstance(value, str):
             return f'<table:table-cell office:value-type="string" office:string-value="{value}"/>'
@@ -154,11 +157,21 @@ def test_open_document(read, tmp_path):
 
     rows = [["name", "price", "fuel"], *([n, *v] for n, v in zip(NAMES, NUMBERS, strict=True))]
     body = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
-    with zipfile.ZipFile(tmp_path / "t.ods", "w") as file:
+    padding = '<table:table-row table:number-rows-repeated="1000000">{}</table:table-row>'
+    wide = '<table:table-cell table:number-columns-repeated="90" {}/>'
+    assert_clean(read(open_document(body + padding.format(wide.format(""))), "t.ods"))
+    full = padding.format(wide.format('office:value-type="float" office:value="1"'))
+    with pytest.raises(LimitError, match="cells in the sheets"):
+        read(open_document(body + full), "t.ods")
+
+
+def open_document(rows):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as file:
         file.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         file.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        file.writestr("content.xml", f'<table:table table:name="S">{body}</table:table>')
-    assert_clean(read(None, "t.ods"))
+        file.writestr("content.xml", f'<table:table table:name="S">{rows}</table:table>')
+    return data.getvalue()
 
 
 def test_parquet_and_npy(read, tmp_path):

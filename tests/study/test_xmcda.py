@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 import surefoot as sf
+from surefoot.study.examples import copy_example
 from surefoot.study.xmcda.exporting import NAMESPACE, export_study
 from surefoot.study.xmcda.importing import import_folder
 from tests.shared import shared
@@ -95,6 +96,15 @@ def test_an_export_comes_back_the_same(tmp_path, kind, old, new):
     before, after = (sf.run(p, only="relations").to_dict() for p in (path, tmp_path / "back.toml"))
     assert (before["necessary"], before["possible"]) == (after["necessary"], after["possible"])
     assert sf.run(tmp_path / "back.toml", only="relations").kind == kind
+
+
+def test_new_alternatives_come_back_too(tmp_path):
+    path = copy_example("suppliers", tmp_path)
+    export_study(path, tmp_path / "out")
+    import_folder(tmp_path / "out", tmp_path / "back.toml")
+    before, after = (sf.run(p, only="classes").to_dict() for p in (path, tmp_path / "back.toml"))
+    assert len(after["files"]) == 2
+    assert before["classes"] == after["classes"]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that `--help` is quick."""
 
+import atexit
 import gc
 import io
 import os
@@ -50,8 +51,10 @@ def _dispatch(arguments: Sequence[str] | None) -> int:
 
 
 def _suit_process() -> None:
-    # Imports make most of a short run's objects, and collecting among them finds nothing.
-    gc.set_threshold(200_000, 20, 20)
+    # Imports make most of a short run's objects, and collecting among them finds nothing,
+    # whether on the way or at the exit.
+    gc.set_threshold(1_000_000, 20, 20)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

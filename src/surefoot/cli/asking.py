@@ -76,6 +76,7 @@ def _meter(share: float) -> str:
 
 def _reply(labels: list[str]) -> str:
     """A command, or the position of the chosen answer."""
+    say()
     for number, label in enumerate(labels, 1):
         say(f"  {number}  {label}")
     say("  " + "   ".join(f"{command[0]}  {command}" for command in _COMMANDS))

@@ -34,8 +34,9 @@ def show(result: Result, as_json: bool = False, kind: str | None = None) -> None
     """`kind` is for a result that comes from no study, and so has no stamp of its own."""
     warn(getattr(result, "warnings", ()))
     if as_json:
-        stamp = {"format": FORMAT, "kind": kind, "version": __version__, "warnings": []}
-        print(json.dumps(stamp | result.to_dict(), allow_nan=False), flush=True)
+        stamp = {"format": FORMAT, "kind": kind, "version": __version__}
+        found = {**stamp, "warnings": [], **result.to_dict()}
+        print(json.dumps(found, allow_nan=False), flush=True)
     else:
         say(as_text(result.describe(), min(shutil.get_terminal_size((WIDTH, 0)).columns, WIDTH)))
 

@@ -37,7 +37,9 @@ def cell_text(cell: Cell | Percent) -> str:
     if isinstance(cell, Integral):
         return f"{cell:,}"
     if isinstance(cell, float):
-        return f"{cell:,.0f}" if 1e5 <= abs(cell) < 1e15 else f"{cell + 0.0:,.5g}"
+        # A short number was probably typed, and rounding it could hide a difference.
+        digits = 9 if float(f"{cell:.9g}") == cell else 5
+        return f"{cell:,.0f}" if 10**digits <= abs(cell) < 1e15 else f"{cell + 0.0:,.{digits}g}"
     return "" if cell is None else printable(str(cell))
 
 

@@ -59,7 +59,7 @@ def _outline(axes: Axes, possible: Bools) -> None:
     """A frame around each unbroken run of possible places."""
     changes = np.diff(np.pad(possible, ((0, 0), (1, 1))).astype(int))
     (rows, starts), (_, ends) = np.nonzero(changes == 1), np.nonzero(changes == -1)
-    for row, start, end in zip(rows, starts, ends, strict=True):
+    for row, start, end in np.column_stack([rows, starts, ends]).tolist():
         frame = Rectangle((start - 0.5, row - 0.38), end - start, 0.76, fill=False, zorder=3)
         frame.set(color=canvas.MUTED, linewidth=0.6, clip_on=False, in_layout=False)
         frame.set_gid(f"span-{row}-{start}-{end - 1}")

@@ -98,9 +98,11 @@ def _delimiter(texts: list[str], source: TableSource, bare: bool) -> str:
     # CleverCSV is slow to load, and only needed where there is a choice to make.
     from clevercsv import Detector
 
+    # Its time grows much faster than the length of a cell, so long cells and lines are cut.
+    sample = [re.sub(r'([^,;\t|"]{40})[^,;\t|"]+', r"\1", text[:20_000]) for text in sample]
     while len(sample) > 3 and sum(map(len, sample)) > 20_000:
         sample.pop()
-    dialect = Detector().detect("\n".join(sample)[:200_000], delimiters=present)
+    dialect = Detector().detect("\n".join(sample), delimiters=present)
     if dialect is None or not dialect.delimiter:
         raise InputError('it is unclear what parts the cells. Say so, as in delimiter = ";".')
     return str(dialect.delimiter)

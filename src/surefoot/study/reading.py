@@ -1,5 +1,6 @@
 """The one way from a file to a table, for alternatives, scenarios and constants alike."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -58,8 +59,14 @@ def read_table(
 
 def _check_widths(rows: Lines, lines: Sequence[int], width: int) -> None:
     """A stray delimiter shifts a row's values into the wrong columns."""
-    for index, count in enumerate(rows.widths()):
-        if count > width and any(cell.strip() for cell in rows[index][width:]):
+    widths = rows.widths()
+    [(usual, _)] = Counter(widths).most_common(1)
+    # An extra empty cell is harmless, unless it could be the last column's own, pushed aside.
+    harmless = max(widths) > width and all(width - 1 in filled(row) for row in rows[:SAMPLE_ROWS])
+    for index, count in enumerate(widths):
+        if count > width and (
+            any(cell.strip() for cell in rows[index][width:]) or not (harmless or count <= usual)
+        ):
             raise InputError(
                 f"row {lines[index]} ({rows[index][0].strip():.60}) has {count} cells, where "
                 f"{width} are expected. Put quotes around a cell that holds the delimiter, "

@@ -73,15 +73,19 @@ class Table:
 
     def numbers(self, names: Sequence[str]) -> Floats:
         """The columns as finite numbers, rows x names."""
-        wanted = [self.position(name) for name in names]
-        values = self._at_once(wanted)
-        if values is None or not np.isfinite(values).all():
-            values = np.empty((len(self), len(wanted)))
-            for place, column in enumerate(wanted):
-                checkpoint()
-                values[:, place] = self._column(column)
+        values = self._numbers([self.position(name) for name in names])
         self._refuse_totals(values)
         return values
+
+    def _numbers(self, columns: Sequence[int]) -> Floats:
+        """Halving keeps the slow reading, cell by cell, to the columns that need it."""
+        checkpoint()
+        values = self._at_once(columns) if columns else np.empty((len(self), 0))
+        if values is not None and np.isfinite(values).all():
+            return values
+        if half := len(columns) // 2:
+            return np.hstack([self._numbers(columns[:half]), self._numbers(columns[half:])])
+        return np.array(self._column(columns[0]), dtype=float)[:, None]
 
     def _refuse_totals(self, values: Floats) -> None:
         """The name alone is not enough, since Total may be one of the alternatives."""

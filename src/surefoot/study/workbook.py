@@ -61,12 +61,32 @@ def _check_expansion(path: Path) -> None:
         check_limit("bytes in the unpacked workbook", unpacked, MOST_UNPACKED_BYTES)
         for name in archive.namelist():
             if name.startswith("xl/worksheets/") and name.endswith(".xml"):
-                xml = archive.read(name)
-                height = max(map(int, re.findall(rb'row r="(\d{1,9})"', xml)), default=0)
-                far = set(re.findall(rb' r="([A-Z]{2,3})\d', xml))
-                width = max(map(_column_number, far), default=26)
-                check_limit("cells in the sheet", height * width, MOST_CELLS)
+                check_limit("cells in the sheet", _excel_extent(archive.read(name)), MOST_CELLS)
+            elif name == "content.xml":
+                check_limit("cells in the sheets", _open_extent(archive.read(name)), MOST_CELLS)
+
+
+def _excel_extent(xml: bytes) -> int:
+    """Rows times columns, up to the last cell that holds a value."""
+    rows = re.findall(rb' r="[A-Z]{1,3}(\d{1,9})"[^<>/]*>', xml)
+    far = set(re.findall(rb' r="([A-Z]{2,3})\d+"[^<>/]*>', xml))
+    return max(map(int, rows), default=0) * max(map(_column_number, far), default=26)
 
 
 def _column_number(letters: bytes) -> int:
     return int(sum((letter - 64) * 26**power for power, letter in enumerate(letters[::-1])))
+
+
+def _open_extent(xml: bytes) -> int:
+    """The same for all of OpenDocument's sheets, where one tag can stand for a million rows."""
+    cells = 0
+    for sheet in re.split(rb"<table:table[\s>]", xml):
+        row = column = height = width = 0
+        for tag in re.finditer(rb"<table:(?:covered-)?table-(row|cell)(?!-|s)([^<>]*)>", sheet):
+            repeated = re.search(rb"-repeated=.(\d{1,18})", tag[2])
+            count = int(repeated[1]) if repeated else 1
+            row, column = (row + count, 0) if tag[1] == b"row" else (row, column + count)
+            if b"value" in tag[2]:
+                height, width = row, max(width, column)
+        cells += height * width
+    return cells

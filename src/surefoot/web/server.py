@@ -7,6 +7,7 @@ import threading
 import webbrowser
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 
 import uvicorn
@@ -49,6 +50,9 @@ def serve(study: Path | None, port: int, browser: bool) -> None:
         with located(str(study)):
             study_text(study)
         folder, opened = study.resolve().parent, study.resolve().name
+    # Libraries with circular imports can fail to load when two threads start on them at once.
+    for module in ("preference.ranking", "study.scenario"):
+        import_module(f"surefoot.{module}")
     with serving(folder, opened, port) as address:
         print(f"Surefoot is at {address}\nPress Ctrl-C to stop. Every change is saved.", flush=True)
         if browser and sys.stdout.isatty():

@@ -7,7 +7,6 @@ from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from surefoot.core.blocks import listed
-from surefoot.core.errors import InputError, located
 from surefoot.core.render import printable
 from surefoot.preference.names import Names
 from surefoot.preference.statements import Comparison, Example, Parser, Statement
@@ -17,11 +16,11 @@ from surefoot.study.editing import spelt
 from surefoot.study.preference import SortingKeys, criteria_columns, preference_keys
 from surefoot.study.running import problem_of
 from surefoot.study.saving import write_new
-from surefoot.study.xmcda.structure import OWN_PREFIX
+from surefoot.study.xmcda.structure import OWN_PREFIX, SIDE_TABLES
 
 NAMESPACE = "http://www.decision-deck.org/2021/XMCDA-4.0.0"
 _CONCEPTS = {">": "strong", ">=": "weak", "=": "indif"}
-_STANDARD_KEYS = {"table", "criteria", "statements", "classes", "examples", "asked"}
+_STANDARD_KEYS = {"table", "criteria", "statements", "classes", "examples", "asked", *SIDE_TABLES}
 
 
 def export_study(path: Path, folder: Path) -> list[str]:
@@ -29,10 +28,7 @@ def export_study(path: Path, folder: Path) -> list[str]:
     study = Study.open(path)
     problem_of(study)
     keys = preference_keys(study)
-    with located(str(path)):
-        for key in {"new", "profiles"} & keys.model_fields_set:
-            raise InputError(f"{key}: exporting a second table is not supported. Remove the key.")
-        names, columns = criteria_columns(study, keys.table, keys, "table")
+    names, columns = criteria_columns(study, keys.table, keys, "table")
     criteria = {
         name: dict(given) if isinstance(given, dict) else {"direction": given}
         for name, given in keys.criteria.items()
@@ -53,6 +49,10 @@ def export_study(path: Path, folder: Path) -> list[str]:
     if isinstance(keys, SortingKeys):
         examples = dict(zip(names, columns[keys.examples], strict=True)) if keys.examples else {}
         files |= _classes(classes, names, examples, rest)
+    for key in SIDE_TABLES:
+        if source := getattr(keys, key, None):
+            files[key] = [_performances(*criteria_columns(study, source, keys, key))]
+            files[key][0].set("id", OWN_PREFIX + key)
     own = {key: value for key, value in study.keys.items() if key not in _STANDARD_KEYS}
     own |= {
         "statements": list(rest),
@@ -62,7 +62,7 @@ def export_study(path: Path, folder: Path) -> list[str]:
     files["parameters"] = [_parameters(own)]
     documents = {name: [each for each in parts if len(each)] for name, parts in files.items()}
     write_new({folder / f"{name}.xml": _xml(parts) for name, parts in documents.items() if parts})
-    note = "XMCDA has no standard form for all of {}, so other tools will ignore parameters.xml."
+    note = "Other tools will ignore parameters.xml, which holds what XMCDA has no form for ({})."
     return [note.format(listed(list(own)))] if own else []
 
 

@@ -17,7 +17,7 @@ from surefoot.study.preference import build
 from surefoot.study.saving import write_new
 from surefoot.study.xmcda import evidence, structure
 from surefoot.study.xmcda.elements import Part, read_parts
-from surefoot.study.xmcda.structure import Found
+from surefoot.study.xmcda.structure import Found, Rows
 
 
 def _left_out(part: Part, found: Found) -> None:
@@ -51,12 +51,15 @@ def import_folder(folder: Path, path: Path) -> list[str]:
     """Write the study at `path` and its table beside it. Returns warnings."""
     with located(str(folder)):
         found = _read(folder)
-        table_name = f"{path.stem}-table.csv" if path.suffix == ".csv" else f"{path.stem}.csv"
-        table, text = _table(found), _study(found, table_name)
+        tables = {"table": found.rows, **found.side_tables}
+        names = {key: f"{path.stem}-{key}.csv" for key in tables}
+        files = {names[key]: _table(rows, list(found.criteria)) for key, rows in tables.items()}
+        text = _study(found, names)
+        # Only a study that loads is written.
         with tempfile.TemporaryDirectory() as trial:
-            Path(trial, table_name).write_bytes(table)
+            write_new({Path(trial, name): data for name, data in files.items()})
             build(Study(Path(trial, path.name), text, confined=True))
-    write_new({path.with_name(table_name): table, path: text.encode()})
+    write_new({path.with_name(name): data for name, data in files.items()} | {path: text.encode()})
     return found.warnings
 
 
@@ -102,23 +105,25 @@ def _settle_margin(found: Found) -> None:
         )
 
 
-def _table(found: Found) -> bytes:
+def _table(rows: Rows, criteria: list[str]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["id" if "id" not in found.criteria else "alternative", *found.criteria])
-    for name, cells in found.rows.items():
-        for criterion in found.criteria:
+    writer.writerow(["alternative" if "id" in criteria else "id", *criteria])
+    for name, cells in rows.items():
+        for criterion in criteria:
             if not isinstance(cells.get(criterion), float | str):
                 raise InputError(
                     f"the performance of {name!r} on {criterion!r} is missing, or is not one "
                     "number or label. Fill it in."
                 )
-        writer.writerow([name, *(tidy(cells[criterion]) for criterion in found.criteria)])
+        writer.writerow([name, *(tidy(cells[criterion]) for criterion in criteria)])
     return text.getvalue().encode()
 
 
-def _study(found: Found, table: str) -> str:
-    keys: dict[str, Any] = {"classes": found.worst_first()} if found.classes else {}
+def _study(found: Found, tables: dict[str, str]) -> str:
+    reading = {"encoding": "utf-8", "delimiter": ",", "decimal": "."}
+    keys: dict[str, Any] = {key: {"file": name, **reading} for key, name in tables.items()}
+    keys |= {"classes": found.worst_first()} if found.classes else {}
     keys |= found.keys
     statements = [*found.statements, *keys.pop("statements", [])]
     lines = [
@@ -126,7 +131,6 @@ def _study(found: Found, table: str) -> str:
         *(f"# {printable(' '.join(warning.split()))}" for warning in found.warnings),
         f"format = {FORMAT}",
         f'kind = "{"sorting" if found.classes else "ranking"}"',
-        f"table = {spelt(table)}",
         *(f"{spelt_key(key)} = {spelt(value)}" for key, value in keys.items()),
         "statements = [",
         *(f"  {spelt(statement)}," for statement in statements),

@@ -20,13 +20,17 @@ from surefoot.study.xmcda.elements import (
 
 # Parameters that carry what XMCDA has no element for, as the TOML of a study's key.
 OWN_PREFIX = "surefoot."
+SIDE_TABLES = ("new", "profiles")
+
+Rows = dict[str, dict[str, Value | None]]
 
 
 @dataclass
 class Found:
     """A study, as far as the files have told it."""
 
-    rows: dict[str, dict[str, Value | None]] = field(default_factory=dict)
+    rows: Rows = field(default_factory=dict)
+    side_tables: dict[str, Rows] = field(default_factory=dict)
     criteria: dict[str, dict[str, Any]] = field(default_factory=dict)
     ranges: dict[str, list[float]] = field(default_factory=dict)
     classes: dict[str, float] = field(default_factory=dict)
@@ -102,15 +106,18 @@ def categories(part: Part, found: Found) -> None:
 
 
 def performances(part: Part, found: Found) -> None:
-    listed, given = bool(found.criteria), set()
+    listed, given, rows = bool(found.criteria), set(), found.rows
+    for key in SIDE_TABLES:
+        if part.element.get("id") == OWN_PREFIX + key:
+            rows = found.side_tables.setdefault(key, {})
     for row in entries(part.element):
         name = ids(row, "alternativeID")[0]
         if ("alternative", name) in found.inactive:
             continue
-        if name in given or any(found.rows.get(name, ())):
+        if name in given or rows.get(name):
             raise InputError(f"{name!r} has two rows of performances. Keep one.")
         given.add(name)
-        cells = found.rows.setdefault(name, {})
+        cells = rows.setdefault(name, {})
         for cell in row.iter("performance"):
             criterion = ids(cell, "criterionID")[0]
             cells[criterion] = value_of(cell)
