@@ -210,3 +210,18 @@ def test_coverage_against_the_exact_risk(rho):
         short += risk > sf.risk_bounds(decision.complexity // 4, 60, beta).upper
     assert 0 < missed <= beta * runs
     assert short > 2 * missed
+
+
+@pytest.mark.parametrize("dust", [1e-17, 1e-12, 1e-9, 1e-5])
+@pytest.mark.parametrize("mixed_units", [False, True])
+def test_dust_in_the_constants_does_not_mislead_the_scaling(dust, mixed_units):
+    generator, size = np.random.default_rng(0), 20
+    root = np.eye(size) + dust * np.triu(generator.normal(size=(size, size)))
+    aim, rows = generator.normal(1, 1, size) * np.tile([1, dust], 10), generator.random((200, size))
+    units = 10.0 ** generator.integers(-6, 7, size) if mixed_units else np.ones(size)
+    x, a = cp.Variable(size), cp.Parameter(size)
+    best = cp.Problem(cp.Minimize(cp.sum_squares(root @ (x - aim))), [rows @ x <= 2]).solve()
+    cost = cp.Minimize(cp.sum_squares(root @ (x / units - aim)))
+    decision = ScenarioProgram(cost, [a @ (x / units) <= 2], [x / units <= 1e9]).solve({a: rows})
+    assert decision.cost == pytest.approx(best, rel=1e-6)
+    assert decision.complexity == (rows @ x.value > 2 - 1e-6).sum()

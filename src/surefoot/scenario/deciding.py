@@ -6,6 +6,7 @@ import numpy as np
 
 from surefoot.bounds import certificate
 from surefoot.core.blocks import counted
+from surefoot.scenario.calibration import check_sound
 from surefoot.scenario.decision import Decision, Judge
 from surefoot.scenario.diagnosis import infeasibility, unboundedness
 from surefoot.scenario.passes import Optimum
@@ -35,6 +36,7 @@ def decide(
         raise infeasibility(optimum)
     if found.status is Status.UNBOUNDED:
         raise unboundedness(optimum, count)
+    check_sound(found)
     support, model = find_support(optimum), setting.model
     reason = _why_no_lower_bound(support, setting.integer)
     assumptions = (
@@ -51,7 +53,7 @@ def decide(
         candidates=promise.candidates,
         assumptions=assumptions,
     )
-    violation = setting.excess(found.x, pool.rows[support.violated]).clip(0).sum()
+    violation = setting.total_violation(found.x, pool.rows[support.violated])
     share = min(_SHOWN / count, 1.0)
     ordinary = survey.sample[evenly(len(survey.sample), _SHOWN)]
     holding = np.setdiff1d(support.members, support.violated, assume_unique=True)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import cvxpy as cp
@@ -99,15 +100,15 @@ class Blocks:
             return
         with _CVXPY:
             parameters = self._parameters(survey)
-            try:
+            # Some atoms insist on seeing numbers.
+            with suppress(ValueError):
                 violation, constraints, plain = self._write(parameters)
-            except ValueError:  # An atom that insists on seeing numbers.
-                return
-            if all(each.is_dcp(dpp=True) for each in constraints):
-                self._template = Reading(
-                    violation, constraints, plain, [violation], parameters, model.layout.size
-                )
-            self.convex = self.convex or all(each.is_dcp() for each in constraints)
+                self.convex = self.convex or all(each.is_dcp() for each in constraints)
+                if all(each.is_dcp(dpp=True) for each in constraints):
+                    size = model.layout.size
+                    self._template = Reading(
+                        violation, constraints, plain, [violation], parameters, size
+                    )
 
     def forms(self, rows: Floats) -> list[Form]:
         if not len(rows):

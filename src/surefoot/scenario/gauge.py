@@ -18,13 +18,15 @@ class Gauge:
 
     Above `noise` a value is more than rounding. Above `tolerance` it is a violation. Both follow
     how much the row varies between scenarios, so no offset or change of units can hide a violation.
-    `offset` says that a row's variation is tiny beside its terms.
+    `offset` says that a row's variation is tiny beside its terms, and `blurred` that it is lost in
+    the noise.
     """
 
     noise: Floats
     tolerance: Floats
     most: Floats
     offset: bool
+    blurred: bool
 
     def scores(self, margins: Floats) -> Floats:
         """Each scenario's worst row, in tolerances: above 1 it is violated."""
@@ -79,7 +81,9 @@ def take_gauge(
         varies & (spread < 1e-4 * local) & (np.maximum(widest.max(axis=0), level) < 0.03 * local)
     )
     most = 1e-5 * unit + 10 * accuracy * np.abs(near).max(axis=0) + 1e-13 * np.abs(far).max(axis=0)
-    return Gauge(noise, noise + accuracy * unit, most, bool(offset.any())).allowing(here[typical:])
+    blurred = varies & (noise > 1e-2 * unit) & (unit < 1e-6 * local)
+    gauge = Gauge(noise, noise + accuracy * unit, most, bool(offset.any()), bool(blurred.any()))
+    return gauge.allowing(here[typical:])
 
 
 def _finite(values: Floats) -> Floats:

@@ -18,7 +18,6 @@ from surefoot.scenario.start import (
     pilot,
     runs_away,
     solve_table,
-    total_violation,
 )
 from surefoot.scenario.survey import Pool
 from surefoot.scenario.working_set import Settled, highest
@@ -136,5 +135,5 @@ def _scan_part(
     certain = positive + len(violated) // 4 if every else positive - len(violated)
     kept = highest(scores, certain + int(spare * len(rows)) + 16)
     far_out = setting.price is not None and not every
-    total = total_violation(setting, x, rows[violated]) if far_out else 0.0
+    total = setting.total_violation(x, rows[violated]) if far_out else 0.0
     return _Scan(Pool(start + kept, rows[kept]), start + violated, total)

@@ -62,7 +62,13 @@ class Reading:
         try:
             with warnings.catch_warnings(action="ignore"):
                 data = problem.get_problem_data(cp.CLARABEL, canon_backend="COO")[0]
-        except (cp.SolverError, cp.DCPError, ValueError, NotImplementedError) as error:
+        except (
+            cp.SolverError,
+            cp.DCPError,
+            ValueError,
+            NotImplementedError,
+            AssertionError,
+        ) as error:
             raise InputError(f"The program cannot be put in conic form: {error}") from error
         compiled, self._cones = data["param_prob"], _cones(data["dims"])
         place, total = _columns(compiled, first, last)

@@ -10,12 +10,13 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
-from surefoot.core.arrays import Floats, Ints
+from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.scenario.forms import Shared
 from surefoot.scenario.reading import Form
 from surefoot.scenario.rotation import unit_rows
 from surefoot.solvers.cones import NONNEGATIVE, Cones, inequalities
 
+_FIRM = 1e4  # An entry of this weight is never taken for dust.
 _TAME = 9  # Numbers within 2 to this power of 1 need no scaling.
 
 
@@ -24,12 +25,19 @@ class Scaling:
     """A column's value is its origin plus its size times the solver's number.
 
     Sizes are powers of two, which keeps exact data exact. `own_*` serve every scenario's block.
+    A `doubtful` scaling leaves some numbers far from 1.
     """
 
     origin: Floats
     size: Floats
     own_origin: Floats
     own_size: Floats
+    doubtful: bool = False
+
+    def plain(self) -> "Scaling":
+        """The user's own units."""
+        shared, own = len(self.size), len(self.own_size)
+        return Scaling(np.zeros(shared), np.ones(shared), np.zeros(own), np.ones(own))
 
     def of_block(self, own: int) -> tuple[Floats, Floats]:
         if own == len(self.own_size):
@@ -46,39 +54,58 @@ def fit_scaling(
     relaxed: bool,
     origin: Floats | None = None,
     seen: Floats | None = None,
+    wary: bool = True,
 ) -> Scaling:
     """Fit the logarithms of all entries by a row's size less a column's (Curtis and Reid).
 
     `origin` and `seen` (known distances from it, or 0) cover the shared columns and then a block's
-    own. `whole` columns keep size 1.
+    own. `whole` columns keep size 1. A `wary` fit starts by taking tiny entries for dust; the other
+    kind starts by believing the scenarios' entries.
     """
-    base, block = shared.form, _alike(blocks)
-    common = len(shared.cost)
-    total = common + block.own
-    moved = origin is not None
+    block, common = _alike(blocks), len(shared.cost)
+    total, moved = common + block.own, origin is not None
     origin = np.zeros(total) if origin is None else origin
-    decision = common - base.own
-    column = np.where(block.column < decision, block.column, block.column + base.own)
-    limits = block.limits.copy()
-    np.subtract.at(limits.T, block.row, (block.values * origin[column]).T)
     table = _Entries(total)
-    # A loose bound says little about a variable's size, and a price little more.
-    trust = np.where((base.cones["kind"] == NONNEGATIVE) | moved, 1e-3, 0.3)
-    kept = base.limits[0] * (base.cones["rotated"] | (not moved))
-    trust[base.cones["rotated"]] = 1
-    table.add(base.cones, (base.row, base.column, base.values[0], 1.0), (kept, trust))
-    table.add(inequalities(1), (0 * np.arange(common), np.arange(common), shared.cost, 0.01))
-    priced = 1.0 * (relaxed | (column < total - 1))
-    entries = (block.row, column, typical_size(np.abs(block.values)), priced)
-    table.add(block.cones, entries, (typical_size(np.abs(limits)), 1.0))
+    _add_shared(table, shared, moved)
+    column = np.where(block.column < common - shared.form.own, 0, shared.form.own) + block.column
+    weights = (1.0 if wary else _FIRM) * (relaxed | (column < total - 1))
+    entries = (block.row, column, typical_size(np.abs(block.values)), weights)
+    table.add(block.cones, entries, _block_limits(block, origin[column] if moved else None))
     anchors = np.zeros(total) if seen is None else seen.copy()
     anchors[whole] = 1
-    if len(known := np.flatnonzero(anchors)):
-        entries = (np.arange(len(known)), known, np.ones(len(known)), np.full(len(known), 100.0))
-        table.add(inequalities(len(known)), entries, (anchors[known], 100.0))
-    size = np.exp2(table.column_logs(force=moved or seen is not None).round())
+    if count := len(known := np.flatnonzero(anchors)):
+        pins = (np.arange(count), known, np.ones(count), _FIRM)
+        table.add(inequalities(count), pins, (anchors[known], _FIRM))
+    logs, doubtful = table.column_logs(moved or seen is not None, wary)
+    size = np.exp2(logs.round())
     size[whole] = 1
-    return Scaling(origin[:common], size[:common], origin[common:], size[common:])
+    return Scaling(origin[:common], size[:common], origin[common:], size[common:], doubtful)
+
+
+def _add_shared(table: "_Entries", shared: Shared, moved: bool) -> None:
+    """Entries tie the sizes together. Costs and limits say much less, and loose limits least."""
+    form, columns = shared.form, np.arange(len(shared.cost))
+    limits, rotated = form.limits[0], form.cones["rotated"]
+    loose = (form.cones["kind"] == NONNEGATIVE) & (limits > 0)
+    trust = np.where(rotated, 1, np.where(loose, 1e-5, 2e-3) / max(np.count_nonzero(limits), 1))
+    entries = (form.row, form.column, form.values[0], 1.0)
+    table.add(form.cones, entries, (limits * (rotated | (not moved)), trust))
+    table.add(inequalities(1), (0 * columns, columns, shared.cost, 0.01))
+    if shared.quadratic is not None:
+        roots = np.sqrt(shared.quadratic.diagonal().clip(0))
+        table.add(inequalities(1), (0 * columns, columns, roots, 0.01))
+
+
+def _block_limits(block: Form, origin: Floats | None) -> tuple[Floats, Floats]:
+    """The size of each limit, and its weight. About a solution, only their variation counts."""
+    limits, rotated = block.limits.copy(), block.cones["rotated"]
+    varies = np.ptp(limits, axis=0) > 0
+    varies[block.row[np.ptp(block.values, axis=0) > 0]] = True
+    if origin is not None:
+        np.subtract.at(limits.T, block.row, (block.values * origin).T)
+        limits -= np.median(limits, axis=0) * ~rotated
+    trust = np.where(rotated, 1, np.where(varies, 0.05, 2e-3 / len(varies)))
+    return typical_size(np.abs(limits)), trust
 
 
 def _alike(blocks: Sequence[Form]) -> Form:
@@ -123,24 +150,46 @@ class _Entries:
             part[3], part[4] = np.abs(value), weight
             self._parts.append(part)
 
-    def column_logs(self, force: bool) -> Floats:
+    def column_logs(self, force: bool, wary: bool) -> tuple[Floats, bool]:
+        """The logarithm of each column's size, and whether some entry fits badly."""
         table = np.hstack(self._parts)
         table = table[:, (table[3] > 0) & (table[3] < 1e100) & (table[4] > 0)]
         logs, trust, count = np.log2(table[3]), table[4], table.shape[1]
         if not force and np.abs(logs).max(initial=0) <= _TAME:
-            return np.zeros(self._columns)
+            return np.zeros(self._columns), False
         shares, unknown = np.tile([0.5, 0.5, -1], count), table[:3].T.ravel().astype(np.int64)
-        design = sparse.csr_array(
-            (shares, unknown, 3 * np.arange(count + 1)), (count, self._unknowns)
-        )
-        anchor = sparse.diags_array(np.where(np.arange(self._unknowns) == self._columns, 1e9, 1e-9))
-        weight = trust
+        row, column = unknown[::3], unknown[2::3]
+        shape, is_limit = (count, self._unknowns), column == self._columns
+        design = sparse.csr_array((shares, unknown.copy(), 3 * np.arange(count + 1)), shape)
+        anchor = np.where(np.arange(self._unknowns) == self._columns, 1e9, 1e-16)
+        size = _beside_largest(logs, row, column, ~is_limit & wary, True)
         for _ in range(4):
-            weighted = design.T @ sparse.diags_array(weight)
-            found = spsolve((weighted @ design + anchor).tocsc(), weighted @ logs, "MMD_AT_PLUS_A")
-            misfit = np.abs(logs - design @ found)
-            if misfit.max(initial=0) <= _TAME:
+            weighted = design.T @ sparse.diags_array(
+                np.where(trust < _FIRM, trust * _notice(size), trust)
+            )
+            system = weighted @ design
+            system += sparse.diags_array(anchor + 1e-14 * system.diagonal())
+            found = spsolve(system.tocsc(), weighted @ logs, "MMD_AT_PLUS_A")
+            misfit = logs - design @ found
+            if not (doubtful := bool(np.abs(misfit).max(initial=0) > _TAME)):
                 break
-            # Rounding dust and huge stand-ins for infinity must not drag the rest along.
-            weight = trust / np.maximum(misfit / 3, 1) ** 2
-        return np.asarray(found[: self._columns])
+            # Neither dust nor a huge stand-in for infinity may drag the rest along.
+            size = _beside_largest(logs + found[column], row, column, ~is_limit, False)
+            size[is_limit] = np.minimum(misfit, -misfit / 4)[is_limit]
+        return found[: self._columns], doubtful
+
+
+def _beside_largest(logs: Floats, row: Ints, column: Ints, inside: Bools, columns: bool) -> Floats:
+    """The logarithms of entries once the largest in every row, and then in all `columns`, is 1."""
+    top = np.full(int(row.max(initial=0)) + 1, -np.inf)
+    np.maximum.at(top, row[inside], logs[inside])
+    # A row of one entry is a bound, which says nothing of its column's other entries.
+    telling = inside & (np.bincount(row[inside], minlength=len(top))[row] > 1)
+    relative = np.where(telling, logs - top[row], 0)
+    np.maximum.at(top, column[telling], relative[telling])
+    return np.where(telling, relative - top[column], 0) if columns else relative
+
+
+def _notice(logs: Floats) -> Floats:
+    """The weight of an entry of this size: one far below its neighbours hardly matters."""
+    return np.exp2((logs + 3).clip(-17, 0))

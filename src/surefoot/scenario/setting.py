@@ -43,11 +43,13 @@ class Setting:
         scaling = fit_scaling(shared, forms, whole, price is not None)
         return cls(model, shared, blocks, scaling, typical, polyhedral, price)
 
-    def rescaled(self, origin: Floats | None, seen: Floats | None) -> "Setting":
+    def rescaled(
+        self, origin: Floats | None = None, seen: Floats | None = None, wary: bool = True
+    ) -> "Setting":
         whole, forms = _whole_columns(self.model, self.shared), self.blocks.forms(self.typical)
         if origin is not None:
             origin[whole] = origin[whole].round()
-        scaling = fit_scaling(self.shared, forms, whole, self.price is not None, origin, seen)
+        scaling = fit_scaling(self.shared, forms, whole, self.price is not None, origin, seen, wary)
         return replace(self, scaling=scaling)
 
     def priced(self, price: float | None) -> "Setting":
@@ -92,6 +94,9 @@ class Setting:
         if self.model.measure is None:
             return self.recourse.margins(x, rows, "stated")
         return largest(self.margins(x, rows))
+
+    def total_violation(self, x: Floats, rows: Floats) -> float:
+        return float(self.excess(x, rows).clip(0).sum())
 
     def slopes(self, x: Floats, rows: Floats) -> Floats:
         """A subgradient of each scenario's excess, where the setting is `foldable`."""

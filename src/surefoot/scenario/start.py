@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from surefoot.core.arrays import Floats, Ints
-from surefoot.core.errors import SolverError
+from surefoot.scenario.calibration import calibrated
 from surefoot.scenario.folding import solve_band
 from surefoot.scenario.setting import Setting
 from surefoot.scenario.smoothing import approach, is_far
@@ -39,7 +39,8 @@ def pilot(setting: Setting, rows: Floats) -> tuple[Setting, Start | Settled]:
     working = evenly(len(rows), 2 * setting.batch if robust else max(64, 3 * setting.batch))
     while True:
         weight = len(rows) / len(working)
-        setting, found = _calibrated(setting, rows[working], weight)
+        found = calibrated(setting, rows[working], weight)
+        setting = found.subproblem.setting.priced(setting.price)
         if found.optimal:
             share = 0.0 if robust else found.subproblem.load(found) / len(working)
             held = working if setting.integer and robust else working[found.needed]
@@ -56,7 +57,7 @@ def pilot(setting: Setting, rows: Floats) -> tuple[Setting, Start | Settled]:
         if (
             not len(found.x)
             or len(working) == len(rows)
-            or runs_away(setting, found.x, total_violation(setting, found.x, rows))
+            or runs_away(setting, found.x, setting.total_violation(found.x, rows))
         ):
             return setting, Settled(found, working)
         working = evenly(len(rows), 4 * len(working))
@@ -67,10 +68,6 @@ def runs_away(setting: Setting, far: Floats, violation: float) -> bool:
     model, home = setting.model, setting.scaling.origin[: setting.size]
     gain = 2 * (model.cost_at((far + home) / 2) - model.cost_at(far))
     return bool((setting.price or 0) * violation < gain * (1 - 1e-4))
-
-
-def total_violation(setting: Setting, x: Floats, rows: Floats) -> float:
-    return float(setting.excess(x, rows).clip(0).sum())
 
 
 def escaped(setting: Setting, far: Floats) -> Settled:
@@ -89,7 +86,7 @@ def finish(setting: Setting, rows: Floats, start: Start, violated: float) -> Set
         x = approach(setting, rows, start.x, violated, start.feasible)
         if not is_far(setting, x):
             start = replace(start, x=x)
-        elif runs_away(setting, x, total_violation(setting, x, rows)):
+        elif runs_away(setting, x, setting.total_violation(x, rows)):
             return escaped(setting, x)
     if folds(setting, violated):
         return solve_band(setting, rows, start.x)
@@ -97,33 +94,3 @@ def finish(setting: Setting, rows: Floats, start: Start, violated: float) -> Set
     likely = highest(gauge.scores(margins), int(1.3 * violated) + setting.batch)
     working = np.union1d(likely, worst_outside(margins, gauge, NONE, setting.batch))
     return grow(setting, rows, np.union1d(start.working, working))
-
-
-def _calibrated(setting: Setting, rows: Floats, weight: float) -> tuple[Setting, Found]:
-    """Solve, and again in better units for as long as the solution shows that some exist."""
-    found = Subproblem(setting.weighted(weight), rows).solve()
-    for _ in range(3):
-        if not found.optimal or (better := _better_units(setting, found)) is None:
-            break
-        try:
-            again = Subproblem(better.weighted(weight), rows).solve()
-        except SolverError:
-            break
-        if again.status is Status.UNBOUNDED:
-            break
-        setting, found = better, again
-    return setting, found
-
-
-def _better_units(setting: Setting, found: Found) -> Setting | None:
-    scaling, size = setting.scaling, setting.size
-    origin = np.concatenate([scaling.origin, scaling.own_origin])
-    values = np.concatenate(found.subproblem.columns(found))
-    away = np.abs(values - origin)
-    steps = away[:size] / scaling.size[:size]
-    steps[setting.model.layout.integer] = 0
-    if 1e-7 < steps.max() < 2**-7 or steps.max() > 2**10:
-        away[size:] = 0
-        away[:size][steps < 1e-5 * steps.max()] = 0
-        return setting.rescaled(origin if origin.any() else None, away)
-    return setting.rescaled(values, None) if setting.gauge(found.x).offset else None

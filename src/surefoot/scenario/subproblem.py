@@ -55,6 +55,10 @@ class Found:
         return setting.gauge(self.x, rows[~self.paying & (self.needed | setting.integer)])
 
     @property
+    def balanced(self) -> bool:
+        return self.subproblem.program.is_balanced(self.solution)
+
+    @property
     def objective(self) -> float:
         """In the solver's units, and without any constant."""
         return self.subproblem.program.objective(self.solution.x)

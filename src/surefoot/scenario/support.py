@@ -11,6 +11,7 @@ import numpy as np
 from surefoot.core.arrays import Bools, Ints
 from surefoot.core.errors import SolverError
 from surefoot.core.subsets import irreducible
+from surefoot.scenario.calibration import RESTATE
 from surefoot.scenario.folding import at_kink
 from surefoot.scenario.gauge import Gauge
 from surefoot.scenario.passes import Optimum
@@ -47,10 +48,7 @@ class _Search:
         self._scores = self._gauge.scores(self._margins)
         self._violated = np.flatnonzero(self._scores > 1)
         if setting.price is None and len(self._violated):
-            raise SolverError(
-                "The solver could not meet the constraints accurately enough for a certificate. "
-                "Restate the program in units that bring its numbers nearer to 1."
-            )
+            raise SolverError(f"The solver could not meet the constraints accurately. {RESTATE}")
         working = optimum.settled.working
         self._inside = self._scores[working] <= 1
         near = np.flatnonzero(np.abs(self._scores) <= _NEAR)

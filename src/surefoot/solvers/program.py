@@ -62,6 +62,20 @@ class ConeProgram:
         curved = 0.0 if self.quadratic is None else x @ (self.quadratic @ x) / 2
         return float(self.cost @ x + curved)
 
+    def is_balanced(self, solution: Solution) -> bool:
+        """Whether the multipliers answer each column's cost, measured in that column's own terms.
+
+        A solver's own test is on all columns together, so it overlooks those that are badly scaled.
+        """
+        if len(self.integer) or solution.unique:
+            return True
+        pull = self.cost + solution.duals @ self.matrix
+        terms = np.abs(self.cost) + np.abs(solution.duals) @ abs(self.matrix)
+        if self.quadratic is not None:
+            pull += self.quadratic @ solution.x
+            terms += abs(self.quadratic) @ np.abs(solution.x)
+        return bool((np.abs(pull) <= 1e-2 * terms)[self.cost != 0].all())
+
     def with_rows(self, matrix: Any, limits: Floats, cones: Cones | None = None) -> "ConeProgram":
         cones = inequalities(len(limits)) if cones is None else cones
         return replace(

@@ -1,0 +1,112 @@
+"""Try the fitted units on a few scenarios, and replace them where the solution shows better ones."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from surefoot.core.arrays import Floats
+from surefoot.core.errors import InputError, SolverError
+from surefoot.scenario.gauge import take_gauge
+from surefoot.scenario.rewrite import margins
+from surefoot.scenario.setting import Setting
+from surefoot.scenario.subproblem import Found, Subproblem
+from surefoot.solvers.outcome import Status
+
+RESTATE = "Restate the program in units that bring its numbers nearer to 1."
+
+
+def calibrated(setting: Setting, rows: Floats, weight: float) -> Found:
+    """Solve on `rows`, each of that `weight`. The answer's own setting has the units to go on in."""
+    first = setting.weighted(weight)
+    found = _refined(first, rows)
+    if found is None or first.scaling.doubtful:
+        # Tiny entries may be dust or another unit, and either mistake can hide a column.
+        rivals = [first.rescaled(wary=False), replace(first, scaling=first.scaling.plain())]
+        for rival in filter(None, (_refined(each, rows) for each in rivals)):
+            found = rival if found is None or _is_better(rival, found) else found
+    if found is None:
+        raise SolverError(f"The solver failed on the first scenarios. {RESTATE}")
+    return found
+
+
+def _refined(setting: Setting, rows: Floats) -> Found | None:
+    found = None
+    with suppress(SolverError):
+        found = Subproblem(setting, rows).solve()
+        for _ in range(3):
+            if not found.optimal or (better := _better_units(found)) is None:
+                break
+            if (again := Subproblem(better, rows).solve()).status is Status.UNBOUNDED:
+                break
+            found = again
+    return found
+
+
+def _better_units(found: Found) -> Setting | None:
+    """Where the solution is far from its expected size, or the data sits on a large offset."""
+    setting = found.subproblem.setting
+    scaling, size = setting.scaling, setting.size
+    origin = np.concatenate([scaling.origin, scaling.own_origin])
+    values = np.concatenate(found.subproblem.columns(found))
+    away = np.abs(values - origin)
+    steps = away[:size] / scaling.size[:size]
+    steps[setting.model.layout.integer] = 0
+    if (1e-7 < steps.max() < 2**-7 and not origin.any()) or steps.max() > 2**10:
+        away[size:] = 0
+        away[:size][steps < 1e-5 * min(steps.max(), 1)] = 0
+        return setting.rescaled(origin if origin.any() else None, away)
+    return setting.rescaled(values) if found.gauge.offset else None
+
+
+def _is_better(rival: Found, found: Found) -> bool:
+    """Judged on the user's own expressions, which no choice of units can blur."""
+    if not rival.optimal or not rival.balanced or _infeasibility(rival) > 1:
+        return False
+    if not found.optimal or not found.balanced or _infeasibility(found) > 100:
+        return True
+    ours, theirs = _objective(found), _objective(rival)
+    home = found.subproblem.setting.model.cost_at(0 * found.x)
+    reach = abs(theirs - home) if np.isfinite(home) else abs(theirs)
+    if abs(theirs - ours) > 1e-7 * min(reach, abs(theirs)):
+        return theirs < ours
+    agreed = np.abs(rival.x - found.x) < 1e-2 * np.abs(found.x)
+    misfits = [
+        np.abs(np.log2(np.abs(each.solution.x[: len(agreed)][agreed]) + 1e-30)).max(initial=0)
+        for each in (rival, found)
+    ]
+    return bool(misfits[0] < misfits[1] - 3)
+
+
+def check_sound(found: Found) -> None:
+    """Refuse an optimum that the solver accepted only because the units hid something from it."""
+    doubtful = found.subproblem.setting.scaling.doubtful
+    if found.gauge.blurred or not found.balanced or (doubtful and _infeasibility(found) > 1e3):
+        raise SolverError(f"The solver's answer does not stand up to checking. {RESTATE}")
+
+
+def _objective(found: Found) -> float:
+    setting, rows = found.subproblem.setting, found.subproblem.rows
+    return setting.model.cost_at(found.x) + (setting.price or 0) * setting.total_violation(
+        found.x, rows
+    )
+
+
+def _infeasibility(found: Found) -> float:
+    """The worst violation, in millionths of the size of its constraint's terms."""
+    setting, rows = found.subproblem.setting, found.subproblem.rows
+    shared = []
+    for constraint in setting.model.shared:
+        with suppress(InputError):
+            shared += margins(constraint)
+    measures = [partial(setting.model.tape(shared).values, rows=rows[:1])] if shared else []
+    if setting.price is None:
+        measures.append(partial(setting.margins, rows=rows))
+    worst, x = 0.0, found.x
+    for measure in measures:
+        values = measure(x)
+        floor = 1e-7 if setting.model.measure is None and len(values) == len(rows) else 0.0
+        gauge = take_gauge(measure, len(values), x, 0 * x, np.abs(x) + 1e-300, 1e-6, floor)
+        worst = max(worst, float(gauge.scores(values).max()))
+    return worst
