@@ -72,6 +72,7 @@ class Subproblem:
     ) -> None:
         self.setting, scaling, size = setting, setting.scaling, setting.size
         self.rows = rows
+        self.shrunk = False  # Whether a huge price has changed the unit of the objective.
         first, self._group, self._counts = distinct(rows)
         origin = scaling.origin
         if fold is not None and (fold.curvature is not None or not setting.polyhedral):
@@ -92,23 +93,22 @@ class Subproblem:
         cost, quadratic = self._objective(fold)
         self.program = ConeProgram(cost, matrix, limits / self._zoom, cones, quadratic, whole)
 
-    def solve(self) -> Found:
-        """Any optimum."""
+    def solve(self, to_beat: float | None = None) -> Found:
+        """Any optimum, or perhaps just a point that is clearly better than `to_beat`."""
         checkpoint()
-        program, violations = self.program, self._stack.violations
-        if program.cost[violations].max(initial=0) > _STEEPEST_PRICE:
+        program, prices = self.program, self.program.cost[self._stack.violations]
+        if prices.max(initial=0) > _STEEPEST_PRICE:
             cost = program.cost.copy()
-            cost[violations] = cost[violations].clip(max=_STEEPEST_PRICE)
-            cheaper = replace(program, cost=cost)
-            found = self._found(cheaper.solve())
+            cost[self._stack.violations] = prices.clip(max=_STEEPEST_PRICE)
+            self.program = replace(program, cost=cost)
+            found = self._found(self.program.solve(to_beat=to_beat))
             if found.optimal and not found.paying.any():
-                self.program = cheaper
                 return found
-            program = replace(program, cost=program.cost / (shrink := self._steepness()))
-            if program.quadratic is not None:
-                program = replace(program, quadratic=program.quadratic / shrink)
-            self.program = program
-        return self._found(program.solve())
+            shrink = max(float(prices.max()) / 1e6, 1.0)
+            square = None if program.quadratic is None else program.quadratic / shrink
+            self.program = replace(program, cost=program.cost / shrink, quadratic=square)
+            self.shrunk, to_beat = shrink > 1, None
+        return self._found(self.program.solve(to_beat=to_beat))
 
     def aim(self, fold: Fold) -> Floats | None:
         """Roughly the best decision with `fold` added to the cost, if the solver finds one."""
@@ -182,9 +182,6 @@ class Subproblem:
         if self.setting.integer:
             return float(found.paying.sum())
         return float(self._copies(found.solution).sum())
-
-    def _steepness(self) -> float:
-        return max(float(self.program.cost[self._stack.violations].max()) / 1e6, 1.0)
 
     def _objective(self, fold: Fold | None) -> tuple[Floats, sparse.csr_array | None]:
         setting, stack, shared = self.setting, self._stack, self.setting.shared

@@ -4,7 +4,9 @@ Decisions are compared, never costs alone. Every violated scenario counts, and s
 in doubt: a larger count only loosens the upper bound.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -18,6 +20,7 @@ from surefoot.scenario.passes import Optimum
 from surefoot.scenario.source import distinct
 from surefoot.scenario.subproblem import Fold, Found, Subproblem
 from surefoot.scenario.working_set import NONE, attempt, worst_outside
+from surefoot.solvers.program import CLEARLY
 
 _EFFORT = 100_000
 _NEAR = 30  # In tolerances: this close to the boundary, a scenario may be on it.
@@ -56,7 +59,7 @@ class _Search:
         self._watched = np.union1d(working[self._inside], self._near[:2000])
         self._fold: Fold | None = None
         self._always = self._violated
-        self._reference: Found | None = None
+        self._to_beat: float | None = None
 
     def run(self) -> Support:
         members, found = self._first_guess()
@@ -90,52 +93,48 @@ class _Search:
                 guess = self._completed(guess, np.setdiff1d(everyone, guess), 1)[0]
                 found = self._reproduced(guess)
             if found is not None:
-                self._reference = found
+                self._to_beat = None if found.subproblem.shrunk else found.objective
                 return guess, found
         return np.union1d(everyone, self._near), None
 
     def _pruned(self, members: Ints, found: Found) -> tuple[Ints, int]:
-        """An irreducible subset, and how many of it the budget of solves left unexamined."""
-        setting = self._setting
+        """An irreducible subset, and how many of it were left unexamined."""
+        setting, program = self._setting, found.subproblem.program
         proved = found.subproblem.essential(found)[: len(members)]
         kept, open_ = members[proved].tolist(), members[~proved]
-        if setting.price is None and len(open_) > (4 if setting.integer else 2 * setting.size):
-            likeliest = open_[np.argsort(-self._scores[open_], kind="stable")].tolist()
-            more = irreducible(likeliest, lambda some: self._suffices([*kept, *some]))
-            # Rounding can break the monotony that halving relies on.
-            if self._suffices([*kept, *more]):
-                return np.array(sorted([*kept, *more]), np.int64), 0
-        group, settled = distinct(self._rows[open_])[1], set()
-        # Mass ties can leave thousands to examine, each at the price of a large solve.
-        budget = 2 * setting.size + 20 + _EFFORT // (found.subproblem.program.matrix.nnz + 100)
-        if group.max(initial=0) > budget:
-            return members, len(open_)
-        remaining, doubtful = set(members.tolist()), 0
-        for scenario, kind in zip(open_[::-1].tolist(), group[::-1].tolist(), strict=True):
-            if kind in settled:
-                continue
-            if (budget := budget - 1) < 0:
-                doubtful += 1
-            elif self._suffices(sorted(remaining - {scenario})):
-                remaining.remove(scenario)
-            else:
-                settled.add(kind)
-        return np.array(sorted(remaining), np.int64), doubtful
+        open_ = open_[np.argsort(-self._scores[open_], kind="stable")]
+        # An integer tie-break is dear, so a set that keeps the cost is tried first.
+        for by_cost in (True, False) if setting.integer else (False,):
+            suffices = partial(self._suffices, kept, by_cost)
+            if setting.price is None and len(open_) > (4 if setting.integer else 2 * setting.size):
+                # Rounding can break the monotony that halving relies on, hence the second look.
+                if self._suffices(kept, False, more := irreducible(open_.tolist(), suffices)):
+                    return np.array(sorted(kept + more), np.int64), 0
+                if by_cost:
+                    continue
+            # Mass ties can leave thousands to examine, each at the price of a large solve.
+            budget = 2 * setting.size + 20 + _EFFORT // (program.matrix.nnz + 100)
+            more, doubtful = _one_by_one(open_, distinct(self._rows[open_])[1], suffices, budget)
+            if not by_cost or self._suffices(kept, False, more):
+                break
+        return np.array(sorted(kept + more), np.int64), doubtful
 
-    def _suffices(self, some: list[int]) -> bool:
-        return self._reproduced(np.array(some, np.int64)) is not None
+    def _suffices(self, kept: list[int], by_cost: bool, more: list[int]) -> bool:
+        return self._reproduced(np.array(kept + more, np.int64), by_cost) is not None
 
-    def _reproduced(self, some: Ints) -> Found | None:
+    def _reproduced(self, some: Ints, by_cost: bool = False) -> Found | None:
         """The solution on `some` and the violated scenarios, if it is the decision."""
         rows = self._rows[np.concatenate([some, self._always])]
         subproblem = Subproblem(self._setting, rows, self._fold)
         try:
-            if not (found := subproblem.solve()).optimal:
+            if not (found := subproblem.solve(self._to_beat)).optimal:
                 return None
             # A lower cost proves a different decision, and saves the tie-break.
-            known = self._reference
-            if known and found.objective < known.objective - 1e-6 * (1 + abs(known.objective)):
+            known = None if subproblem.shrunk else self._to_beat
+            if known is not None and found.objective < known - CLEARLY * (1 + abs(known)):
                 return None
+            if by_cost and known is not None:
+                return found
             found = subproblem.break_tie(found)
         except SolverError:
             return None
@@ -224,3 +223,25 @@ class _Search:
             close = np.flatnonzero(np.diff(scores[order]) < 1)
         suspects = members[order[np.union1d(close, close + 1)]]
         return len(distinct(self._rows[suspects])[0]) < len(suspects)
+
+
+def _one_by_one(
+    items: Ints, kinds: Ints, suffices: Callable[[list[int]], bool], budget: int
+) -> tuple[list[int], int]:
+    """Drop items from the end while the rest suffice, and count those that `budget` left unasked.
+
+    Items of one kind are interchangeable: where one must stay, all do.
+    """
+    remaining, staying, unasked = items.tolist(), set(), 0
+    if kinds.max(initial=0) > budget:
+        return remaining, len(remaining)
+    for at in reversed(range(len(items))):
+        if kinds[at] in staying:
+            continue
+        if (budget := budget - 1) < 0:
+            unasked += 1
+        elif suffices(remaining[:at] + remaining[at + 1 :]):
+            del remaining[at]
+        else:
+            staying.add(kinds[at])
+    return remaining, unasked

@@ -15,6 +15,7 @@ from surefoot.solvers.outcome import Outcome, Status
 _MODEL = highspy.HighsModelStatus
 _STATUSES = {
     _MODEL.kOptimal: Status.OPTIMAL,
+    _MODEL.kObjectiveTarget: Status.OPTIMAL,  # Only where the caller set `objective_target`.
     _MODEL.kInfeasible: Status.INFEASIBLE,
     _MODEL.kUnbounded: Status.UNBOUNDED,
     _MODEL.kTimeLimit: Status.TIME_LIMIT,

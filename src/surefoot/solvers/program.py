@@ -21,6 +21,7 @@ from surefoot.solvers.highs import LinearProgram
 from surefoot.solvers.outcome import Status
 from surefoot.solvers.polish import polished
 
+CLEARLY = 1e-6  # Objectives that differ by this share differ by more than any solver's error.
 _CONTINUOUS_OPTIONS: dict[str, Any] = {"tolerance": 1e-10, "simplex_scale_strategy": 0}
 # These searches for good points cost more than they save on programs solved to zero gap.
 _INTEGER_OPTIONS: dict[str, Any] = {
@@ -85,10 +86,20 @@ class ConeProgram:
             cones=np.concatenate([self.cones, cones]),
         )
 
-    def solve(self, rough: bool = False) -> Solution:
-        """A `rough` solution serves as a starting point only."""
+    def solve(self, rough: bool = False, to_beat: float | None = None) -> Solution:
+        """A `rough` solution serves as a starting point only.
+
+        `to_beat` is an objective that is known to be reachable; an integer search then stops at the
+        first point that does clearly better.
+        """
         if self.polyhedral and self.quadratic is None:
-            return Simplex(self).solve()
+            simplex = Simplex(self)
+            if to_beat is not None and len(self.integer):
+                gap = 2 * CLEARLY * (1 + abs(to_beat))
+                simplex.highs.set_options(
+                    objective_target=to_beat - gap, objective_bound=to_beat + gap
+                )
+            return simplex.solve()
         data = (self.cost, self.matrix, self.limits, by_run(self.cones), self.quadratic)
         found = solve_conic(*data, *((1e-6, 1e-3) if rough else (1e-11, 1e-6)))
         if found.status is not Status.OPTIMAL:

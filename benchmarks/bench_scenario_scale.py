@@ -1,0 +1,83 @@
+"""Ten million scenarios from files, each run in a fresh process so that its peak memory is its own."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.bench_programs import SIZE, VIOLATED, draw
+from benchmarks.harness import Row
+
+PART, PARTS = 250_000, 40
+STUDY = """
+format = 1
+kind = "scenario"
+scenarios = "{scenarios}"
+minimize = "t"
+uncertain = ["-r @ w <= t"]
+certain = ["sum(w) == 1"]
+{price}
+[variables]
+w = {{ size = {size}, min = 0 }}
+t = {{}}
+[data]
+r = {{ from = "{first}", to = "{last}" }}
+"""
+# Linux hands a parent's peak on to its children, so the process reads its own high-water mark.
+RUN = """
+import json, re, sys, time
+import cvxpy, pandas, pyarrow.parquet, surefoot.study.scenario
+start = time.perf_counter()
+surefoot.run(sys.argv[1])
+seconds = time.perf_counter() - start
+peak = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1000
+print(json.dumps([seconds, peak]))
+"""
+NAMES = [f"r{at}" for at in range(SIZE)]
+
+
+def write(path, parts):
+    import pyarrow
+    from pyarrow import parquet
+
+    if path.suffix == ".npy":
+        table = np.lib.format.open_memmap(path, "w+", [(n, float) for n in NAMES], (parts * PART,))
+        for part in range(parts):
+            table.view(float).reshape(-1, SIZE)[part * PART : (part + 1) * PART] = draw(PART, part)
+        table.flush()
+        return
+    schema = pyarrow.schema([(name, pyarrow.float64()) for name in NAMES])
+    with parquet.ParquetWriter(path, schema, use_dictionary=False) as writer:
+        for part in range(parts):
+            writer.write_table(pyarrow.table(list(draw(PART, part).T.copy()), schema=schema))
+
+
+def run(path, relaxed):
+    price = f"shortfall = {1 - VIOLATED}" if relaxed else ""
+    study = path.with_suffix(".toml")
+    study.write_text(
+        STUDY.format(scenarios=path.name, price=price, size=SIZE, first=NAMES[0], last=NAMES[-1])
+    )
+    return json.loads(subprocess.check_output([sys.executable, "-c", RUN, study]))
+
+
+def rows():
+    count = PART * PARTS
+    for kind, suffix in (("npy", ".npy"), ("Parquet", ".parquet")):
+        with tempfile.TemporaryDirectory() as folder:
+            tenth, whole = Path(folder, f"tenth{suffix}"), Path(folder, f"whole{suffix}")
+            write(tenth, PARTS // 10)
+            write(whole, PARTS)
+            for relaxed in (False, True):
+                work = (
+                    f"{'Relaxed' if relaxed else 'Robust'} LP, N = {count:,} x {SIZE} from {kind}"
+                )
+                (seconds, peak), (shorter, _) = run(whole, relaxed), run(tenth, relaxed)
+                rate = f"{count / seconds / 1e6:.1f} million scenarios a second"
+                yield Row(
+                    f"{work}: {rate}", "ten runs of a tenth the size", seconds, 10 * shorter, 0.8
+                )
+                yield Row(f"{work}: peak memory", "the allowance", peak, 2000, 1, "MB")
