@@ -161,3 +161,33 @@ def test_a_tiny_given_part_is_the_whole_slice():
     order = full_order(14)
     rows = [cut.rows[0] for cut in order.cuts]
     assert_share(region(order.inside, rows[11:], given=rows[:11]), -math.log10(13 * 14))
+
+
+def beta_tail(above, below, edge):
+    """log10 P(Beta(above, below) > edge), as a binomial sum."""
+    trials = above + below - 1
+    terms = (math.comb(trials, k) * edge**k * (1 - edge) ** (trials - k) for k in range(above))
+    return math.log10(sum(terms))
+
+
+@pytest.mark.parametrize("kind", ["plain", "sliced", "blocks", "given", "choice"])
+def test_far_tails_in_many_dimensions(kind):
+    # The first 20 of 300 weights hold over a half, and 5 of those over 0.9 of it.
+    size = 302 if kind == "blocks" else 300
+    first, fifth, total = (1.0 * (np.arange(size) < stop) for stop in (20, 5, 300))
+    inside = (0.4 / 280) * (total - first) + (0.03 / 15) * (first - fifth) + (0.57 / 5) * fifth
+    inside[300:] = 0.5
+    unit, cuts = np.eye(size), [first - total / 2, fifth - 0.9 * first]
+    steps = [beta_tail(20, 279 if kind == "sliced" else 280, 0.5), beta_tail(5, 15, 0.9)]
+    extra = {
+        "sliced": {"equalities": [unit[298] - unit[299]]},
+        "blocks": {"prior": Prior((300, 2))},
+        "given": {"given": [unit[298] - 0.5 * unit[299]]},
+    }.get(kind, {})
+    if kind == "choice":
+        cuts.insert(0, at_least(1, unit[50] - 3 * unit[51], unit[51] - 3 * unit[50]))
+        steps.insert(0, math.log10(0.5))
+        inside[50:52] *= (1.9, 0.1)
+    found = assert_share(region(inside, cuts, **extra), sum(steps), 0.06)
+    assert found.log10 < -65
+    assert found.steps == pytest.approx(steps, abs=0.5)

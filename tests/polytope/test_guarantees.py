@@ -35,7 +35,7 @@ def test_spread_between_chains_is_calibrated():
 
 
 def test_a_walk_that_does_not_move_shows_in_the_spread(monkeypatch):
-    monkeypatch.setattr(kernels, "walk", lambda *arguments: None)
+    monkeypatch.setattr(kernels, "walk", lambda *arguments: 0)
     chains = Chains(full_order(10), 0)
     means = chains.draw(256)[..., 0].mean(axis=1)
     assert not chains.mixed
@@ -95,7 +95,7 @@ def test_thirty_thousand_coordinates():
 
 
 def test_far_rows_may_be_screened_out(monkeypatch):
-    made, values = sorting(300, 3, 4, 3)
+    made, _ = sorting(300, 3, 4, 3)
     screened, draws = volume(made, 0), Chains(made, 0).draw(512)
     assert_inside(made, draws)
     monkeypatch.setattr("surefoot.polytope.walk.FEWEST_SCREENED", math.inf)

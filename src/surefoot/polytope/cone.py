@@ -155,7 +155,7 @@ def row_basis(rows: Floats) -> Floats:
         return rows[:0]
     scaled = rows[lengths > 0] / lengths[lengths > 0, None]
     _, values, basis = np.linalg.svd(scaled, full_matrices=False)
-    return basis[values > RANK_TOLERANCE * values[0]]
+    return np.asarray(basis[values > RANK_TOLERANCE * values[0]])
 
 
 def _run_starts(matrices: list[Floats], live: Ints, apart: Bools) -> Ints:

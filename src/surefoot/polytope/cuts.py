@@ -6,7 +6,18 @@ from itertools import pairwise
 import numpy as np
 
 from surefoot.core.arrays import Floats
+from surefoot.core.errors import SolverError
 from surefoot.polytope.region import Choice, Cut
+
+
+class TooThinError(SolverError):
+    """Rounding errors are as wide as the region."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "The compatible models form a set too thin to sample in floating point. "
+            "State near-ties as ties, or round the data."
+        )
 
 
 def all_rows(cut: Cut) -> list[Floats]:

@@ -35,9 +35,9 @@ class Easing:
         self._starts = np.cumsum([0, *(len(choice.starts) - 1 for choice in self._choices)])
         self._allowances = np.full(self._starts[-1], np.inf)
 
-    def tighten(self, points: Floats, alive: Bools, wanted: int) -> Bools:
-        """Shrink the allowances until about `wanted` of the living points pass. Returns those."""
-        margins = np.concatenate([option_margins(each, points) for each in self._choices])[:, alive]
+    def tightened(self, points: Floats, wanted: int) -> Cut:
+        """Shrink the allowances until about `wanted` of the points pass, and return that cut."""
+        margins = np.concatenate([option_margins(each, points) for each in self._choices])
         ordered = np.sort(margins, axis=1)
         options, count = np.arange(len(ordered)), ordered.shape[1]
         failing = np.count_nonzero(ordered <= -self._allowances[:, None], axis=1)
@@ -45,7 +45,7 @@ class Easing:
         def allowances(lost: float) -> Floats:
             last = np.minimum(failing + (lost * (count - failing)).astype(np.int64), count - 1)
             edge = (ordered[options, last] + ordered[options, np.minimum(last + 1, count - 1)]) / 2
-            return np.clip(-edge, 0, self._allowances)
+            return np.asarray(np.clip(-edge, 0, self._allowances))
 
         def passing(lost: float) -> Bools:
             holds = margins > -allowances(lost)[:, None]
@@ -60,16 +60,13 @@ class Easing:
             for _ in range(9):
                 middle = (low + high) / 2
                 low, high = (middle, high) if passing(middle).sum() >= wanted else (low, middle)
-        survivors = np.zeros_like(alive)
-        survivors[alive], shrunk = passing(low), allowances(low)
-        stalled = np.all(self._allowances - shrunk <= 1e-12 * shrunk + 1e-16)
-        if stalled or not survivors.any():
+        shrunk = allowances(low)
+        if np.all(self._allowances - shrunk <= 1e-12 * shrunk + 1e-16):
             raise LostError
         self._allowances = shrunk
-        return survivors
+        return self._cut()
 
-    def cut(self) -> Cut:
-        """The cut with the present allowances."""
+    def _cut(self) -> Cut:
         eased = []
         for choice, own in zip(
             self._choices, np.split(self._allowances, self._starts[1:-1]), strict=True

@@ -52,16 +52,18 @@ class Estimate:
         return tuple(np.diff(np.minimum.accumulate(np.append(0.0, reached))).tolist())
 
     def _variances(self) -> tuple[float, float]:
-        """Of the log of the mean share as the families show it, and of one family's log."""
-        logs = self.logs[-1]
+        """Of the log of the mean share, and of one family's log.
+
+        The shares' own spread is smallest just when their mean falls short, and the logs' is not,
+        so the larger of the two is taken.
+        """
+        logs, count = self.logs[-1], self.logs.shape[1]
         shares, living = np.exp(logs - logs.max()), logs[np.isfinite(logs)]
-        shown = float(shares.var(ddof=1) / shares.mean() ** 2) / len(logs)
-        own = float(living.var(ddof=1)) if len(living) > 1 else 0.0
-        return max(shown, self.least_variance), max(own, len(logs) * self.least_variance)
+        own = max(living.var(ddof=1) if len(living) > 1 else 0, count * self.least_variance)
+        return float(max(shares.var(ddof=1) / shares.mean() ** 2, own) / count), float(own)
 
     def size_for(self, error: float) -> float:
-        shown, own = self._variances()
-        return self.size * max(shown, own / self.logs.shape[1]) / (error * LOG_10) ** 2
+        return self.size * self._variances()[0] / (error * LOG_10) ** 2
 
     def error(self) -> float:
         """The standard error of the last of `log10s`."""

@@ -3,12 +3,13 @@
 import numpy as np
 
 from surefoot.core.arrays import Floats
-from surefoot.core.errors import SolverError
 from surefoot.core.work import checkpoint
 from surefoot.polytope.cone import Cone
-from surefoot.polytope.cuts import margin
+from surefoot.polytope.cuts import TooThinError, margin
 from surefoot.polytope.region import Cut
 from surefoot.polytope.tableau import Tableau
+
+MOST_NEWTON_STEPS = 500
 
 
 class Interior:
@@ -26,26 +27,28 @@ class Interior:
         inside = np.maximum(lifted.inside[:, 0], 1e-30)
         # A margin lost to rounding is put back; the Newton steps then dwarf what was added.
         values = np.concatenate([inside, np.maximum(rows @ inside, 1e-16 * np.abs(rows) @ inside)])
-        self._tableau = Tableau(rows, lifted.equalities, np.append(values[:-1], np.inf))
-        self._centre = _centre(self._tableau, values, self._weights, 200, rebase=True)
+        tableau = Tableau(rows, lifted.equalities, np.append(values[:-1], np.inf))
+        self._centre, self._newton = _centre(tableau, values, self._weights)
 
-    def point(self, random: np.random.Generator) -> Floats:
-        """The centre under random weights: in a simplex, that would be a uniform draw."""
-        # Many rows would average their weights out, so theirs vary the more.
-        shapes, size = self._weights.copy(), self._cone.lifted.size
-        shapes[size:] = min(1.0, size / (len(shapes) - size))
-        weights = self._weights * (random.standard_gamma(shapes) / shapes + 0.05)
-        values = _centre(self._tableau, self._centre, weights, 3, rebase=False)
-        cone, point = self._cone, values[:size, None]
+    def points(self, count: int, random: np.random.Generator) -> Floats:
+        """Scattered points: a Newton step towards the centre under random weights, drawn out.
+
+        In a bare simplex that step is a uniform draw. It is stretched towards the boundary,
+        since many rows would otherwise average out.
+        """
+        cone, size = self._cone, self._cone.lifted.size
+        weights, centre = self._weights[:, None], self._centre[:, None]
+        noise = random.standard_gamma(weights, (len(weights), count)) - weights
+        changes = self._newton.change(noise / centre)
+        longest = 2 * np.sqrt(len(weights) / size)
+        lengths = 1 / np.maximum(-(changes / centre).min(axis=0) / 0.9, 1 / longest)
+        points = centre[:size] + lengths * changes[:size]
         if cone.lifted is not cone:
-            point = cone.entered(cone.lifted.expanded(point, random).T)
-        point = cone.normalised(point)
-        if not (cone.contains(point) & (margin(self.cut, point) > 0)).all():
-            raise SolverError(
-                "The compatible models form a set too thin to sample in floating point. "
-                "State near-ties as ties, or round the data."
-            )
-        return point
+            points = cone.entered(cone.lifted.expanded(points, random).T)
+        points = cone.normalised(points)
+        if not (cone.contains(points) & (margin(self.cut, points) > 0)).all():
+            raise TooThinError
+        return points
 
     def rates(self) -> Floats:
         """Rates under which the centre is a typical point of the slice. Not for exchanges."""
@@ -55,40 +58,53 @@ class Interior:
         return np.asarray(pulls[: cone.size] + given @ cone.given.rows)
 
     def depth(self) -> float:
-        """Roughly the log of the density with which the coordinates' means lie near the centre."""
+        """The log-likelihood of the centre's coordinates, which falls as it moves into a tail."""
         size = self._cone.lifted.size
         return float(self._weights[:size] @ np.log(self._centre[:size] / self._centre[-1]))
 
 
-def _centre(tableau: Tableau, values: Floats, weights: Floats, steps: int, rebase: bool) -> Floats:
-    """Damped Newton steps from `values` towards the maximum of weights @ log(values) - total.
+class _Newton:
+    """The curvature of weights @ log(values), in a basis that keeps it well conditioned."""
+
+    def __init__(self, tableau: Tableau, values: Floats, weights: Floats) -> None:
+        scales = np.append(values[:-1] / np.sqrt(weights[:-1]), np.inf)
+        tableau.rebase(scales)
+        self._tableau, self._units = tableau, scales[tableau.free, None]
+        self._scaled = scaled = tableau.scaled(scales)
+        # With few rows the inverse comes from the smaller side (Woodbury's identity).
+        self._wide = len(scaled) < scaled.shape[1]
+        gram = scaled @ scaled.T if self._wide else scaled.T @ scaled
+        self._inverse = np.linalg.inv(gram + np.eye(len(gram)))
+
+    def change(self, slopes: Floats) -> Floats:
+        """The step in every form for each column of `slopes`, a gradient over the forms."""
+        free, basic, entries = self._tableau.free, self._tableau.basic, self._tableau.entries
+        step = (slopes[free] + entries.T @ slopes[basic]) * self._units
+        if self._wide:
+            step -= self._scaled.T @ (self._inverse @ (self._scaled @ step))
+        else:
+            step = self._inverse @ step
+        change = np.empty_like(slopes)
+        change[free] = step = step * self._units
+        change[basic] = entries @ step
+        return change
+
+
+def _centre(tableau: Tableau, values: Floats, weights: Floats) -> tuple[Floats, _Newton]:
+    """The maximum of weights @ log(values) - total, by damped Newton steps from `values`.
 
     The total is the last form, and has no weight. All `values` are positive, and stay so.
     """
     values = values * (weights.sum() / values[-1])
-    roots = np.sqrt(weights)
-    for _ in range(steps):
+    for _ in range(MOST_NEWTON_STEPS):
         checkpoint()
-        with np.errstate(divide="ignore"):
-            scales = values / roots
-        if rebase:
-            tableau.rebase(scales)
-        slopes = weights / values
+        newton, slopes = _Newton(tableau, values, weights), weights / values
         slopes[-1] = -1
-        free, basic, scaled = tableau.free, tableau.basic, tableau.scaled(scales)
-        gradient = (slopes[free] + slopes[basic] @ tableau.entries) * scales[free]
-        if len(basic) < len(free):
-            inner = np.eye(len(basic)) + scaled @ scaled.T
-            newton = gradient - np.linalg.solve(inner, scaled @ gradient) @ scaled
-        else:
-            newton = np.linalg.solve(np.eye(len(free)) + scaled.T @ scaled, gradient)
-        if gradient @ newton < 0.1:
+        change = newton.change(slopes[:, None])[:, 0]
+        if slopes @ change < 0.1:
             break
-        change = np.empty_like(values)
-        change[free] = newton * scales[free]
-        change[basic] = tableau.entries @ change[free]
         ratios = change / values
         lengths = min(4.0, 0.95 / max(-ratios.min(), 1e-9)) * 0.6 ** np.arange(8)
         gains = np.log1p(lengths[:, None] * ratios) @ weights - lengths * change[-1]
         values = values + lengths[gains.argmax()] * change
-    return values
+    return values, newton

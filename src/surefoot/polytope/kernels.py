@@ -29,7 +29,7 @@ def logarithm(x: float) -> float:
     q = s * s
     tail = 1 / 9 + q * (1 / 11 + q * (1 / 13 + q * (1 / 15)))
     series = 1.0 + q * (1 / 3 + q * (1 / 5 + q * (1 / 7 + q * tail)))
-    return np.int32(exponent) * LOG_2 + 2.0 * s * series  # type: ignore[return-value]
+    return np.int32(exponent) * LOG_2 + 2.0 * s * series
 
 
 @kernel
@@ -51,7 +51,7 @@ def uniform(counter: int) -> float:
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     z = ((z ^ (z >> np.uint64(31))) >> np.uint64(12)) | np.uint64(0x3FF0000000000000)
-    return np.uint64(z).view(np.float64) - (1.0 - 2.0**-53)  # type: ignore[return-value]
+    return np.uint64(z).view(np.float64) - (1.0 - 2.0**-53)
 
 
 @kernel
@@ -210,13 +210,13 @@ def walk(
     counter: int,
     work: Floats,
     column: Floats,
-) -> None:
+) -> int:
     """Move `values` (forms x lanes) along each direction of `order` in turn.
 
     Direction j changes `forms[k]` by `slopes[k]` a unit step, and the total by `rates[j]`.
     `bounds[j, :5]` splits its k into four runs: rising forms that must stay positive, falling
     ones, the others, and once more those that have `powers`. `bounds[j, 5]` is the number of
-    checks to make. `column` is zero, and is left so.
+    checks to make. `column` is zero, and is left so. Returns the next random `counter`.
     """
     lanes, step = values.shape[1], work[STEP]
     for j in order:
@@ -241,3 +241,4 @@ def walk(
             form, slope = forms[k], slopes[k]
             for lane in range(lanes):
                 values[form, lane] += slope * step[lane]
+    return counter

@@ -7,13 +7,12 @@ import numpy as np
 from surefoot.core.arrays import Floats
 from surefoot.polytope.density import Density
 from surefoot.polytope.interior import Interior
-from surefoot.polytope.walk import LANES, Walk
+from surefoot.polytope.walk import FEWEST_SCREENED, LANES, Walk
 
 FORGOTTEN = 0.25
 BURN_IN = 6
 PROBES = 200
 PILOT = 2 * LANES
-PILOT_STARTS = 8
 SPACING_OPERATIONS = 3e7
 MOST_SWEEPS = 2000
 MOST_SWEEPS_AMONG_PIECES = 24
@@ -75,18 +74,20 @@ class Convex:
         self._interior = Interior(density.cone, with_cuts)
         cut = self._interior.cut
         # From one start, a direction in which nothing moves would go unnoticed.
-        starts = np.hstack([self._interior.point(random) for _ in range(PILOT_STARTS)])
-        points = np.repeat(starts, PILOT // PILOT_STARTS, axis=1)
-        self.sweeps = 1
+        points = self._interior.points(PILOT, random)
         for stage in range(3):
             self.walk = Walk(density, cut, points, screened=stage == 2)
-            points = self.walk.moved(points, 2 * self.sweeps, random)
             self.sweeps, points, self.mixed = spacing(self.walk, points, 1, random)
+            if stage == 1 and self.sweeps <= 4 and len(cut.rows) < FEWEST_SCREENED:
+                break
+            points = self.walk.moved(points, 2 * self.sweeps, random)
         self.start_cost = BURN_IN * self.sweeps * self.walk.cost
 
     def start(self, count: int, random: np.random.Generator) -> Floats:
         """Burnt-in points that all come from one scattered start of their own."""
-        points = np.repeat(self._interior.point(random), count, axis=1)
-        for _ in range(BURN_IN):
-            points = self.walk.moved(points, self.sweeps, random)
+        points = np.repeat(self._interior.points(1, random), count, axis=1)
+        # A move that ends beyond a screened row is undone, so those moves are kept short.
+        moves = BURN_IN if self.walk.screened else 1
+        for _ in range(moves):
+            points = self.walk.moved(points, self.sweeps * BURN_IN // moves, random)
         return points

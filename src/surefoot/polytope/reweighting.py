@@ -91,7 +91,7 @@ class Reweighting:
                 trial = values[:number] + slope[:number] * step
                 step *= margin(choices, shares * np.repeat(trial, lengths, axis=0)) > 0
             values += slope * step
-        return shares * np.repeat(values[:number], lengths, axis=0)
+        return np.asarray(shares * np.repeat(values[:number], lengths, axis=0))
 
 
 def _by_part(rows: Floats, parts: list[slice], points: Floats) -> Floats:

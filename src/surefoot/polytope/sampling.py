@@ -17,6 +17,7 @@ from surefoot.polytope.walk import LANES
 
 NUMBERS_A_PIECE = 2**19
 BATCH = 512
+MOST_STOPS = 5
 LARGE_SHARE = 0.15
 LARGE_SHARE_OF_CHOICES = 0.02
 OPERATIONS_A_POPULATION = 2e10
@@ -54,7 +55,7 @@ class Chains:
         self.exact, self.mixed = False, self._convex.mixed
         if not self._cut.choices:
             return self._walked
-        points = np.concatenate(list(islice(self._walked(pilot), BATCH // LANES)), axis=1)
+        points = self._convex.start(BATCH, pilot)
         if np.mean(margin(self._choices, points) > 0) >= large:
             return self._sifted
         population = self._through_choices(points, pilot)
@@ -69,10 +70,12 @@ class Chains:
 
     def _walked(self, random: np.random.Generator, lanes: int = LANES) -> Batches:
         """Points that pass every row, whatever the choices say."""
-        points = self._convex.start(lanes, random)
+        walk, points = self._convex.walk, self._convex.start(lanes, random)
+        # Small problems take several stops a call, or Python would cost more than the walk.
+        stops = max(1, min(MOST_STOPS, walk.lanes // lanes))
         while True:
             yield points
-            points = self._convex.walk.moved(points, self._convex.sweeps, random)
+            points = walk.trail(points[:, -lanes:], self._convex.sweeps, stops, random)
 
     def _sifted(self, random: np.random.Generator) -> Batches:
         for points in self._walked(random, 2 * LANES):
@@ -80,7 +83,7 @@ class Chains:
 
     def _through_choices(self, points: Floats, random: np.random.Generator) -> Population:
         budget = Budget(OPERATIONS_A_POPULATION * points.shape[1] / BATCH)
-        population = Population(self._density, self._convex.walk.cut, points, 1, budget, random)
+        population = Population(self._density, self._convex.walk.cut, points, budget, random)
         population.enter(self._choices)
         return population
 

@@ -11,12 +11,13 @@ from surefoot.core.errors import UndecidedError
 from surefoot.core.work import checkpoint, in_threads
 from surefoot.polytope.cuts import all_rows, joined, margin
 from surefoot.polytope.density import Density
-from surefoot.polytope.easing import Easing
+from surefoot.polytope.easing import Easing, LostError
 from surefoot.polytope.mixing import PILOT, spacing
 from surefoot.polytope.region import Cut
 from surefoot.polytope.walk import Walk
 
 BROOD = 4
+STEEPEST_RISE = 1.0
 LOOSELY_FORGOTTEN = 0.35
 OPERATIONS_A_TASK = 2e7
 OPERATIONS_A_LEVEL = 5e6
@@ -46,7 +47,8 @@ class Population:
     """Families of equally many points, uniform in `cut`. Each family regrows from itself alone.
 
     So each family's product of survival rates is its own estimate of the share that is left.
-    `least_variance` is what the logarithm of their mean would have if no points were related.
+    The first `guides` families alone decide the levels and tune the walk. That leaves the others
+    independent of each other and unbiased, however badly the walk mixes.
     """
 
     def __init__(
@@ -54,57 +56,70 @@ class Population:
         density: Density,
         cut: Cut,
         points: Floats,
-        families: int,
         budget: Budget,
         random: np.random.Generator,
+        families: int = 1,
+        guides: int = 1,
     ) -> None:
         # Each point lies together in memory, since whole points are picked and replaced.
         self.points, self.levels, self.mixed = np.array(points, order="F"), 0, True
         self._density, self._cuts, self._budget, self._random = density, [cut], budget, random
-        self._weights = np.ones(points.shape[1])
+        self._weights, self._guiding = np.ones(len(points.T)), len(points.T) // families * guides
         self._logs, self._variance, self._sweeps = np.zeros(families), 0.0, 1
 
     def log_shares(self) -> Floats:
         """Each family's estimate, as a natural logarithm; minus infinity if it died out."""
         with np.errstate(divide="ignore"):
-            return self._logs + np.log(self._weights.reshape(len(self._logs), -1).mean(axis=1))
+            left: Floats = np.log(self._weights.reshape(len(self._logs), -1).mean(axis=1))
+        return self._logs + left
 
     @property
     def least_variance(self) -> float:
+        """The variance of a log share, times the points behind it, if no points were related."""
         # One more point is counted as lost, so that seeing no loss does not read as certainty.
-        return self._variance + 1 / _effective(self._weights) - 1 / (len(self._weights) + 1)
+        return self._variance + (len(self._weights) + 1) / _effective(self._weights) - 1
+
+    def _worth(self, weights: Floats) -> float:
+        """The share of the guides that is effectively left."""
+        return _effective(weights[: self._guiding]) / self._guiding
 
     def enter(self, cut: Cut) -> None:
         """Keep what passes `cut`, by way of eased versions of it where few points would."""
         checkpoint()
         self._budget.operations -= self.points.size * (1 + sum(map(len, all_rows(cut))) / 4)
-        wanted, easing = len(self._weights) // BROOD, None
-        while _effective(kept := self._weights * (margin(cut, self.points) > 0)) < 0.8 * wanted:
-            alive = self._weights > 0
-            if _effective(self._weights) < max(1.2 * wanted, 0.99 * alive.sum()):
+        guides, easing = self.points[:, : self._guiding], None
+        while self._worth(kept := self._weights * (margin(cut, self.points) > 0)) < 0.8 / BROOD:
+            alive = self._weights[: self._guiding] > 0
+            if self._worth(self._weights) < max(1.2 / BROOD, 0.99 * alive.mean()):
                 self.regrow()
                 continue
-            easing = easing or Easing(cut, _sample(self.points), self._density.cone.total)
-            self._weights *= easing.tighten(self.points, alive, wanted)
-            self.regrow(easing.cut())
+            easing = easing or Easing(cut, _sample(guides), self._density.cone.total)
+            eased = easing.tightened(guides[:, alive], self._guiding // BROOD)
+            self._weights *= margin(eased, self.points) > 0
+            if not self._worth(self._weights):
+                raise LostError
+            self.regrow(eased)
         self._weights = kept
         self._cuts.append(cut)
 
     def tilt(self, rates: Floats) -> None:
         """Change the density's rates by stages. The shares then refer to its new integral."""
-        wanted = len(self._weights) / BROOD
+        degree = self._density.degree
+        if self._worth(self._weights) < 0.5:
+            self.regrow()
         while True:
-            if _effective(self._weights) < 2 * wanted:
-                self.regrow()
             old = self._density.rates
             changes = (rates @ self.points) / (old @ self.points) - 1
-            for part in 0.85 ** np.arange(100):
-                # The ratio of the two densities, each integrated along the point's ray.
-                logs = -self._density.degree * np.log1p(part * changes)
-                weights = self._weights * np.exp(logs - logs.max())
-                if _effective(weights) >= wanted:
+            guiding = changes[: self._guiding]
+            typical, lowest = np.mean(guiding), np.quantile(guiding, 0.01)
+            for part in 0.85 ** np.arange(200):
+                # A sample of heavy-tailed weights looks even, and its mean usually falls short.
+                if degree * (np.log1p(part * typical) - np.log1p(part * lowest)) < STEEPEST_RISE:
                     break
-            self._weights, self._logs = weights, self._logs + logs.max()
+            # The ratio of the two densities, each integrated along the point's ray.
+            logs = -degree * np.log1p(part * changes)
+            self._weights *= np.exp(logs - logs.max())
+            self._logs = self._logs + logs.max()
             self._density = self._density.tilted(rates if part == 1 else old + part * (rates - old))
             if part == 1:
                 return
@@ -128,7 +143,7 @@ class Population:
         self._logs, self._variance = self.log_shares(), self.least_variance
         parents = self.points.T[self._parents()]
         self._cuts = [joined(self._cuts)]
-        sample = _sample(parents.T)
+        sample = _sample(parents[: self._guiding // BROOD].T)
         walk = Walk(self._density, joined([*self._cuts, *eased]), sample)
         if self.levels % 4 == 0 or self.levels < 3:
             guess, pilot = max(1, self._sweeps * 2 // 3), sample[:, :: len(sample.T) // PILOT or 1]
@@ -146,10 +161,9 @@ class Population:
         def grow(task: tuple[int, np.random.Generator]) -> None:
             start, random = task
             for first in range(start, min(start + stride, len(parents)), walk.lanes):
-                points = parents[first : first + walk.lanes].T
-                for stop in range(1, BROOD):
-                    points = walk.moved(points, self._sweeps, random)
-                    broods[first : first + walk.lanes, stop] = points.T
+                block = slice(first, first + walk.lanes)
+                trail = walk.trail(parents[block].T, self._sweeps, BROOD - 1, random)
+                broods[block, 1:] = trail.reshape(len(trail), BROOD - 1, -1).T
 
         in_threads(grow, zip(firsts, self._random.spawn(len(firsts)), strict=True))
         self._weights = np.ones_like(self._weights)

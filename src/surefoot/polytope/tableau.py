@@ -21,7 +21,7 @@ class Tableau:
 
     def __init__(self, rows: Floats, equalities: Floats, scales: Floats) -> None:
         size, count = rows.shape[1], len(equalities)
-        self.entries = np.concatenate([equalities, rows])
+        self.entries = np.ascontiguousarray(np.concatenate([equalities, rows]))
         self.basic = np.concatenate([np.full(count, -1), size + np.arange(len(rows))])
         self.free = np.arange(size)
         for row in range(count):

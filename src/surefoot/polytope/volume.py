@@ -21,6 +21,8 @@ from surefoot.polytope.region import Cut, Region
 from surefoot.polytope.splitting import BROOD, Budget, Population
 
 FAMILIES = 16
+GUIDING_POINTS = 1024
+MOST_GUIDES = 4
 SMALLEST_FAMILY = 128
 MOST_NUMBERS = 20_000_000
 OPERATIONS = 1.5e11
@@ -89,7 +91,9 @@ class _Descent:
         size, before, pool = SMALLEST_FAMILY * (2 if self.cone.size < 100 else 1), 0.0, None
         if tilted := self._tilted(route):
             before, pool = self.budget.operations, self._run(tilted, FAMILIES, size)
-            if pool.levels < 0.7 * pool.log10s()[-1] / -math.log10(BROOD) or not pool.complete:
+            # Work times variance, beside what plain levels would come to.
+            plain = (BROOD - 1) * (pool.log10s()[-1] / math.log10(BROOD)) ** 2
+            if pool.levels * pool.least_variance * size * FAMILIES < plain or not pool.complete:
                 route = tilted
         if pool is None or route is not tilted:
             before, pool = self.budget.operations, self._run(route, FAMILIES, size)
@@ -148,9 +152,17 @@ class _Descent:
 
     def _run(self, route: _Route, families: int, size: int, *borne: type[Exception]) -> Estimate:
         """One run. A spent budget, or an error in `borne`, only cuts it short."""
-        points, density, offset = self._start(families, size, route.rates)
+        # A lone family guides itself.
+        guides = min(MOST_GUIDES, math.ceil(GUIDING_POINTS / size)) if families > 1 else 0
+        points, density, offset = self._start(guides + families, size, route.rates)
         population = Population(
-            density, self.cone.given, points, families, self.budget, self._random
+            density,
+            self.cone.given,
+            points,
+            self.budget,
+            self._random,
+            guides + families,
+            guides or 1,
         )
         del points
         logs: list[Floats] = []
@@ -166,13 +178,15 @@ class _Descent:
                     population.tilt(self._density.rates)
                     tilted = False
                 population.enter(cut)
-                logs.append(population.log_shares() + offset)
+                reached = population.log_shares() + offset
+                if np.isneginf(reached[guides:]).all():
+                    raise LostError
+                logs.append(reached)
                 advance(1)
         entered = len(logs)
         # Under a tilt, what was found so far bounds nothing.
-        bound = np.zeros(families) if tilted else population.log_shares() + offset
+        bound = np.zeros(guides + families) if tilted else population.log_shares() + offset
         mixed = population.mixed and (self._slice is None or self._slice.mixed)
         logs += [bound] * (len(route.cuts) - entered)
-        return Estimate(
-            np.array(logs), size, entered, population.levels, population.least_variance, mixed
-        )
+        least = population.least_variance / (families * size)
+        return Estimate(np.array(logs)[:, guides:], size, entered, population.levels, least, mixed)

@@ -8,7 +8,7 @@ from surefoot.core.arrays import Floats, Ints
 from surefoot.core.work import checkpoint
 from surefoot.polytope import kernels
 from surefoot.polytope.cone import Cone
-from surefoot.polytope.cuts import all_rows, margin
+from surefoot.polytope.cuts import TooThinError, all_rows, margin
 from surefoot.polytope.density import Density
 from surefoot.polytope.region import Cut
 from surefoot.polytope.reweighting import Reweighting
@@ -21,6 +21,7 @@ STEP_COST = 12
 OPERATIONS_A_CALL = 2e8
 FEWEST_SCREENED = 24
 DISTANT = 1.2
+THINNEST = 1e-14
 
 
 class Walk:
@@ -34,9 +35,12 @@ class Walk:
     def __init__(self, density: Density, cut: Cut, sample: Floats, screened: bool = True) -> None:
         self.density, self.cone, self.cut = density, density.cone, cut
         cone, near = self.cone, cut
+        slacks = cut.rows @ sample
+        if np.any(slacks.max(axis=1) < THINNEST * np.abs(cut.rows) @ np.abs(sample).mean(axis=1)):
+            raise TooThinError
         if screened and len(cut.rows) >= FEWEST_SCREENED:
-            slacks = cut.rows @ sample
             near = Cut(cut.rows[slacks.min(axis=1) < DISTANT * slacks.std(axis=1)], cut.choices)
+        self.screened = len(near.rows) < len(cut.rows)
         self._rows = np.concatenate([*all_rows(near), density.sums])
         self._bounded = cone.size + len(near.rows)
         self._total = cone.size + len(self._rows) - len(density.sums)
@@ -108,34 +112,46 @@ class Walk:
             return np.hstack([self.moved(block, sweeps, random) for block in blocks])
         points = np.ascontiguousarray(points)
         if self._reweighting is None:
-            return self._settled(self._swept(points, sweeps, random), points)
+            return self._swept(points, sweeps, 1, random)
         for done in range(0, sweeps, 2):
             points = self._settled(self._reweighting.moved(points, random), points)
-            points = self._settled(self._swept(points, min(2, sweeps - done), random), points)
+            points = self._swept(points, min(2, sweeps - done), 1, random)
         return points
 
-    def _swept(self, points: Floats, sweeps: int, random: np.random.Generator) -> Floats:
-        lanes = points.shape[1]
+    def trail(self, points: Floats, sweeps: int, stops: int, random: np.random.Generator) -> Floats:
+        """The points after each of `stops` moves, one stop after the other."""
+        if self._reweighting is None and not self.screened:
+            return self._swept(points, sweeps, stops, random)
+        return np.hstack([points := self.moved(points, sweeps, random) for _ in range(stops)])
+
+    def _swept(
+        self, points: Floats, sweeps: int, stops: int, random: np.random.Generator
+    ) -> Floats:
+        size, lanes = points.shape
         radii = random.standard_gamma(self.density.degree, lanes)
         values = self.values(points, radii / (self.density.rates @ points))
         work, column = np.zeros((kernels.WORK_ROWS, lanes)), np.zeros(len(values))
         # An order is as likely as its reverse, so the move is reversible, as `_settled` needs.
-        order = np.tile(random.permutation(self._visits), sweeps)
+        order = np.concatenate([random.permutation(self._visits)] * sweeps)
         stride = max(1, int(OPERATIONS_A_CALL * len(self._visits) / (self.cost * lanes)))
-        for done in range(0, len(order), stride):
-            checkpoint()
-            kernels.walk(
-                values, order[done : done + stride], self._bounds, self._forms, self._slopes,
-                self._rates, self._windows, self._powers, self._checks, self._spans,
-                int(random.integers(2**62)), work, column,
-            )  # fmt: skip
-        return values[: self.cone.size]
+        moved, counter = np.empty((size, stops * lanes)), int(random.random() * 2**62)
+        for stop in range(stops):
+            for done in range(0, len(order), stride):
+                checkpoint()
+                counter = kernels.walk(
+                    values, order[done : done + stride], self._bounds, self._forms, self._slopes,
+                    self._rates, self._windows, self._powers, self._checks, self._spans,
+                    counter, work, column,
+                )  # fmt: skip
+            moved[:, stop * lanes : (stop + 1) * lanes] = values[:size]
+        return self._settled(moved, points)
 
     def _settled(self, moved: Floats, before: Floats) -> Floats:
-        """Points that crossed a screened row, or a wall by rounding, stay where they were."""
+        """Points that crossed a screened row, or a wall by rounding, go back to their start."""
         moved = self.cone.normalised(moved)
-        outside = ~(self.cone.contains(moved) & (margin(self.cut, moved) > 0))
-        moved[:, outside] = before[:, outside]
+        inside = self.cone.contains(moved) & (margin(self.cut, moved) > 0)
+        if not inside.all():
+            moved[:, ~inside] = before[:, np.flatnonzero(~inside) % before.shape[1]]
         return moved
 
 
@@ -148,8 +164,8 @@ def _checks(cone: Cone, cut: Cut) -> tuple[Ints, Ints]:
         checks.append((choice.count, len(spans), len(spans) + len(starts) - 1))
         spans += pairwise(starts)
         first = starts[-1]
-    for owner in set(cone.owners.flat):
-        forms = [owner, *cone.signed[np.nonzero(cone.owners == owner)[0]]]
+    for owner in np.unique(cone.owners).tolist():
+        forms = [owner, *cone.signed[np.nonzero(cone.owners == owner)[0]].tolist()]
         checks.append((0, len(spans), len(spans) + len(forms)))
         spans += [(form, form + 1) for form in forms]
     return np.array(checks, np.int64).reshape(-1, 3), np.array(spans, np.int64).reshape(-1, 2)
