@@ -1,4 +1,4 @@
-"""Ten million scenarios from files, each run in a fresh process so that its peak memory is its own."""
+"""Ten million scenarios from files, each run in a fresh process with its own peak memory."""
 
 import json
 import subprocess

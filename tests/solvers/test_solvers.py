@@ -1,8 +1,12 @@
+import threading
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy import sparse
 
-from surefoot.core.errors import SolverError
+from surefoot.core.errors import CancelledError, SolverError
+from surefoot.core.work import working
 from surefoot.solvers.conic import Cone, solve_conic
 from surefoot.solvers.highs import LinearProgram
 from surefoot.solvers.outcome import Status
@@ -38,3 +42,18 @@ def test_projection_onto_a_disc():
     assert found.x == pytest.approx([0.6, 0.8], abs=1e-6)
     empty = solve_conic(np.ones(2), matrix, np.array([-1.0, 0, 0]), cones)
     assert empty.status is Status.INFEASIBLE
+
+
+@pytest.mark.parametrize("kind", ["linear", "integer", "conic"])
+def test_a_long_solve_can_be_cancelled(kind):
+    generator, cancel = np.random.default_rng(0), threading.Event()
+    rows = generator.normal(size=(200, 60) if kind == "integer" else (2_000, 300))
+    program = LinearProgram(rows[0], -5, 5)
+    program.add_rows(rows, upper=7)
+    program.set_integer(range(60 * (kind == "integer")))
+    conic = partial(
+        solve_conic, rows[0], rows, np.ones(len(rows)), [Cone("nonnegative", len(rows))]
+    )
+    threading.Timer(0.05, cancel.set).start()
+    with pytest.raises(CancelledError), working(cancel=cancel):
+        conic() if kind == "conic" else program.solve()

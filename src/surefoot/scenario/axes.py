@@ -29,7 +29,7 @@ class Stop:
 
 
 class Axis(Protocol):
-    """`on_ladder` says that automatic values depend on the scenarios, and so come from the ladder."""
+    """`on_ladder`: automatic values depend on the scenarios, and so come from the ladder."""
 
     name: str
     scenarios: Scenarios

@@ -1,4 +1,4 @@
-"""Try the fitted units on a few scenarios, and replace them where the solution shows better ones."""
+"""Try the fitted units on a few scenarios, and replace them where better ones show."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -18,7 +18,7 @@ RESTATE = "Restate the program in units that bring its numbers nearer to 1."
 
 
 def calibrated(setting: Setting, rows: Floats, weight: float) -> Found:
-    """Solve on `rows`, each of that `weight`. The answer's own setting has the units to go on in."""
+    """Solve on `rows`, each of that `weight`. The answer's setting has the best units."""
     first = setting.weighted(weight)
     found = _refined(first, rows)
     if found is None or first.scaling.doubtful:

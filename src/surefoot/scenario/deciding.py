@@ -15,7 +15,7 @@ from surefoot.scenario.support import Support, find_support
 from surefoot.scenario.survey import Pool, Survey
 from surefoot.solvers.outcome import Status
 
-_SHOWN = 1500  # Scenarios kept for the picture.
+_SHOWN = 2500  # Scenarios kept for the picture.
 
 
 @dataclass(frozen=True)

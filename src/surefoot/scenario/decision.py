@@ -94,7 +94,7 @@ class Decision(Pictured):
     def value(self, expression: Any, data: Data | None = None) -> Any:
         """The value of a variable, of its name, or of any expression.
 
-        A recourse variable, or an expression of the data, has one value for each scenario of `data`.
+        A recourse variable or an expression of the data has a value for each scenario of `data`.
         """
         judge, model = self._judge, self._judge.setting.model
         if isinstance(expression, str):
@@ -173,7 +173,10 @@ class Decision(Pictured):
         word = "value" if self._judge.setting.model.maximises else "cost"
         total = counted(self.scenarios, "scenario")
         if not self.violated:
-            return f"This decision meets the constraints in all {total}, at a {word} of {self.cost:.6g}."
+            return (
+                f"This decision meets the constraints in all {total}, "
+                f"at a {word} of {self.cost:.6g}."
+            )
         together = (
             f"the objective is {self.objective:.6g}"
             if self.shortfall is None
@@ -204,7 +207,8 @@ class Decision(Pictured):
             for each in judge.setting.model.fields
             for at in range(min(each.places.size, 3))
         ]
-        title, numbers = "Scenarios, and those that decide", 1.0 * shown.numbers
+        some = "The scenarios" if len(shown) == self.scenarios else "A sample of the scenarios"
+        title, numbers = f"{some}, and those that decide", 1.0 * shown.numbers
         if len(names) == 1:
             return ScenarioPoints(title, "Scenario", numbers, names[0], shown.rows[:, 0], *marks)
         if len(names) == 2:

@@ -81,7 +81,7 @@ class _Band:
         return Fold(self._centre, slope, self._curvature)
 
     def objections(self, found: Found) -> Ints:
-        """The scenarios for which the model is wrong at the solution, the first to go wrong first."""
+        """The scenarios for which the model is wrong at the solution, or the first to go wrong."""
         setting, rows, folded = self._setting, self._rows, self._folded
         gauge = found.gauge
         margins, step = setting.margins(found.x, rows), found.x - self._centre

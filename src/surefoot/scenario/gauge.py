@@ -31,8 +31,7 @@ class Gauge:
     def scores(self, margins: Floats) -> Floats:
         """Each scenario's worst row, in tolerances: above 1 it is violated."""
         with np.errstate(all="ignore"):
-            scores = largest(margins / self.tolerance)
-        return scores
+            return largest(margins / self.tolerance)
 
     def allowing(self, met: Floats) -> "Gauge":
         """Widened, within reason, to the error on margins that the solver was told to meet."""

@@ -77,7 +77,7 @@ class ScenarioProgram:
     ) -> Sweep:
         """Solve for several values of `rho`, of `shortfall`, or `over=(parameter, values)`.
 
-        "auto" in place of the values chooses them, and with nothing to sweep, rho is swept that way.
+        "auto" in place of the values chooses them; with nothing to sweep, rho is swept that way.
         The bounds share beta, so they hold whichever point is picked. With a `target` for the risk,
         the result names the cheapest point that meets it.
         """

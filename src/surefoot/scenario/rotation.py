@@ -1,7 +1,7 @@
 """Second-order cones that state a product, u v >= |w|², as squares and powers do.
 
-cvxpy writes them with the rows u + v and u - v. Where u is 1e12 and v is 1, those two rows are equal
-to a solver. Kept apart, u and v can each take a unit of their own.
+cvxpy writes them with the rows u + v and u - v. Where u is 1e12 and v is 1, those two rows are
+equal to a solver. Kept apart, u and v can each take a unit of their own.
 """
 
 from typing import Any

@@ -140,7 +140,7 @@ class _Entries:
         entries: tuple[Ints, Ints, Floats, Floats | float],
         limits: tuple[Floats, Floats | float] | None = None,
     ) -> None:
-        """New rows: each entry's row, column, value and weight, and each limit's value and weight."""
+        """New rows: the entries' rows, columns, values and weights; the limits' last two."""
         one, other = (each + self._unknowns for each in unit_rows(cones))
         self._unknowns += len(cones)
         groups = [entries, (np.arange(len(cones)), self._columns, *limits)] if limits else [entries]

@@ -15,6 +15,9 @@ from surefoot.scenario.scaling import Scaling, fit_scaling
 from surefoot.scenario.source import evenly
 from surefoot.scenario.survey import Survey
 
+_BATCH_ENTRIES = 2_000_000
+_MOST_FOLDED = 1_000  # Folding works with dense square matrices of the decision's size.
+
 
 @dataclass(frozen=True, eq=False)
 class Setting:
@@ -72,12 +75,13 @@ class Setting:
         """Whether violated scenarios can be replaced by their tangents."""
         measure = self.model.measure
         smooth = measure is not None and measure.differentiable and self.blocks.convex
-        return smooth and self.price is not None and not self.integer
+        return smooth and self.price is not None and not self.integer and self.size <= _MOST_FOLDED
 
     @property
     def batch(self) -> int:
         """How many scenarios are worth adding to a working set at a time."""
-        return max(8, 3 * self.size // sum(each.size for each in self.model.margins))
+        height = sum(each.size for each in self.model.margins)
+        return max(8, min(3 * self.size, _BATCH_ENTRIES // self.size) // height)
 
     @cached_property
     def recourse(self) -> Recourse:

@@ -14,8 +14,8 @@ _MOST_STEPS = 25
 def bending(setting: Setting, x: Floats, rows: Floats, rise: float | None = None) -> Floats | None:
     """The second derivative of the total margin of `rows`, by differences.
 
-    Steps that change a margin by about `rise` average over the kinks. Without it the steps are tiny,
-    and scenarios at a kink are left out.
+    Steps that change a margin by about `rise` average over the kinks. Without it the steps are
+    tiny, and scenarios at a kink are left out.
     """
     if setting.model.flat or not len(rows):
         return None

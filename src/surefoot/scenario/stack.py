@@ -30,7 +30,7 @@ class Stack:
         self._add(form, form.column[None], np.full(1, -1), None)
 
     def add_scenarios(self, forms: Sequence[Form], scaling: Scaling, violation: str) -> None:
-        """A violation is "absent", "stated" in the user's units, or "relative" to each row's size."""
+        """A violation is "absent", "stated" in the user's units, or "relative" to each row."""
         for form in forms:
             count, own = len(form.values), form.own - (violation == "absent")
             origin, size = (each[:own] for each in scaling.of_block(form.own))

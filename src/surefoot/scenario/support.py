@@ -75,7 +75,7 @@ class _Search:
         )
 
     def _first_guess(self) -> tuple[Ints, Found | None]:
-        """The fewest satisfied scenarios that are known to give the decision, and their solution."""
+        """Few satisfied scenarios that are known to give the decision, and their solution."""
         settled, setting = self._settled, self._setting
         everyone = settled.working[self._inside]
         needed = settled.working[self._inside & settled.found.needed]
@@ -156,7 +156,7 @@ class _Search:
         return bool(np.minimum(self._gauge.scores(margins), found.gauge.scores(margins)).max() <= 1)
 
     def _strays(self, members: Ints) -> Ints:
-        """Scenarios past the boundary by less than the tolerance, unless a member shares the value."""
+        """Scenarios past the boundary within the tolerance, unless a member shares the value."""
         past = np.setdiff1d(np.flatnonzero((self._scores > 0) & (self._scores <= 1)), members)
         values, noise = self._margins[past], self._gauge.noise
         unexplained: Bools = values > noise

@@ -32,25 +32,21 @@ class Pool:
         pools = [pool for pool in pools if len(pool)] or pools[:1]
         if len(pools) == 1:
             return pools[0]
-        numbers, rows = (
-            np.concatenate([p.numbers for p in pools]),
-            np.vstack([p.rows for p in pools]),
-        )
-        if (np.diff(numbers) > 0).all():
-            return Pool(numbers, rows)
-        numbers, first = np.unique(numbers, return_index=True)
-        return Pool(numbers, rows[first])
+        numbers = np.sort(np.concatenate([pool.numbers for pool in pools]), kind="stable")
+        numbers = numbers[np.diff(numbers, prepend=-1) > 0]
+        rows = np.empty((len(numbers), pools[0].rows.shape[1]))
+        for pool in pools:
+            rows[np.searchsorted(numbers, pool.numbers)] = pool.rows
+        return Pool(numbers, rows)
 
     def holds(self, numbers: Ints) -> Bools:
         found: Bools = (
-            self.numbers.take(np.searchsorted(self.numbers, numbers), mode="clip") == numbers
-            if len(self)
-            else np.zeros(len(numbers), bool)
+            np.append(self.numbers, -1)[np.searchsorted(self.numbers, numbers)] == numbers
         )
         return found
 
     def extended(self, other: "Pool") -> "Pool":
-        return Pool.merged([self, other[np.flatnonzero(~self.holds(other.numbers))]])
+        return self if self.holds(other.numbers).all() else Pool.merged([self, other])
 
 
 @dataclass(frozen=True, eq=False)

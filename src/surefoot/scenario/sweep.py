@@ -100,6 +100,8 @@ class Sweep(Pictured):
             f"{confidence_words(risk.beta * risk.candidates)}, all the bounds on their chances of "
             "violation hold at once, so you may choose after seeing them."
         )
+        if risk.candidates > len(self.points):
+            opening += f" These values were picked from a fixed ladder of {risk.candidates}."
         blocks: list[Block] = [Text(opening), self._table(), self._chart(chosen)]
         if missing := [p for p in self.points if p.error]:
             blocks.append(Bullets([f"At {self._at(p)}: {p.error}" for p in missing[:3]]))

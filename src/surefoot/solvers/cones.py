@@ -60,7 +60,7 @@ def is_linear(cones: Cones) -> Bools:
 
 def numbered(cones: Cones) -> Ints:
     """The number of each row's cone."""
-    return np.cumsum(cones["first"]) - 1
+    return np.asarray(np.cumsum(cones["first"]) - 1)
 
 
 def first_rows(cones: Cones) -> Ints:
@@ -87,4 +87,4 @@ def interior(cones: Cones) -> Floats:
         [on_diagonal, np.where(place == 0, -1, 1), (place < 2) | (cones["exponent"] > 0)],
         (kind != ZERO) & (place == 0),
     )
-    return inside.astype(float)
+    return np.asarray(inside, float)

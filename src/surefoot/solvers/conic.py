@@ -1,5 +1,6 @@
 """Convex quadratic and conic programs, by Clarabel."""
 
+import threading
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -10,6 +11,7 @@ from scipy import sparse
 from surefoot.core.arrays import Floats
 from surefoot.core.errors import SolverError
 from surefoot.core.work import checkpoint
+from surefoot.solvers.interruptible import interruptibly
 from surefoot.solvers.outcome import Outcome, Status
 
 Kind = Literal["zero", "nonnegative", "second-order", "semidefinite", "exponential", "power"]
@@ -21,6 +23,7 @@ _STATUSES = {
     "DualInfeasible": Status.UNBOUNDED,
     "MaxTime": Status.TIME_LIMIT,
 }
+_QUICK_ENTRIES = 20_000
 # Tried in turn until one reaches a verdict: how much looser the tolerance is, and other settings.
 _ATTEMPTS: tuple[tuple[float, dict[str, Any]], ...] = (
     (1, {}),
@@ -50,9 +53,9 @@ def solve_conic(
 ) -> Outcome:
     """Minimise x @ quadratic @ x / 2 + cost @ x with `limits - matrix @ x` in the cones.
 
-    Matrices are dense or sparse, and `quadratic` is symmetric. The solver aims at `tolerance`, and where it stalls settles for
-    `accept`. Row duals lie in the dual cones. Unbounded means that the cost falls along a
-    direction that the constraints allow, which is `ray`; they may still have no common point.
+    Matrices are dense or sparse, and `quadratic` is symmetric. The solver aims at `tolerance`, and
+    where it stalls settles for `accept`. Row duals lie in the dual cones. Unbounded means that the
+    cost falls along a `ray` that the constraints allow; they may still have no common point.
     """
     size = len(cost)
     square = sparse.csc_array((size, size) if quadratic is None else quadratic)
@@ -67,7 +70,7 @@ def solve_conic(
             chosen["time_limit"] = max(time_limit, 0.0)
         for name, value in chosen.items():
             setattr(settings, name, value)
-        found = clarabel.DefaultSolver(*data, settings).solve()
+        found = _run(clarabel.DefaultSolver(*data, settings), data[2].nnz)
         status = _STATUSES.get(str(found.status))
         if status is Status.OPTIMAL:
             return Outcome(status, found.obj_val, np.array(found.x), np.array(found.z), np.zeros(0))
@@ -75,6 +78,14 @@ def solve_conic(
             ray = np.array(found.x) if status is Status.UNBOUNDED else None
             return Outcome.without_solution(status, ray)
     raise SolverError(f"Clarabel failed: {found.status}.")
+
+
+def _run(solver: Any, entries: int) -> Any:
+    if entries < _QUICK_ENTRIES:
+        return solver.solve()
+    stop = threading.Event()
+    solver.set_termination_callback(lambda _: stop.is_set())
+    return interruptibly(solver.solve, stop)
 
 
 def _native(cone: Cone) -> Any:

@@ -1,6 +1,7 @@
 """Linear and mixed-integer linear programs, by HiGHS."""
 
 import math
+import threading
 from typing import Any
 
 import highspy
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from surefoot.core.arrays import Floats
 from surefoot.core.errors import SolverError
-from surefoot.core.work import checkpoint
+from surefoot.solvers.interruptible import interruptibly
 from surefoot.solvers.outcome import Outcome, Status
 
 _MODEL = highspy.HighsModelStatus
@@ -20,6 +21,7 @@ _STATUSES = {
     _MODEL.kUnbounded: Status.UNBOUNDED,
     _MODEL.kTimeLimit: Status.TIME_LIMIT,
 }
+_QUICK_ENTRIES = 100_000
 # Tried in turn, from a cold start, when a run ends without a verdict.
 _RESCUES: tuple[dict[str, Any], ...] = (
     {"presolve": "off", "simplex_scale_strategy": 2},
@@ -45,6 +47,7 @@ class LinearProgram:
     ) -> None:
         self._highs = highspy.Highs()
         self._integral = False
+        self._stop: threading.Event | None = None
         self._options = {
             "output_flag": False,
             "presolve": "off",
@@ -122,8 +125,6 @@ class LinearProgram:
             kinds = np.ones(len(chosen), np.uint8)
             _check(self._highs.changeColsIntegrality(len(chosen), chosen, kinds))
             self.set_options(presolve="choose")
-            if not self._integral:
-                self._highs.cbMipInterrupt.subscribe(lambda _: checkpoint())
             self._integral = True
 
     @property
@@ -165,16 +166,26 @@ class LinearProgram:
         return Outcome(status, highs.getObjectiveValue(), *arrays)
 
     def _run(self) -> Status | None:
-        self._highs.run()
+        self._run_highs()
         status = self._highs.getModelStatus()
         if status == _MODEL.kUnboundedOrInfeasible:
             return self._unbounded_if_feasible()
         return _STATUSES.get(status)
 
+    def _run_highs(self) -> None:
+        if not self._integral and self._highs.getNumNz() < _QUICK_ENTRIES:
+            self._highs.run()
+            return
+        if self._stop is None:
+            self._stop = stop = threading.Event()
+            for event in (self._highs.cbMipInterrupt, self._highs.cbSimplexInterrupt):
+                event.subscribe(lambda call: call.interrupt(stop.is_set()))
+        interruptibly(self._highs.run, self._stop)
+
     def _unbounded_if_feasible(self) -> Status | None:
         cost = np.array(self._highs.getLp().col_cost_)
         self.set_cost(0.0)
-        self._highs.run()
+        self._run_highs()
         status = _STATUSES.get(self._highs.getModelStatus())
         self.set_cost(cost)
         return Status.UNBOUNDED if status is Status.OPTIMAL else status

@@ -11,7 +11,7 @@ _WORD = 4096  # Small whole columns are read as digits of one number, up to this
 
 
 def lexicographic(program: ConeProgram, x: Floats, order: Ints, zero: Floats) -> Floats:
-    """Among optima like `x`, bring each column of `order` nearest to its `zero`; below wins ties."""
+    """Among optima like `x`, bring each column of `order` nearest its `zero`; below wins ties."""
     search = _Search(program, x)
     lower, upper = search.lower, search.upper
     whole = np.isin(order, program.integer)
