@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any
 
-from surefoot.core.blocks import Section
+from surefoot.core.blocks import Bullets, Section
 from surefoot.core.render import as_html, as_text
 
 if TYPE_CHECKING:
@@ -22,10 +22,15 @@ class Result(ABC):
         """The findings in plain words, tables and charts."""
 
     def __repr__(self) -> str:
-        return as_text(self.describe())
+        return as_text(self._with_warnings())
 
     def _repr_html_(self) -> str:
-        return as_html(self.describe())
+        return as_html(self._with_warnings())
+
+    def _with_warnings(self) -> list[Section]:
+        warnings = getattr(self, "warnings", ())
+        last = [Section("Warnings", "assumptions", [Bullets(warnings)])] if warnings else []
+        return [*self.describe(), *last]
 
 
 def frame(data: Any, **labels: Any) -> "pd.DataFrame":

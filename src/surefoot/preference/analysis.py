@@ -92,6 +92,7 @@ def analyse(engine: Engine, request: Request) -> Findings:
 def _default_parts(engine: Engine) -> tuple[str, ...]:
     settings, small = engine.settings, engine.table.count <= MOST_BY_DEFAULT
     wanted = {
+        "relations": small or not engine.rule,
         "outranking": settings.model == "promethee",
         "classes": bool(engine.rule),
         "ranks": engine.model.valued and not engine.rule,

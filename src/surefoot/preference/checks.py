@@ -12,20 +12,28 @@ from surefoot.core.errors import InputError, suggest
 Interval = tuple[Fraction, Fraction]
 
 
-def exact(value: float) -> Fraction:
+def exact(value: float | Fraction) -> Fraction:
     """The shortest decimal that reads as this float, so that 1.1 - 0.8 is 0.3."""
-    return Fraction(Decimal(repr(float(value))))
+    return Fraction(_decimal(value))
 
 
-def whole_numbers(values: Iterable[Fraction]) -> tuple[list[int], int]:
-    """Numerators over one denominator."""
-    values = list(values)
-    denominator = math.lcm(*{value.denominator for value in values})
-    return [v.numerator * (denominator // v.denominator) for v in values], denominator
+def whole_numbers(values: Iterable[Fraction | float]) -> tuple[list[int], int]:
+    """Numerators over one denominator; a float is read as `exact` reads it."""
+    ratios = [(_decimal(v) if isinstance(v, float) else v).as_integer_ratio() for v in values]
+    denominator = math.lcm(*{bottom for _, bottom in ratios})
+    return [top * (denominator // bottom) for top, bottom in ratios], denominator
+
+
+def _decimal(value: float | Fraction) -> Decimal:
+    return Decimal(repr(float(value)))
+
+
+def _ordinary(value: Any) -> bool:
+    return bool(value == value and abs(value) < 1e300)
 
 
 def number(key: str, value: Any) -> Fraction:
-    if isinstance(value, bool) or not isinstance(value, Real | Decimal) or not abs(value) < 1e300:
+    if isinstance(value, bool) or not isinstance(value, Real | Decimal) or not _ordinary(value):
         raise InputError(f"{key} must be a finite number, not {value!r}.")
     return value if isinstance(value, Fraction) else exact(float(value))
 

@@ -30,6 +30,8 @@ def classical(engine: Engine, method: str, tolerance: float) -> Classical:
     space, error = engine.space, 0.0
     if cell := engine.prover.cell:
         program = _program(engine, space, cell.rows)
+        # Rows on ranks and outranking are strict even where there is a margin.
+        program.require([each.form for each in cell.rows if each.strict], LEAST_STEP)
     if not cell or program.most(space.unit) is None:
         program, total = _with_errors(engine, method)
         if (least := program.most(-total)) is None:
@@ -39,7 +41,7 @@ def classical(engine: Engine, method: str, tolerance: float) -> Classical:
             )
         error = max(0.0 - least[0], 0.0)
         program.require([-total], -error * (1 + tolerance) - SLACK)
-    points, ranges = [], []
+    points, ranges = [], list[list[float]]()
     for j in range(len(engine.table.criteria)):
         ranges.append([])
         for sign in (-1, 1):
@@ -59,6 +61,7 @@ def classical(engine: Engine, method: str, tolerance: float) -> Classical:
 def _program(engine: Engine, space: Space, rows: list[Row]) -> Program:
     program = Program(space, rows)
     steps = [Form.run(j, j + 1) for j in np.flatnonzero(engine.space.positive).tolist()]
+    steps += [each.form for each in space.given if each.strict]
     program.require(steps, min(LEAST_STEP, 0.01 / max(len(steps), 1)))
     return program
 

@@ -4,7 +4,8 @@ import numpy as np
 
 from surefoot.core.arrays import Bools, Ints
 from surefoot.preference.engine import Engine
-from surefoot.proof.claims import Bounds, Tests, rivalry, settle
+from surefoot.proof.claims import Bounds, Tests, rivalry, settle, settle_pairs
+from surefoot.proof.implications import separations
 from surefoot.proof.logic import Formula, negation
 from surefoot.proof.system import Point
 
@@ -40,52 +41,72 @@ def marks(engine: Engine) -> tuple[Bounds, Bounds]:
     return _shaped(engine.rule.marks.decide(engine.prover), len(engine.table.scores), -1)
 
 
-def by_class(engine: Engine) -> tuple[Bounds, Bounds]:
-    """a is in no lower class than b where it has every mark that b has."""
-    rule, count = engine.rule, engine.table.count
+def by_class_ranges(engine: Engine) -> tuple[Bounds, Bounds]:
+    """What each alternative's own marks, and dominance, already say about the class relation."""
+    rule = engine.rule
     assert rule is not None
     can, cannot = engine.proved(marks)
     always, never = ~cannot.allowed, ~can.allowed
-    ahead = ~engine.proved(by_value)[1].allowed if engine.model.valued else _dominance(engine)
     failing = Bounds(
         _some(never, can.shown) | _some(cannot.shown, always),
-        _some(cannot.allowed, can.allowed) & ~ahead,
+        _some(cannot.allowed, can.allowed) & ~_dominance(engine),
     )
     # It is enough that one of the two can be in the extreme class that its marks allow.
     top, bottom = rule.boundaries - 1, (rule.sides - 1) * rule.boundaries
     holding = Bounds(can.shown[:, [top]] | cannot.shown[:, bottom], ~_some(never, always))
+    if rule.sides == 1:
+        holding.shown[_some(can.shown[:, :-1], never[:, 1:])] = True
+        holding.shown[_some(always[:, :-1], cannot.shown[:, 1:])] = True
+    return holding, failing
 
-    def seen(point: Point, pairs: Ints, holds: bool) -> Bools:
-        passing, missing = (each.reshape(count, -1) for each in rule.marks.at(point))
-        a, b = np.divmod(pairs, count)
-        if holds:
-            return np.asarray((passing[a] | missing[b]).all(axis=1))
-        return np.asarray((missing[a] & passing[b]).any(axis=1))
 
-    def excluded(pair: int) -> None:
-        a, b = divmod(pair, count)
-        failing.allowed[np.ix_(~failing.allowed[:, a], ~failing.allowed[b])] = False
+def by_class(engine: Engine) -> tuple[Bounds, Bounds]:
+    """a is in no lower class than b where it has every mark that b has."""
+    rule, prover = engine.rule, engine.prover
+    assert rule is not None
+    holding, failing = by_class_ranges(engine)
+    if rule.sides == 1:
+        _separate(engine, failing)
+    bits = 1 << np.arange(rule.sides * rule.boundaries, dtype=np.uint64)
+
+    def codes(point: Point) -> list[Ints]:
+        """The marks that each alternative surely has, and surely lacks, as bits."""
+        return [each.reshape(-1, len(bits)) @ bits for each in rule.marks.at(point)]
+
+    def passes(point: Point, a: Ints, b: Ints) -> Bools:
+        has, lacks = codes(point)
+        return np.asarray(has[a] & lacks[b] != 0)
+
+    def reaches(point: Point, a: Ints, b: Ints) -> Bools:
+        has, lacks = codes(point)
+        return np.asarray(has[a] | lacks[b] == bits.sum())
 
     claim = engine.concluding.at_least_as_good
-    standing = (~failing.allowed).sum(axis=1)
-    settle(
-        engine.prover,
-        failing,
-        lambda pair: negation(claim(*divmod(pair, count))),
-        lambda point, pairs: seen(point, pairs, False),
-        excluded,
-        lambda pairs: standing[pairs // count] - standing[pairs % count],
-    )
-    holding.shown[~failing.allowed] = True
-    if rule.sides == 1:
-        holding.shown[failing.shown.T] = True
-    settle(
-        engine.prover,
-        holding,
-        lambda pair: claim(*divmod(pair, count)),
-        lambda point, pairs: seen(point, pairs, True),
-    )
-    return holding, failing
+    passing = Bounds(failing.shown.T.copy(), failing.allowed.T.copy())
+    settle_pairs(prover, passing, passing.allowed, lambda a, b: negation(claim(b, a)), passes)
+    holding.shown[~passing.allowed.T | (passing.shown & (rule.sides == 1))] = True
+    settle_pairs(prover, holding, passing.allowed, claim, reaches)
+    return holding, Bounds(passing.shown.T, passing.allowed.T)
+
+
+def _separate(engine: Engine, failing: Bounds) -> None:
+    """Narrow the bounds in bulk, boundary by boundary, where each mark is one inequality."""
+    rule, relaxation = engine.rule, engine.prover.relaxation
+    assert rule is not None and relaxation is not None
+    (can, cannot), ahead = engine.proved(marks), _dominance(engine)
+    best_first = np.argsort(ahead.sum(axis=0) - ahead.sum(axis=1), kind="stable")
+    anywhere = np.zeros_like(ahead)
+    for mark in range(rule.boundaries):
+        allowed = np.outer(cannot.allowed[:, mark], can.allowed[:, mark])
+        tests = best_first * rule.boundaries + mark
+        usable = (can.shown & cannot.shown)[best_first, mark]
+        usable &= ~rule.marks.used[tests, 1:].any(axis=1)
+        square = np.ix_(best_first[usable], best_first[usable])
+        found = separations(relaxation, rule.marks, tests[usable], ahead[square])
+        allowed[square] = found.allowed
+        failing.shown[square] |= found.shown & engine.prover.convex
+        anywhere |= allowed
+    failing.allowed[~anywhere] = False
 
 
 def comparison(engine: Engine) -> tuple[Bounds, Bounds]:

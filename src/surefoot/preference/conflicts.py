@@ -136,9 +136,8 @@ def minimal_conflicts(subsets: Subsets) -> tuple[list[list[int]], bool]:
                 break
             without = waiting[0]
             conflict = min((each for each in found if not each & without), key=len, default=None)
-            if conflict is None:
-                if (rest := subsets.core([k for k in everything if k not in without])) is not None:
-                    found[conflict := frozenset(subsets.minimal(rest))] = None
+            if not conflict and (rest := subsets.core(sorted(set(everything) - without))):
+                found[conflict := frozenset(subsets.minimal(rest))] = None
             further = [
                 wider for k in sorted(conflict or ()) if (wider := without | {k}) not in tried
             ]

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SECONDS = 120.0
+MOST_PROVED = 300
 MOST_DRAWS = 4_000_000
 MOST_SCORES = 150_000_000
 BATCH_ENTRIES = 20_000_000
@@ -144,7 +145,7 @@ def _spread(per_chain: Floats) -> float:
 
 
 class _Tally:
-    """Each draw gives scores (alternatives x sides) to rank or class by, tests of pairs, or both."""
+    """A draw gives scores (alternatives x sides) to rank or class by, tests of pairs, or both."""
 
     def __init__(self, engine: Engine) -> None:
         self.count, rule = engine.table.count, engine.rule
@@ -164,7 +165,7 @@ class _Tally:
     def per_chain(self) -> int:
         return int(self.scores.shape[3])
 
-    def project(self, points: Floats) -> Scores:
+    def project(self, points: Floats) -> Any:
         parts = [self._score(points).reshape(len(points), -1)] if self.sides else []
         return np.hstack(
             parts + ([passing(self.tests, points)] if self.tests else []), dtype=np.int16
@@ -224,7 +225,9 @@ def _ranker(engine: Engine) -> Callable[[Floats], Any]:
 
 
 def credibility(engine: Engine, seed: int, target: float) -> Credibility:
-    holding, failing = comparisons.comparison(engine)
+    # A necessary pair holds in every draw anyway, so a large sorting can do without its proof.
+    quick = engine.rule and engine.table.count > MOST_PROVED
+    holding, failing = (comparisons.by_class_ranges if quick else comparisons.comparison)(engine)
     necessary, proved = ~failing.allowed, ~failing.allowed | ~holding.allowed
     tally, source = _Tally(engine), streams(engine, seed)
     most = min(MOST_DRAWS, MOST_SCORES // (tally.count * max(tally.sides, 1))) // CHAINS

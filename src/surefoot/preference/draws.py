@@ -97,7 +97,7 @@ class Sample(Part):
 
     @cached_property
     def values(self) -> Floats:
-        """Each alternative's value (PROMETHEE: net flow; ELECTRE: net share outranked, or class)."""
+        """Values; for PROMETHEE net flows, and for ELECTRE the net share outranked or the class."""
         return frozen(worth(self._engine, self.points))
 
     @cached_property
@@ -137,7 +137,7 @@ class Sample(Part):
 
     def describe(self) -> list[Section]:
         text = f"{counted(len(self.points), 'compatible model')}, drawn with seed {self.seed}."
-        return [Section("Sample", "evidence", [Text(text), *map(Text, self.warnings)])]
+        return [Section("Sample", "evidence", [Text(text)])]
 
 
 def sample(engine: Engine, count: int, seed: int) -> Sample:

@@ -40,7 +40,7 @@ class Findings(Part):
         if (relations := parts.get("relations")) and relations.basis != "class":
             said.append(relations.headline())
         if "credibility" in parts and not (relations and relations.is_necessary.all(axis=1).any()):
-            said.append(parts["credibility"].headline())
+            said.insert(0, parts["credibility"].headline())
         if not said and (model := parts.get("fit") or parts.get("representative")):
             if model.classes:
                 sizes = Counter(model.classes.values()).most_common()
@@ -50,6 +50,9 @@ class Findings(Part):
 
     def describe(self) -> list[Section]:
         sections = [each for part in self.parts.values() for each in part.describe()]
+        if "group" in self.parts and len(sections) > 1:
+            text = Text("What follows rests on the statements that all members share.")
+            sections.insert(1, Section("The common statements", "recommendation", [text]))
         if (headline := self.headline()) and not self.contradicted:
             sections.insert(0, Section("Recommendation", "recommendation", [Text(headline)]))
         return [*sections, Section("The model", "assumptions", [Bullets(self.setting)])]

@@ -49,10 +49,8 @@ class Fit(Function):
     def only(self, names: tuple[str, ...], first: int) -> "Fit":
         """The alternatives from the `first` on, under these names."""
         assert self.classes is not None
-        values, classes = (
-            dict(zip(names, list(own.values())[first:], strict=True))
-            for own in (self.values, self.classes)
-        )
+        values = dict(zip(names, list(self.values.values())[first:], strict=True))
+        classes = dict(zip(names, list(self.classes.values())[first:], strict=True))
         return replace(self, values=values, classes=classes)
 
 
@@ -80,7 +78,9 @@ def fit(engine: Engine, method: str, tolerance: float, guests: tuple[str, ...] =
         x = likeliest(margined)
     else:
         x, error, ends = classical(margined, method, tolerance)
-        ranges = dict(zip(engine.table.criterion_names.all, ends, strict=True))
+        # On a set that is not convex, the extremes are those of one piece of it only.
+        if margined.prover.convex:
+            ranges = dict(zip(engine.table.criterion_names.all, ends, strict=True))
     shortfall, unmet = _misses(margined, x)
     kind = _SUMMARIES.get(method, f"the mean of the best fits by {method.upper()}")
     summary = (

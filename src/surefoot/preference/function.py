@@ -1,13 +1,13 @@
 """One model, read out in the user's terms."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from surefoot.core.arrays import Floats
-from surefoot.core.blocks import Block, Section, Table, Text
+from surefoot.core.blocks import Block, Cell, Section, Table, Text
 from surefoot.core.charts import Curve, Marginals
 from surefoot.core.result import frame
 from surefoot.preference.comparisons import outranking_tests
@@ -66,23 +66,21 @@ class Function(Part):
         return frame({"value": self.values} | ({"class": self.classes} if self.classes else {}))
 
     def describe(self) -> list[Section]:
-        classes = self.classes or {}
-        rows = [
-            [name, round(self.values[name], 4), *([classes[name]] if classes else [])]
-            for name in sorted(self.values, key=lambda name: -round(self.values[name], 6))
-        ]
-        heads = ["Alternative", "Net share outranked" if self.outranks else "Value"]
-        blocks: list[Block] = [
-            Text(self.summary),
-            Table(heads + ["Class"] * bool(classes), rows),
-            self.parameter_table(),
-        ]
-        blocks += [Marginals("Marginal values", self.curves)] if self.curves else []
-        return [Section(self.title, "evidence", blocks)]
+        best_first = sorted(self.values, key=lambda name: -round(self.values[name], 6))
+        return [Section(self.title, "evidence", [Text(self.summary), *self.blocks(best_first)])]
 
-    def parameter_table(self) -> Table:
-        rows = [[label, round(value, 4) + 0.0] for label, value in labelled(self.parameters)]
-        return Table(["Parameter", "Value"], rows)
+    def blocks(self, names: Sequence[str]) -> list[Block]:
+        """These alternatives' values, then the parameters."""
+        classes = self.classes or {}
+        heads = ["Alternative", "Net share outranked" if self.outranks else "Value"]
+        rows: list[list[Cell]] = [
+            [name, round(self.values[name], 4), *([classes[name]] if classes else [])]
+            for name in names
+        ]
+        parameters = [(label, round(value, 4) + 0.0) for label, value in labelled(self.parameters)]
+        blocks: list[Block] = [Table(heads + ["Class"] * bool(classes), rows)] if rows else []
+        blocks.append(Table(["Parameter", "Value"], parameters))
+        return blocks + ([Marginals("Marginal values", self.curves)] if self.curves else [])
 
 
 def labelled(parameters: Mapping[str, Mapping[str, Any]]) -> list[tuple[str, Any]]:

@@ -1,5 +1,6 @@
 """How much better an alternative must get on one criterion to reach a rank or a class."""
 
+import math
 from bisect import bisect_left
 from dataclasses import dataclass, replace
 from typing import Any
@@ -65,8 +66,8 @@ def improvement(
                 table.count, level, 0 if necessarily else other.rule.sides - 1
             )
         else:
-            *rivals, own = other.model.values
-            del rivals[a]
+            rivals = other.model.in_place_of(a, table.count)
+            own = rivals.pop(a)
             claim = at_least(table.count - rank, (row(own - rival) for rival in rivals))
         if necessarily:
             return other.prover.find(negation(claim)) is None
@@ -84,6 +85,11 @@ def improvement(
         step = (best - now) / STEPS
         k = bisect_left(range(STEPS + 1), True, key=lambda k: enough(min(now + k * step, best)))
         found = min(now + k * step, best) if k <= STEPS else None
+        if found is not None and k > 0:
+            # The true limit is often a threshold or a rival's value, and so a short decimal.
+            short = round(found, -math.ceil(math.log10(100 * step)))
+            if found - 2 * step <= short <= found and enough(math.nextafter(short, math.inf)):
+                found, beyond = short, not enough(short)
     assert rank is not None or engine.classes is not None
     target = f"rank {rank}" if rank or not engine.classes else f"class {engine.classes.all[level]}"
     return Improvement(

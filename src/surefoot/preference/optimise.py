@@ -114,7 +114,7 @@ def above(space: Space, forms: Sequence[Form], level: float) -> AtLeast | Row:
 
 @dataclass
 class Goal:
-    """Make the least of the `forms` large. `more` names further ones that a point has below a level."""
+    """Make the least of the `forms` large. `more` names others that a point has below a level."""
 
     forms: list[Form] = field(default_factory=list)
     more: Callable[[Floats, float], list[Form]] = lambda x, level: []

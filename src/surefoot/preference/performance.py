@@ -64,7 +64,9 @@ def column(frame: Any, name: str) -> tuple[list[Any], list[Any]]:
         return list(cells), list(cells.values())
     if not hasattr(cells, "tolist") or not hasattr(cells, "index"):
         raise InputError(f"The column {name!r} must map each alternative's name to its value.")
-    return cells.index.tolist(), cells.astype(object).where(cells.notna(), None).tolist()
+    if cells.hasnans:
+        cells = cells.astype(object).where(cells.notna(), None)
+    return cells.index.tolist(), cells.tolist()
 
 
 def is_empty(cell: Any) -> bool:

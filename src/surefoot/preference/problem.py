@@ -91,7 +91,7 @@ class Problem:
     def analyse(
         self, only: Iterable[str] | None = None, seed: int = 0, time_limit: float | None = None
     ) -> Findings:
-        """The usual parts of the result, or `only` some. A contradiction is reported, not raised."""
+        """The usual parts, or `only` some. A contradiction is reported, not raised."""
         request = analysis.Request(analysis.chosen_parts(only), _seed(seed), time_limit, self._new)
         if self._members:
             return analysis.analyse_group(self._engine, self._member_engines(), request)
@@ -157,7 +157,7 @@ class Problem:
         to: object = None,
         necessarily: bool = False,
     ) -> Improvement:
-        """The least value on a criterion at which an alternative reaches a `rank`, or the class `to`."""
+        """The least value of a criterion at which an alternative reaches a `rank` or class `to`."""
         engine = self._sound()
         if (rank is None) == (to is None) or (rank is None and not engine.classes):
             raise InputError("Give one target: a rank or, in a sorting, a class (`to`).")

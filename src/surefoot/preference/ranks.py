@@ -119,7 +119,7 @@ class _Extremes:
 
         def implied() -> list[tuple[int, int]]:
             edges = graphs.covers(self.necessary[np.ix_(rivals, rivals)])
-            return list(map(tuple, np.argwhere(edges.T if side else edges).tolist()))
+            return [(b, c) for b, c in np.argwhere(edges.T if side else edges).tolist()]
 
         search = self.engine.prover.search(Condition([], []), goal=goal, implied=implied)
         base = sign * (1 + self.behind[a]) - (0 if side else len(rivals))

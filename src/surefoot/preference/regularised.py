@@ -40,7 +40,7 @@ class _Fitting:
         self.start = space.normalised(cell.point.x[0, :-1])
         margin = engine.settings.margin
         unit = dense([space.unit], self.size)
-        self.equal, self.unit = dense(space.ties, self.size), unit
+        self.equal, self.unit = dense(space.ties, self.size), sparse.csr_array(unit)
         given = dense((each.form for each in [*space.given, *cell.rows]), self.size)
         least = 1e-6 * space.positive[:, None] * unit
         self.above = sparse.csr_array(np.vstack([np.eye(self.size) - least, given]))
@@ -57,15 +57,10 @@ class _Fitting:
         return dense(forms, self.size) / self.span
 
     def solve(self, quadratic: Any, cost: Floats, more: Any = None, total: float = 0) -> Outcome:
-        """Further rows in `more` are at least 1; the unit is `total`, or else at least 1."""
+        """`more` is further rows and their floors; the unit is `total`, or else at least 1."""
         tick()
-        blocks = [self.equal, self.unit, self.above]
-        matrix = sparse.hstack(
-            [
-                own := sparse.vstack(list(map(sparse.csr_array, blocks))),
-                sparse.csr_array((own.shape[0], len(cost) - self.size)),
-            ]
-        )
+        matrix = sparse.vstack([sparse.csr_array(self.equal), self.unit, self.above], "csr")
+        matrix.resize(matrix.shape[0], len(cost))
         floors = np.zeros(matrix.shape[0])
         floors[len(self.equal)] = total or 1
         if more is not None:

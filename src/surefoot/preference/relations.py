@@ -74,7 +74,10 @@ class Relations(Part):
 
     def headline(self) -> str:
         if self.basis == "outranking":
-            nodes = [listed(node, 4, "with") for node in self.kernel]
+            nodes = [
+                listed(n, 4, "or") + " (they outrank each other)" * (len(n) > 1)
+                for n in self.kernel
+            ]
             return (
                 f"The short list is {listed(nodes)}: each of the others is outranked by one of "
                 "these in every compatible model."
@@ -83,8 +86,8 @@ class Relations(Part):
         unbeaten = [self.names[a] for a in np.flatnonzero(~(necessary & ~necessary.T).any(axis=0))]
         if necessary.all(axis=1).any():
             verb = "is" if len(unbeaten) == 1 else "are"
-            return f"{listed(unbeaten)} {verb} at least as good as all others, in every compatible model."
-        return f"The evidence leaves {listed(unbeaten)} unbeaten: nothing is surely better."
+            return f"{listed(unbeaten)} {verb} at least as good as all others, provably."
+        return f"Nothing is proved better than {listed(unbeaten, word='or')}."
 
     def describe(self) -> list[Section]:
         count, necessary = len(self.names), self.is_necessary
@@ -134,7 +137,7 @@ def relations(engine: Engine, outranking: bool = False) -> Relations:
     necessary = ~failing.allowed
     possible = holding.allowed | necessary
     undecided = ((holding.allowed & ~holding.shown) | ~failing.shown) & possible & ~necessary
-    tables = map(frozen, (necessary, possible, undecided))
+    tables = frozen(necessary), frozen(possible), frozen(undecided)
     return Relations(engine.names, basis, *tables, _stated(engine))
 
 

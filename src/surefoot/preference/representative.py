@@ -4,6 +4,7 @@ import numpy as np
 
 from surefoot.core.arrays import Bools, Floats
 from surefoot.preference.comparisons import by_value, comparison
+from surefoot.preference.draws import class_levels
 from surefoot.preference.engine import Engine
 from surefoot.preference.function import Function, read_function
 from surefoot.preference.optimise import Goal, choose
@@ -25,8 +26,26 @@ def representative(engine: Engine) -> Function:
             "close as it can where it does not."
         )
     x = choose(engine.prover, goals)
+    if engine.rule and engine.rule.blocks and not engine.settings.margin:
+        _centre_thresholds(engine, x)
     summary = f"This is one of the models that fit, and no proof. {summary}"
     return Function("representative", "A representative model", summary, **read_function(engine, x))
+
+
+def _centre_thresholds(engine: Engine, x: Floats) -> None:
+    """Space the thresholds evenly between the values on either side; no class changes."""
+    low, high = map(float, engine.model.span)
+    values = (values_at(pack(engine.model.values), x[None])[0] - low) / (high - low)
+    levels = class_levels(engine, x[None])[0, :, 0]
+    own = slice(sum(engine.model.blocks), sum(engine.space.blocks))
+    marks = np.concatenate([[0], levels, [len(x[own]) - 1]])
+    values, limits = np.concatenate([[0], values, [1]]), []
+    for level in range(1, len(x[own])):
+        below, above = marks < level, marks >= level
+        first, last = marks[below].max(), marks[above].min()
+        share = (level - first) / (last - first + 1)
+        limits.append(values[below].max() * (1 - share) + values[above].min() * share)
+    x[own] = np.diff(limits, prepend=0, append=1)
 
 
 def _gaps(engine: Engine, pairs: Bools) -> Goal:

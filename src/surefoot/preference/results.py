@@ -1,12 +1,15 @@
 """What the results of a preference study share."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from surefoot.core.arrays import Bools
 from surefoot.draw import Pictured
+
+Entry = TypeVar("Entry", bound=np.generic)
 
 
 class Part(Pictured):
@@ -23,7 +26,7 @@ def named(rows: Sequence[str], columns: Sequence[str], table: Bools) -> dict[str
     return {name: labels[own].tolist() for name, own in zip(rows, table, strict=True)}
 
 
-def frozen(array: Any) -> Any:
+def frozen(array: NDArray[Entry]) -> NDArray[Entry]:
     """A view that cannot be written to, so that a result cannot change a study's caches."""
     view = np.asarray(array).view()
     view.flags.writeable = False

@@ -13,7 +13,7 @@ from surefoot.proof.claims import Tests
 from surefoot.proof.forms import Form
 from surefoot.proof.logic import FALSE, TRUE, Formula, all_of, negation, row
 
-MOST_CLASSES = 100
+MOST_CLASSES = 30
 MOST_COMPARISONS = 5_000_000
 
 

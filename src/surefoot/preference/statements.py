@@ -164,6 +164,10 @@ class Parser:
         if keyword:
             low, dots, high = ends.partition("..")
             terms = [self._sum(each) for each in (low, subject, high if dots else low)]
+            if all(not of for _, of in terms[0] + terms[2]):
+                least, most = (sum(factor for factor, _ in end) for end in terms[::2])
+                if least > most:
+                    raise InputError("This range is empty. Write it with the lower end first.")
             return Importance(terms, ["<=", "<="])
         pieces, signs = _chain(text)
         return Importance([self._sum(piece) for piece in pieces], signs)

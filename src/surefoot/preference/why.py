@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from surefoot.core.blocks import Block, Bullets, Section, Table, Text, counted
+from surefoot.core.blocks import Block, Bullets, Section, Text, counted
 from surefoot.core.errors import UndecidedError
 from surefoot.preference.conflicts import Subsets
 from surefoot.preference.engine import Engine
@@ -32,6 +32,8 @@ class Explanation(Part):
     fewest: bool = True
     counterexample: Function | None = None
     subjects: tuple[str, ...] = ()
+    # Under the rule by examples, the examples define the classes and so are part of a claim.
+    given: str = "the table"
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -51,23 +53,16 @@ class Explanation(Part):
                 if self.possible
                 else "in no compatible model"
             )
-            blocks = [Text(f"This holds {verdict}. Here is one in which it fails.")]
-            if self.subjects and not model.outranks:
-                classes = model.classes or {}
-                rows = [
-                    [name, round(model.values[name], 4), *([classes[name]] if classes else [])]
-                    for name in self.subjects
-                ]
-                blocks.append(Table(["Alternative", "Value", *["Class"] * bool(classes)], rows))
-            blocks += [model.parameter_table(), *model.describe()[0].blocks[3:]]
+            blocks = [Text(f"No. It holds {verdict}. Here is one in which it fails.")]
+            blocks += model.blocks(() if model.outranks else self.subjects)
         elif self.statements:
             count = counted(len(self.statements), "statement")
             proof = "no fewer do" if self.fewest else "none can be spared, but others may be fewer"
-            text = f"This holds in every compatible model. It follows from {count}, and {proof}:"
+            text = f"Yes, in every compatible model. It follows from {count}, and {proof}:"
             blocks = [Text(text), Bullets(self.statements)]
         else:
-            blocks = [Text("This holds in every model: it follows from the table alone.")]
-        return [Section(self.claim, "recommendation", blocks)]
+            blocks = [Text("Yes, in every model: it follows from the table alone.")]
+        return [Section(f"Must it hold that {self.claim}?", "recommendation", blocks)]
 
 
 def why(engine: Engine, claim: Formula, text: str, subjects: tuple[str, ...]) -> Explanation:

@@ -29,13 +29,13 @@ def settle(
     bounds: Bounds,
     claim: Callable[[int], Formula],
     seen: Callable[[Point, Ints], Bools],
-    excluded: Callable[[int], None] | None = None,
+    decided: Callable[[int], None] | None = None,
     priority: Callable[[Ints], Floats] | None = None,
 ) -> None:
     """Close the gap between the bounds in place, as far as time allows. Claims are flat indices.
 
-    `seen` says which claims a point shows. `excluded` hears of each claim that cannot hold, and
-    may disallow those that imply it.
+    `seen` says which claims a point shows. `decided` hears of each claim that a search settles,
+    and may settle others from it.
     """
     shown, allowed = bounds.shown.reshape(-1), bounds.allowed.reshape(-1)
     waiting = np.flatnonzero(allowed & ~shown)
@@ -50,14 +50,46 @@ def settle(
                 return
             if cell is None:
                 allowed[first] = False
-                if excluded:
-                    excluded(first)
-                    waiting = waiting[allowed[waiting]]
             else:
-                hits = seen(cell.point, waiting)
-                shown[first] = shown[waiting[hits]] = True
-                waiting = waiting[~hits]
+                shown[first] = shown[waiting[seen(cell.point, waiting)]] = True
+            if decided:
+                decided(first)
+            waiting = waiting[allowed[waiting] & ~shown[waiting]]
             advance(before - len(waiting))
+
+
+def settle_pairs(
+    prover: Prover,
+    bounds: Bounds,
+    can_pass: Bools,
+    claim: Callable[[int, int], Formula],
+    seen: Callable[[Point, Ints, Ints], Bools],
+) -> None:
+    """Settle claims about pairs [a, b] that a better a, or a worse b, can only help.
+
+    `can_pass[a, b]` is False where b is known to be at least as good as a in every model.
+    """
+    count = len(can_pass)
+
+    def decided(pair: int) -> None:
+        a, b = divmod(pair, count)
+        if bounds.allowed[a, b]:
+            bounds.shown[np.ix_(~can_pass[a], ~can_pass[:, b])] = True
+        else:
+            bounds.allowed[np.ix_(~can_pass[:, a], ~can_pass[b])] = False
+
+    def nearness(pairs: Ints) -> Floats:
+        standing = (~can_pass).sum(axis=0)
+        return np.asarray(standing[pairs % count] - standing[pairs // count], float)
+
+    settle(
+        prover,
+        bounds,
+        lambda pair: claim(*divmod(pair, count)),
+        lambda point, pairs: seen(point, *np.divmod(pairs, count)),
+        decided,
+        nearness,
+    )
 
 
 def _reached(point: Point, forms: Packed, left: Ints, right: Ints) -> tuple[Bools, Bools, Bools]:
@@ -79,33 +111,21 @@ def _cells(prover: Prover) -> tuple[Cell, Cell]:
 def rivalry(prover: Prover, forms: Sequence[Form]) -> tuple[Bounds, Bounds]:
     """Whether form a can be at least form b, and whether it can exceed it, at [a, b]."""
     outer, inner = _cells(prover)
-    packed, count = pack(forms), len(forms)
+    packed = pack(forms)
     upper = np.ascontiguousarray(signs.order(outer, packed))
     lower = upper if prover.convex else np.ascontiguousarray(signs.order(inner, packed))
     reach = Bounds((lower == 0) | (lower == 1), upper >= 0)
     exceed = Bounds(lower == 1, upper >= 1)
     for strict, bounds in ((True, exceed), (False, reach)):
-        if np.array_equal(*bounds):
-            continue
-        standing = (~exceed.allowed).sum(axis=0)
 
-        def claim(pair: int, strict: bool = strict) -> Formula:
-            return row(forms[pair // count] - forms[pair % count], strict)
+        def claim(a: int, b: int, strict: bool = strict) -> Formula:
+            return row(forms[a] - forms[b], strict)
 
-        def seen(point: Point, pairs: Ints, strict: bool = strict) -> Bools:
-            above, equal, _ = _reached(point, packed, *np.divmod(pairs, count))
+        def seen(point: Point, a: Ints, b: Ints, strict: bool = strict) -> Bools:
+            above, equal, _ = _reached(point, packed, a, b)
             return above if strict else above | equal
 
-        def excluded(pair: int, allowed: Bools = bounds.allowed) -> None:
-            # Where b is ahead of a, all that is never behind b is ahead of all that is never
-            # ahead of a.
-            a, b = divmod(pair, count)
-            allowed[np.ix_(~exceed.allowed[:, a], ~exceed.allowed[b])] = False
-
-        def nearness(pairs: Ints, standing: Ints = standing) -> Floats:
-            return np.asarray(standing[pairs % count] - standing[pairs // count], float)
-
-        settle(prover, bounds, claim, seen, excluded, nearness)
+        settle_pairs(prover, bounds, exceed.allowed, claim, seen)
         reach.shown[exceed.shown] = True
     return reach, exceed
 

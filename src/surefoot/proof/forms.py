@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from itertools import accumulate
 from math import lcm
 from typing import NamedTuple
 
@@ -43,6 +44,8 @@ class Form:
 
     @staticmethod
     def total(forms: Sequence["Form"]) -> "Form":
+        if len(forms := [form for form in forms if form.steps]) == 1:
+            return forms[0]
         denominator = lcm(*(form.denominator for form in forms))
         steps: dict[int, int] = {}
         for form in forms:
@@ -67,11 +70,8 @@ class Form:
 
     def plateaus(self) -> tuple[list[int], list[int]]:
         """The places in order, and the numerator that holds from each to the next."""
-        places, level, levels = sorted(self.steps), 0, []
-        for place in places:
-            level += self.steps[place]
-            levels.append(level)
-        return places, levels
+        places = sorted(self.steps)
+        return places, list(accumulate(map(self.steps.__getitem__, places)))
 
     def weigh(self, prefix: Sequence[int]) -> int:
         """The numerator of the form's value at a point whose prefix sums are `prefix`."""

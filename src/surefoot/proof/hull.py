@@ -1,6 +1,7 @@
 """The smallest affine set that holds all compatible points, and a point well inside them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -43,7 +44,7 @@ def _guesses(prover: Prover) -> Iterator[tuple[list[Form], list[Form]]]:
     flat = _vanishing(relaxed, forms)
     yield flat, []
     edges = sorted(set(prover.system.edges.tolist()).union(*(form.steps for form in forms)))
-    runs = [Form.run(a, b) for a, b in zip(edges, edges[1:], strict=False)]
+    runs = [Form.run(a, b) for a, b in pairwise(edges)]
     yield flat, _vanishing(relaxed, runs)
     if not prover.convex:
         yield _vanishing(prover, forms), _vanishing(prover, runs)
@@ -52,7 +53,7 @@ def _guesses(prover: Prover) -> Iterator[tuple[list[Form], list[Form]]]:
 def _vanishing(prover: Prover, forms: Sequence[Form]) -> list[Form]:
     own, zero = np.arange(len(forms)), np.full(len(forms), len(forms))
     tests = Tests.single([*forms, ZERO], np.append(own, zero), np.append(zero, own))
-    shown, allowed = (each.reshape(2, -1).any(axis=0) for each in tests.decide(prover)[1])
+    shown, allowed = (np.logical_or(*each.reshape(2, -1)) for each in tests.decide(prover)[1])
     if (allowed & ~shown).any():
         raise UndecidedError("The time limit passed before the implied ties were found.")
     return [form for form, moves in zip(forms, shown, strict=True) if not moves]

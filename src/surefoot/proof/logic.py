@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -141,7 +141,7 @@ class Space:
     def ties(self) -> list[Form]:
         """The forms that vanish because all blocks have one total."""
         ends = np.cumsum(self.blocks).tolist()
-        return [Form.run(a, b) - self.unit for a, b in zip(ends, ends[1:], strict=False)]
+        return [Form.run(a, b) - self.unit for a, b in pairwise(ends)]
 
     @cached_property
     def rows(self) -> list[Row]:

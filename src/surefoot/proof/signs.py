@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 import numpy as np
-from numpy.typing import NDArray
 
 from surefoot.core.arrays import Ints
 from surefoot.core.errors import UndecidedError
@@ -12,14 +11,14 @@ from surefoot.proof import simplex
 from surefoot.proof.clock import tick
 from surefoot.proof.forms import Packed
 from surefoot.proof.prover import Cell
+from surefoot.proof.simplex import Signs
 from surefoot.proof.system import peak
 
-# -1, 0 or 1; or more than 1, where rounding or the time limit left it unknown.
-Signs = NDArray[np.int8]
 WITNESS_ENTRIES = 10_000_000
 
 
-def _probe(cell: Cell, forms: Packed, witnesses: int) -> simplex.Probe | None:
+def probe(cell: Cell, forms: Packed, witnesses: int) -> simplex.Probe | None:
+    """What comparisons of the forms on this cell share; None where floats cannot find a vertex."""
     system = cell.system.extended([])
     system.grow(cell.groups)
     if not system.trusted:
@@ -39,10 +38,10 @@ def compare(cell: Cell, forms: Packed, left: Ints, right: Ints) -> Signs:
     # A witness is worth keeping only if it costs less to evaluate than a few pivots.
     cheap = len(forms.places) + cell.system.space.size < 2 * cell.system.state.table.size
     with suppress(UndecidedError):
-        probe, done = _probe(cell, forms, min(len(left), 256) if cheap else 0), 0
-        while probe and done < len(left):
+        shared, done = probe(cell, forms, min(len(left), 256) if cheap else 0), 0
+        while shared and done < len(left):
             tick()
-            done = simplex.compare(probe, left, right, signs, done)
+            done = simplex.compare(shared, left, right, signs, done)
     return signs
 
 
@@ -51,23 +50,23 @@ def order(cell: Cell, forms: Packed) -> Signs:
     count = forms.size
     signs = np.full((count, count), simplex.OPEN, np.int8)
     with suppress(UndecidedError), progress("Comparing alternatives", count) as advance:
-        if probe := _probe(cell, forms, 4 * count):
-            ascending, done = _ascending(probe), 0
+        if shared := probe(cell, forms, 4 * count):
+            ascending, done = _ascending(shared), 0
             while done < count:
                 tick()
-                before, done = done, simplex.order(probe, ascending, signs, done)
+                before, done = done, simplex.order(shared, ascending, signs, done)
                 advance(done - before)
     np.fill_diagonal(signs, 0)
     return signs.T
 
 
-def _ascending(probe: simplex.Probe) -> Ints:
+def _ascending(shared: simplex.Probe) -> Ints:
     """An order that seldom goes against the necessary one: by the mean of a few witnesses."""
-    starts, places, levels = probe.forms
-    count = probe.forms.size
+    starts, places, levels = shared.forms
+    count = shared.forms.size
     left, right = np.random.default_rng(0).integers(count, size=(2, 2 * count))
-    simplex.compare(probe, left, right, np.empty(len(left), np.int8), 0)
-    values = probe.seen.values[0, :, : probe.seen.found[0]]
+    simplex.compare(shared, left, right, np.empty(len(left), np.int8), 0)
+    values = shared.seen.values[0, :, : shared.seen.found[0]]
     mean = (values / (np.ptp(values, axis=0) + 1e-300)).sum(axis=1)
     totals = np.concatenate([[0], np.cumsum(levels[0] * np.diff(places, append=0))])
     return np.lexsort((np.diff(totals[starts]), mean.round(9)))

@@ -12,6 +12,7 @@ Their last row is scratch space for a claim. Variables that are `held` stay non-
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.core.compiled import kernel
@@ -20,6 +21,7 @@ from surefoot.proof.forms import PRIME, Packed
 REACHED, TOP, RAY, DOUBT, PAUSED = 0, 1, 2, 3, 4
 # The most that a form reaches is -1, 0 or 1 in sign, or one of these.
 OPEN, DOUBTED = 2, 3
+Signs = NDArray[np.int8]
 
 ROUNDING = 2.0**-51
 SAFETY = 64.0
@@ -387,9 +389,9 @@ def _write_claim(probe: Probe, a: int, b: int, size: Floats, best: Ints) -> bool
             stop = min(stop, places[k]) if k < starts[b + 1] else stop
             value, residue = first - second, _wrap(first_residue - second_residue)
             scale = 0.0 if value == 0 and residue == 0 else abs(first) + abs(second)
-            if here > edges[j] and residue != claim[1, j]:
-                if abs(value - claim[0, j]) <= SAFETY * ROUNDING * (scale + size[j]):
-                    return False
+            close = abs(value - claim[0, j]) <= SAFETY * ROUNDING * (scale + size[j])
+            if here > edges[j] and close and residue != claim[1, j]:
+                return False
             if here == edges[j] or value > claim[0, j]:
                 claim[0, j], claim[1, j], size[j], best[j] = value, residue, scale, here
             floor = probe.floors[stop] - probe.floors[here]
@@ -421,7 +423,7 @@ def _remember(probe: Probe, x: Floats, best: Ints, error: float, inside: bool) -
 
 @kernel
 def _witnessed(seen: Witnesses, a: int, b: int, most: int) -> int:
-    """The largest sign of form a less form b among the witnesses, looking no further than `most`."""
+    """The largest sign of form a less form b among the witnesses; it stops at `most`."""
     values, margins, sign = seen.values, seen.margins, -1
     for slot in range(min(seen.found[0], values.shape[2]) - 1, -1, -1):
         gap = values[0, a, slot] - values[0, b, slot]
@@ -475,7 +477,7 @@ def _most(probe: Probe, a: int, b: int, most: int) -> int:
 
 
 @kernel
-def compare(probe: Probe, left: Ints, right: Ints, signs: Ints, begin: int) -> int:
+def compare(probe: Probe, left: Ints, right: Ints, signs: Signs, begin: int) -> int:
     """Fill in the sign of the most that each left form less its right one reaches."""
     probe.state.work[0] = 0.0
     for k in range(begin, len(left)):
@@ -487,7 +489,7 @@ def compare(probe: Probe, left: Ints, right: Ints, signs: Ints, begin: int) -> i
 
 
 @kernel
-def order(probe: Probe, ascending: Ints, signs: Ints, begin: int) -> int:
+def order(probe: Probe, ascending: Ints, signs: Signs, begin: int) -> int:
     """Put the sign for a less b in `signs[b, a]`, for all a, from b = `ascending[begin]` on.
 
     Each form meets those just below it first. Once a <= b is proved, all that is known to be
@@ -503,7 +505,7 @@ def order(probe: Probe, ascending: Ints, signs: Ints, begin: int) -> int:
             if ceilings[a] < 0:
                 below[a] = -1
                 continue
-            sign = below[a] = _most(probe, a, b, np.int64(ceilings[a]))
+            sign = below[a] = _most(probe, a, b, 1 if ceilings[a] else 0)
             if sign < ceilings[a]:
                 for other, known in enumerate(signs[a]):
                     ceilings[other] = min(ceilings[other], min(known, sign) if known <= 0 else 1)

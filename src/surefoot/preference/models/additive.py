@@ -54,7 +54,7 @@ class Additive(Model):
         if criterion.levels:
             return list(map(float, range(len(criterion.levels))))
         ends = [float(low), float(high)]
-        return sorted({*ends, *np.clip(self.table.scores[:, j], *ends).tolist()})
+        return sorted({*ends, *np.clip(self.table.scores[:, j], ends[0], ends[1]).tolist()})
 
     def _marginal(self, j: int, first_spare: int) -> list[Form]:
         """Each alternative's marginal value. Beyond the range, only monotony is known."""

@@ -85,6 +85,10 @@ class Model:
         """One alternative is at least as good as another where it is so on all of these."""
         return [self.values]
 
+    def in_place_of(self, a: int, guest: int) -> list[Form]:
+        """The values of the table's alternatives, once a guest has taken the place of a."""
+        return [self.values[guest if b == a else b] for b in range(self.table.count)]
+
     def partial(self, a: int, j: int) -> Form:
         """Criterion j's part of an alternative's value."""
         self.refuse("A comparison on chosen criteria")

@@ -113,14 +113,14 @@ class Choquet(Model):
                     self.given.append(Row(Form.total(gain), self.settings.monotone == "strict"))
         return moebius
 
-    def _on_one_scale(self) -> list[list[Fraction]]:
+    def _on_one_scale(self) -> list[list[Fraction | float]]:
         """Each criterion's scores; this also sets the span."""
         table = self.table
         spans = [table.span(j) for j in range(len(table.criteria))]
-        scores = [list(map(exact, own)) for own in table.scores.T.tolist()]
+        scores: list[list[Fraction | float]] = table.scores.T.tolist()
         if self.settings.rescale:
             return [
-                [(score - low) / (high - low or 1) for score in own]
+                [(exact(score) - low) / (high - low or 1) for score in own]
                 for own, (low, high) in zip(scores, spans, strict=True)
             ]
         if reason := self._unlike([float(max(map(abs, span))) for span in spans]):

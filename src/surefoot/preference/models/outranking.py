@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from surefoot.core.arrays import Ints
 from surefoot.core.errors import InputError
-from surefoot.preference.checks import Interval, exact, whole_numbers
+from surefoot.preference.checks import Interval, whole_numbers
 from surefoot.preference.criteria import Criterion
 from surefoot.preference.models.base import Model, Shape
 from surefoot.preference.performance import Performance
@@ -38,7 +38,7 @@ class Differences:
     def __init__(self, scores: list[float], criterion: Criterion) -> None:
         indifference, preference = thresholds(criterion)
         limits = [*indifference, *preference, *(criterion.veto or _NONE)]
-        numbers, self.denominator = whole_numbers([*limits, *map(exact, scores)])
+        numbers, self.denominator = whole_numbers([*limits, *scores])
         self.indifference, self.preference, self.veto = numbers[:2], numbers[2:4], numbers[4:6]
         fits = max(map(abs, numbers)) < 2**62
         self._scores: NDArray[Any] = np.array(numbers[6:], np.int64 if fits else object)

@@ -40,6 +40,22 @@ class Promethee(Outranking):
             return [self.values]
         return [[Form.total(own) for own in flow] for flow in self._flows]
 
+    def in_place_of(self, a: int, guest: int) -> list[Form]:
+        """Every net flow changes, since each is against the guest and no longer against a."""
+        share = Fraction(1, self.table.count - 1)
+
+        def leads(first: int) -> list[Form]:
+            own = np.full(self.table.count, first)
+            forms, which = self.preferences(
+                np.append(own, self._rivals), np.append(self._rivals, own)
+            )
+            return [(forms[won] - forms[lost]) * share for won, lost in which.reshape(2, -1).T]
+
+        old, new = leads(a), leads(guest)
+        flows = [own + was - now for own, was, now in zip(self.values, old, new, strict=False)]
+        flows[a] = self.values[guest] - new[a]
+        return flows
+
     def partial(self, a: int, j: int) -> Form:
         return self._flows[0][a][j] + self._flows[1][a][j]
 
@@ -51,14 +67,14 @@ class Promethee(Outranking):
     def _flows(self) -> list[list[tuple[Form, ...]]]:
         """The leaving flows and the negated entering ones, by alternative and criterion."""
         flows = []
-        for sign, pairs in (
+        for sign, (first, second) in (
             (1, (self._everyone, self._rivals)),
             (-1, (self._rivals, self._everyone)),
         ):
             columns = []
             for j, (start, _) in enumerate(self.shapes):
                 column = []
-                for stops in self.reach(*pairs, j).tolist():
+                for stops in self.reach(first, second, j).tolist():
                     steps = {stop: -sign * n for stop, n in Counter(stops).items() if stop > start}
                     opening = {start: -sum(steps.values())} if steps else {}
                     column.append(Form(steps | opening, self.table.count - 1))
