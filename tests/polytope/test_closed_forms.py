@@ -94,6 +94,21 @@ def test_separate_corners_get_their_weights():
     assert_means(made, weight, lambda draws: draws[..., 0] > 0.5, per_chain=2048, within=0.02)
 
 
+def test_a_rare_rank_is_one_piece():
+    # The first of 12 weights is over 30 times at least 10 of the others.
+    unit = np.eye(12)
+    made = region([0.89, *[0.01] * 11], [at_least(10, *(unit[0] - 30 * unit[1:]))])
+    # Given its exponential t, each other one is small enough with chance 1 - exp(-t / 30).
+    t = np.linspace(0, 80, 8001)
+    small = -np.expm1(-t / 30)
+    every, all_but_one = (
+        np.trapezoid(np.exp(-t) * p, t) for p in (small**11, 11 * small**10 * (1 - small))
+    )
+    assert_share(made, math.log10(every + all_but_one))
+    expected = every / (every + all_but_one)
+    assert_means(made, expected, lambda draws: draws[..., 0] > 30 * draws[..., 1:].max(axis=2))
+
+
 def test_a_nearly_met_option_does_not_hide_a_far_one():
     unit = np.eye(8)
     sliver = [unit[1] - unit[2], 1e-12 - unit[1] + unit[2]]

@@ -150,6 +150,14 @@ def test_an_error_out_of_reach_is_not_converged(monkeypatch):
 
 def test_time_limit():
     assert not volume(full_order(20), 0, time_limit=0).converged
+    with pytest.raises(SolverError, match="limit of work or time"):
+        Chains(REGIONS["split"](), 0, time_limit=0)
+
+
+def test_seeing_no_loss_is_not_certainty():
+    found = volume(region([0.5, 0.5], [[1, -1e-9]]), 0)
+    assert found.log10 == 0
+    assert found.error > 1e-9
 
 
 def test_cancelling():

@@ -159,21 +159,29 @@ def slice_step(
     height, waiting, short = work[7], work[8], work[9]
     for lane in range(lanes):
         low, high, behind = back[lane], ahead[lane], window * uniform(counter + lane)
-        whole = low + high < shortest
-        short[lane] = 1.0 if whole else 0.0
-        extra = FAR if whole else 0.0
-        behind, before = behind + extra, window - behind + extra
-        back[lane], ahead[lane] = low if low < behind else behind, high if high < before else before
+        low, high = (
+            low if low < behind else behind,
+            high if high < window - behind else window - behind,
+        )
+        back[lane], ahead[lane], short[lane] = low, high, 1.0 if low + high < shortest else 0.0
     for lane in range(lanes):
-        height[lane] = -logarithm(uniform(counter + lanes + lane))
         step[lane], waiting[lane] = 0.0, 1.0
+    for lane in range(lanes if len(curved) else 0):
+        height[lane] = -logarithm(uniform(counter + lanes + lane))
     for attempt in range(MOST_ROUNDS):
-        for lane in range(lanes):
-            low, high = back[lane], ahead[lane]
-            fresh = uniform(counter + (2 + attempt) * lanes + lane) * (low + high)
-            trial[lane] = fresh + short[lane] * (high - fresh) - low
-        for lane in range(lanes):
-            work[0, lane] = height[lane] - rate * trial[lane]
+        unused = counter + (2 + attempt) * lanes
+        if len(curved):
+            for lane in range(lanes):
+                low, high = back[lane], ahead[lane]
+                fresh = uniform(unused + lane) * (low + high)
+                trial[lane] = fresh + short[lane] * (high - fresh) - low
+            for lane in range(lanes):
+                work[0, lane] = height[lane] - rate * trial[lane]
+        else:
+            # Trials that already follow the density have only the checks to pass.
+            exponential_step(back, ahead, rate, -1.0 if attempt else shortest, unused, trial)
+            for lane in range(lanes):
+                work[0, lane] = 0.0
         for form in curved:
             slope, power = column[form], powers[form]
             for lane in range(lanes):

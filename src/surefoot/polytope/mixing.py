@@ -49,7 +49,7 @@ def spacing(
     """The sweeps, from `sweeps` up, that forget `points`; where they led; and whether they did.
 
     Points may never forget which of several pieces they are in. So with choices the search ends
-    early, and counts as a success: populations weigh the pieces, and their spread shows how well.
+    early, once they have stopped spreading.
     """
     most = max(2, min(MOST_SWEEPS, int(SPACING_OPERATIONS / walk.cost)))
     sweeps, pieces = min(sweeps, most), bool(walk.cut.choices)
@@ -58,13 +58,13 @@ def spacing(
     moved = walk.moved(points, sweeps, random)
     remembered = memory(walk, points, moved)
     while remembered > goal and sweeps < most:
-        doubled = pieces or remembered > 0.6
+        doubled = remembered > 0.6 or (pieces and sweeps >= 4)
         more = min(most - sweeps, sweeps if doubled else max(1, sweeps // 2))
         moved, sweeps, before = walk.moved(moved, more, random), sweeps + more, remembered
         remembered = memory(walk, points, moved)
         if pieces and sweeps >= 8 and 1 - remembered < 1.15 * (1 - before):
-            return sweeps // 2, moved, True
-    return sweeps, moved, pieces or remembered <= goal
+            return sweeps // 2, moved, False
+    return sweeps, moved, remembered <= goal
 
 
 class Convex:

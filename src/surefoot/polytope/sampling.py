@@ -1,7 +1,6 @@
 """Independent streams of draws from a region."""
 
 from collections.abc import Callable, Iterator
-from itertools import islice
 
 import numpy as np
 
@@ -12,7 +11,8 @@ from surefoot.polytope.cuts import joined, margin
 from surefoot.polytope.density import Density
 from surefoot.polytope.mixing import Convex
 from surefoot.polytope.region import Cut, Region
-from surefoot.polytope.splitting import Budget, Population
+from surefoot.polytope.renewal import Renewal
+from surefoot.polytope.splitting import Budget
 from surefoot.polytope.walk import LANES
 
 NUMBERS_A_PIECE = 2**19
@@ -20,7 +20,7 @@ BATCH = 512
 MOST_STOPS = 5
 LARGE_SHARE = 0.15
 LARGE_SHARE_OF_CHOICES = 0.02
-OPERATIONS_A_POPULATION = 2e10
+OPERATIONS_TO_ENTER = 3e10
 
 Batches = Iterator[Floats]
 
@@ -30,38 +30,39 @@ class Chains:
 
     They share only the tuning of their walk. `exact` says that all draws are independent.
     `mixed` is false if a walk reached its work limit before it forgot where it had been.
+    `time_limit` is a last resort for the search for a way into the region.
     """
 
-    def __init__(self, region: Region, seed: int, count: int = 16) -> None:
+    def __init__(
+        self, region: Region, seed: int, count: int = 16, time_limit: float | None = None
+    ) -> None:
         self._cone = cone = Cone(region)
         self._cut = joined([cone.given, *cone.cuts])
         self._choices = Cut(self._cut.rows[:0], self._cut.choices)
         pilot, *randoms = np.random.default_rng(seed).spawn(count + 1)
         self.exact = self.mixed = True
-        source = self._plan(pilot)
+        source = self._plan(pilot, Budget.within(OPERATIONS_TO_ENTER, time_limit))
         self._sources = [source(random) for random in randoms]
         # Splitting merged coordinates has its own randomness, so that draws do not depend on how
         # they are asked for.
         self._splitters = pilot.spawn(count)
         self._spare = [np.empty((cone.size, 0))] * count
 
-    def _plan(self, pilot: np.random.Generator) -> Callable[[np.random.Generator], Batches]:
+    def _plan(
+        self, pilot: np.random.Generator, budget: Budget
+    ) -> Callable[[np.random.Generator], Batches]:
         """The most exact source that is affordable. Rejection weighs separate pieces exactly."""
         large = LARGE_SHARE_OF_CHOICES if self._cut.choices else LARGE_SHARE
         if not self._cone.sliced and next(self._from_prior(pilot)).shape[1] >= large * BATCH:
             return self._from_prior
-        self._density = Density(self._cone)
-        self._convex = Convex(self._density, True, pilot)
+        self._convex = Convex(Density(self._cone), True, pilot)
         self.exact, self.mixed = False, self._convex.mixed
         if not self._cut.choices:
             return self._walked
         points = self._convex.start(BATCH, pilot)
         if np.mean(margin(self._choices, points) > 0) >= large:
             return self._sifted
-        population = self._through_choices(points, pilot)
-        self._size = BATCH * (1 + population.levels // 8)
-        self.mixed &= population.mixed
-        return self._split
+        return Renewal(self._convex, self._choices, points, budget, pilot).batches
 
     def _from_prior(self, random: np.random.Generator) -> Batches:
         while True:
@@ -80,28 +81,6 @@ class Chains:
     def _sifted(self, random: np.random.Generator) -> Batches:
         for points in self._walked(random, 2 * LANES):
             yield points[:, margin(self._choices, points) > 0]
-
-    def _through_choices(self, points: Floats, random: np.random.Generator) -> Population:
-        budget = Budget(OPERATIONS_A_POPULATION * points.shape[1] / BATCH)
-        population = Population(self._density, self._convex.walk.cut, points, budget, random)
-        population.enter(self._choices)
-        return population
-
-    def _split(self, random: np.random.Generator) -> Batches:
-        """Ever new populations, since a walk may never cross between the region's pieces.
-
-        A new one replaces the last by the ratio of their volume estimates (particle independent
-        Metropolis-Hastings), so that the bias of a finite population fades as the stream goes on.
-        """
-        kept = -np.inf
-        for start in islice(self._walked(random, self._size), None, None, 2):
-            population = self._through_choices(start, random)
-            estimate = population.log_shares()[0]
-            if estimate + random.standard_exponential() > kept:
-                walk, sweeps = population.regrow()
-                kept, points = estimate, population.points
-            points = walk.moved(points, 2 * sweeps, random)
-            yield points[:, random.permutation(self._size)]
 
     def draw(self, per_chain: int, project: Callable[[Floats], Floats] | None = None) -> Floats:
         """The next draws, as chains x `per_chain` x coordinates.

@@ -3,6 +3,7 @@
 import math
 import time
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -30,6 +31,10 @@ class Budget:
     operations: float
     deadline: float = math.inf
 
+    @classmethod
+    def within(cls, operations: float, seconds: float | None) -> Self:
+        return cls(operations, math.inf if seconds is None else time.monotonic() + seconds)
+
     @property
     def spent(self) -> bool:
         return self.operations < 0 or time.monotonic() > self.deadline
@@ -39,7 +44,7 @@ class Budget:
         if self.spent:
             raise UndecidedError(
                 "The compatible models are too small a share of all models for the sampler to "
-                "reach within its work limit. Use fewer statements or fewer break points."
+                "reach within its limit of work or time. Use fewer statements or fewer break points."
             )
 
 
@@ -138,8 +143,8 @@ class Population:
             parents.append(number * size + np.searchsorted(edges, marks))
         return np.concatenate(parents)
 
-    def regrow(self, *eased: Cut) -> tuple[Walk, int]:
-        """Walk from survivors and keep the stops. Returns the walk and its sweeps to a stop."""
+    def regrow(self, *eased: Cut) -> Walk:
+        """Replace the population by survivors and the stops of a walk from each."""
         self._logs, self._variance = self.log_shares(), self.least_variance
         parents = self.points.T[self._parents()]
         self._cuts = [joined(self._cuts)]
@@ -148,7 +153,8 @@ class Population:
         if self.levels % 4 == 0 or self.levels < 3:
             guess, pilot = max(1, self._sweeps * 2 // 3), sample[:, :: len(sample.T) // PILOT or 1]
             self._sweeps, _, mixed = spacing(walk, pilot, guess, self._random, LOOSELY_FORGOTTEN)
-            self.mixed &= mixed
+            # Separate pieces are weighed by the population, not by the walk.
+            self.mixed &= mixed or bool(walk.cut.choices)
         self.levels += 1
         cost = walk.cost * self._sweeps * (BROOD - 1)
         self._budget.spend(cost * (len(parents) + PILOT // 2) + OPERATIONS_A_LEVEL)
@@ -167,7 +173,7 @@ class Population:
 
         in_threads(grow, zip(firsts, self._random.spawn(len(firsts)), strict=True))
         self._weights = np.ones_like(self._weights)
-        return walk, self._sweeps
+        return walk
 
 
 def _effective(weights: Floats) -> float:

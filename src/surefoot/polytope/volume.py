@@ -1,7 +1,6 @@
 """The share of a slice that its cuts leave."""
 
 import math
-import time
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -51,8 +50,8 @@ def volume(
     """Estimate the share by multilevel splitting, to a standard error of `error` in log10."""
     if not region.cuts:
         return Volume(0.0, 0.0, (), True)
-    deadline = math.inf if time_limit is None else time.monotonic() + time_limit
-    descent = _Descent(Cone(region), Budget(OPERATIONS, deadline), np.random.default_rng(seed))
+    budget = Budget.within(OPERATIONS, time_limit)
+    descent = _Descent(Cone(region), budget, np.random.default_rng(seed))
     cuts = descent.cone.cuts
     # A piece that is negligible after one choice may be all that a later cut leaves. So the total
     # is found with the choices last and together.

@@ -4,13 +4,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from surefoot.core.arrays import Floats, Ints
+from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.core.work import checkpoint
 from surefoot.polytope import kernels
 from surefoot.polytope.cone import Cone
-from surefoot.polytope.cuts import TooThinError, all_rows, margin
+from surefoot.polytope.cuts import TooThinError, all_rows, margin, option_margins
 from surefoot.polytope.density import Density
-from surefoot.polytope.region import Cut
+from surefoot.polytope.region import Choice, Cut
 from surefoot.polytope.reweighting import Reweighting
 from surefoot.polytope.tableau import Tableau
 
@@ -39,8 +39,11 @@ class Walk:
         if np.any(slacks.max(axis=1) < THINNEST * np.abs(cut.rows) @ np.abs(sample).mean(axis=1)):
             raise TooThinError
         if screened and len(cut.rows) >= FEWEST_SCREENED:
-            near = Cut(cut.rows[slacks.min(axis=1) < DISTANT * slacks.std(axis=1)], cut.choices)
-        self.screened = len(near.rows) < len(cut.rows)
+            near = Cut(cut.rows[~_distant(slacks)], cut.choices)
+        if screened:
+            choices = (_near_options(choice, sample) for choice in cut.choices)
+            near = Cut(near.rows, tuple(choice for choice in choices if choice))
+        self.screened = sum(map(len, all_rows(near))) < sum(map(len, all_rows(cut)))
         self._rows = np.concatenate([*all_rows(near), density.sums])
         self._bounded = cone.size + len(near.rows)
         self._total = cone.size + len(self._rows) - len(density.sums)
@@ -60,7 +63,11 @@ class Walk:
         repeats = np.clip(np.round(hemmed / np.sort(hemmed)[len(hemmed) // 4]), 1, 16)
         self._visits = np.repeat(np.arange(len(hemmed)), repeats.astype(np.int64))
         self._windows = WINDOW * density.degree * scales[tableau.free]
-        self.cost = self._lay_out(tableau, scales) + cut.rows.size // 16 + 10 * cone.size
+        self.cost = (
+            self._lay_out(tableau, scales)
+            + sum(rows.size for rows in all_rows(cut)) // 16
+            + 10 * cone.size
+        )
         self._reweighting = Reweighting.fitted(density, cut, sample)
         if self._reweighting:
             self.cost += self._reweighting.cost
@@ -153,6 +160,22 @@ class Walk:
         if not inside.all():
             moved[:, ~inside] = before[:, np.flatnonzero(~inside) % before.shape[1]]
         return moved
+
+
+def _distant(margins: Floats) -> Bools:
+    """For each row of margins at a sample, whether a move is unlikely to bring it below zero."""
+    return np.asarray(margins.min(axis=-1) > DISTANT * margins.std(axis=-1))
+
+
+def _near_options(choice: Choice, sample: Floats) -> Choice | None:
+    """The choice with the options that hold by far taken as met, or None if it holds by far."""
+    margins = option_margins(choice, sample)
+    if _distant(np.partition(margins, -choice.count, axis=0)[-choice.count]):
+        return None
+    near, lengths = ~_distant(margins), np.diff(choice.starts)
+    count = choice.count - int(np.count_nonzero(~near))
+    rows = choice.rows[np.repeat(near, lengths)]
+    return Choice(count, rows, np.append(0, np.cumsum(lengths[near]))) if count > 0 else None
 
 
 def _checks(cone: Cone, cut: Cut) -> tuple[Ints, Ints]:
