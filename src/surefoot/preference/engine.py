@@ -36,12 +36,13 @@ class Engine:
     statements: tuple[Statement, ...]
     classes: Names | None = None
     profiles: Floats | None = None
+    paired: bool = False
     _proved: dict[object, Any] = field(default_factory=dict, init=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Without the caches, which a worker builds faster than it could receive them."""
         fields = self.table, self.settings, self.texts, self.statements, self.classes, self.profiles
-        return Engine, fields
+        return Engine, (*fields, self.paired)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -56,9 +57,14 @@ class Engine:
             case "promethee":
                 return Promethee(table, settings)
             case "electre":
-                paired = any(isinstance(each, Comparison | Outranks) for each in self.statements)
-                return Electre(table, settings, self.profiles, paired or not self.classes)
+                stated = any(isinstance(each, Comparison | Outranks) for each in self.statements)
+                return Electre(table, settings, self.profiles, stated or self.paired)
         return Additive(table, settings, len(self.classes or ()))
+
+    @cached_property
+    def pairwise(self) -> "Engine":
+        """With parameters to compare any two alternatives, which an ELECTRE sorting may lack."""
+        return self if self.profiles is None else replace(self, paired=True)
 
     @cached_property
     def rule(self) -> Rule | None:

@@ -15,7 +15,14 @@ from surefoot.preference.improvement import Improvement, improvement
 from surefoot.preference.performance import Guests
 from surefoot.preference.ranks import Ranks, ranks
 from surefoot.preference.relations import Relations, relations
-from surefoot.preference.statements import MOST_STATEMENTS, Parser, Statement, mentioned
+from surefoot.preference.statements import (
+    MOST_STATEMENTS,
+    Comparison,
+    Outranks,
+    Parser,
+    Statement,
+    mentioned,
+)
 from surefoot.proof.clock import within
 from surefoot.proof.logic import Formula, negation
 
@@ -127,11 +134,13 @@ class Problem:
 
     def necessarily(self, statement: str) -> bool:
         """Whether any statement, such as an intensity, holds in every compatible model."""
-        return self._sound().prover.find(negation(self._claim(statement)[0])) is None
+        engine, formula, _ = self._claim(statement)
+        return engine.prover.find(negation(formula)) is None
 
     def possibly(self, statement: str) -> bool:
         """Whether any statement holds in some compatible model."""
-        return self._sound().prover.find(self._claim(statement)[0]) is not None
+        engine, formula, _ = self._claim(statement)
+        return engine.prover.find(formula) is not None
 
     def why(self, first: object, second: object = None) -> "Explanation":
         """Why one alternative is at least as good as a second, or why a statement holds, or not."""
@@ -139,7 +148,7 @@ class Problem:
 
         engine = self._sound()
         if second is None:
-            formula, statement = self._claim(first)
+            engine, formula, statement = self._claim(first)
             subjects = tuple(dict.fromkeys(engine.names[a] for a in mentioned(statement)))
             return why(engine, formula, str(first), subjects)
         a, b = map(engine.table.names.find, (first, second))
@@ -236,10 +245,12 @@ class Problem:
             raise ContradictionError(repr(self.conflicts()))
         return self._engine
 
-    def _claim(self, text: object) -> tuple[Formula, Statement]:
-        [statement] = _parsed(self._engine, [text])
+    def _claim(self, text: object) -> tuple[Engine, Formula, Statement]:
+        engine = self._sound()
+        [statement] = _parsed(engine, [text])
+        engine = engine.pairwise if isinstance(statement, Comparison | Outranks) else engine
         with located(cited(text)):
-            return self._engine.concluding.formula(statement), statement
+            return engine, engine.concluding.formula(statement), statement
 
     def _member_engines(self) -> dict[str, Engine]:
         engines = {}

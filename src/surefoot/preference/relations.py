@@ -130,7 +130,7 @@ class Relations(Part):
 
 
 def relations(engine: Engine, outranking: bool = False) -> Relations:
-    holding, failing = engine.proved(by_outranking) if outranking else comparison(engine)
+    holding, failing = engine.pairwise.proved(by_outranking) if outranking else comparison(engine)
     basis = "value" if engine.settings.flows == "net" else "flows"
     if outranking or engine.rule or not engine.model.valued:
         basis = "class" if engine.rule and not outranking else "outranking"

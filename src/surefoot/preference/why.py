@@ -61,7 +61,7 @@ class Explanation(Part):
             text = f"Yes, in every compatible model. It follows from {count}, and {proof}:"
             blocks = [Text(text), Bullets(self.statements)]
         else:
-            blocks = [Text("Yes, in every model: it follows from the table alone.")]
+            blocks = [Text(f"Yes, in every model: it follows from {self.given} alone.")]
         return [Section(f"Must it hold that {self.claim}?", "recommendation", blocks)]
 
 
@@ -73,7 +73,9 @@ def why(engine: Engine, claim: Formula, text: str, subjects: tuple[str, ...]) ->
         possible = prover.find(claim) is not None
         return Explanation(text, False, possible, counterexample=model, subjects=subjects)
     forcing, fewest = _fewest(Subsets(prover, negation(claim)))
-    return Explanation(text, True, True, tuple(engine.texts[k] for k in forcing), fewest)
+    given = "the table" if engine.settings.rule == "thresholds" else "the table and the examples"
+    statements = tuple(engine.texts[k] for k in forcing)
+    return Explanation(text, True, True, statements, fewest, given=given)
 
 
 def _fewest(subsets: Subsets) -> tuple[list[int], bool]:

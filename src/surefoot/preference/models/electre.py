@@ -34,7 +34,8 @@ class Electre(Outranking):
     ) -> None:
         scores = table.scores if profiles is None else np.vstack([table.scores, profiles])
         others = np.arange(len(table.scores), len(scores))
-        if pairwise:
+        self._pairwise = pairwise or profiles is None
+        if self._pairwise:
             check_limit("alternatives that ELECTRE compares in pairs", table.count, MOST_COMPARED)
             others = np.append(np.arange(table.count), others)
         pairs = np.arange(len(table.scores))[:, None], others
@@ -54,6 +55,8 @@ class Electre(Outranking):
                 self.vetoes[j] = self._between((max(low, floor), high))
 
     def outranking(self, first: Ints, second: Ints) -> Tests:
+        if not self._pairwise and (second < len(self.table.scores)).any():
+            self.refuse("In a sorting, one model's outranking between alternatives")
         forms, against = self.preferences(second, first)
         zero = len(forms)
         forms += [ZERO, self.unit - self.cutting_level]
