@@ -25,11 +25,6 @@ def choquet(criteria):
     return Prior((criteria**2,), exchanges=exchanges)
 
 
-def choquet_rows(scores):
-    pairs = [scores[:, pair] for pair in combinations(range(scores.shape[1]), 2)]
-    return np.column_stack([scores, *(end for both in pairs for end in np.sort(both).T)])
-
-
 def moebius_draws(prior, count, random):
     """Uniform Moebius coefficients in a box, kept if they are monotone."""
     exchanges, kept = prior.exchanges, []

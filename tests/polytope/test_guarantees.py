@@ -5,8 +5,9 @@ import threading
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
-from surefoot.core.errors import CancelledError, SolverError
+from surefoot.core.errors import CancelledError, LimitError, SolverError
 from surefoot.core.work import working
 from surefoot.polytope import kernels, mixing, sampling
 from surefoot.polytope import volume as volume_module
@@ -85,6 +86,17 @@ def test_projection_sees_bounded_pieces(monkeypatch):
     assert projected == pytest.approx(Chains(made, 1, count=2).draw(100) @ values.T)
 
 
+def test_blas_is_held_to_one_thread_and_released():
+    def threads():
+        return [each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"]
+
+    chains = Chains(full_order(3), 0, count=1)
+    with threadpool_limits(2):
+        before = threads()
+        assert chains.draw(1, lambda draws: np.array([[min(threads())]])).item() == 1
+        assert threads() == before
+
+
 def test_thirty_thousand_coordinates():
     row = np.repeat([1.0, 0, -1], [9800, 10_000, 10_200])
     made = region((2 + row) / (2 + row).sum(), [row])
@@ -94,11 +106,17 @@ def test_thirty_thousand_coordinates():
     assert_inside(made, Chains(made, 0, count=2).draw(20))
 
 
+def test_too_many_distinct_coordinates_are_refused():
+    made = region(np.full(16_000, 1 / 16_000), [np.linspace(-1, 2, 16_000)])
+    with pytest.raises(LimitError, match="16,000 distinct parameters"):
+        Chains(made, 0)
+
+
 def test_far_rows_may_be_screened_out(monkeypatch):
     made, _ = sorting(300, 3, 4, 3)
     screened, draws = volume(made, 0), Chains(made, 0).draw(512)
     assert_inside(made, draws)
-    monkeypatch.setattr("surefoot.polytope.walk.FEWEST_SCREENED", math.inf)
+    monkeypatch.setattr("surefoot.polytope.screening.FEWEST_SCREENED", math.inf)
     plain, plain_draws = volume(made, 1), Chains(made, 1).draw(512)
     assert abs(screened.log10 - plain.log10) < 4 * math.hypot(screened.error, plain.error)
     assert screened.steps.count(0) > 200

@@ -10,10 +10,14 @@ from itertools import pairwise
 import numpy as np
 
 from surefoot.core.arrays import Bools, Floats, Ints
+from surefoot.core.errors import check_limit
 from surefoot.polytope.cuts import all_rows, rewritten, simplified
 from surefoot.polytope.region import Cut, Region
 
+MOST_COORDINATES = 15_000
+MOST_ENTRIES = 25_000_000
 WORTH_MERGING = 5
+MOST_UNMERGED = 5000
 RANK_TOLERANCE = 1e-12
 
 
@@ -49,6 +53,9 @@ class Cone:
         self._starts = _run_starts(matrices, self._live, apart[live])
         self._columns = self._live[self._starts]
         self.size = len(self._columns)
+        check_limit("distinct parameters to sample", self.size, MOST_COORDINATES)
+        entries = self.size * sum(map(len, matrices))
+        check_limit("conditions times distinct parameters to sample", entries, MOST_ENTRIES)
         self.shapes = np.diff(self._starts, append=len(self._live))
         self.signed: Ints = np.searchsorted(self._columns, self._exchanges[:, 0])
         self.owners: Ints = np.searchsorted(self._columns, self._exchanges[:, 2:])
@@ -165,4 +172,5 @@ def _run_starts(matrices: list[Floats], live: Ints, apart: Bools) -> Ints:
         kept = rows if len(live) == rows.shape[1] else rows[:, live]
         differs |= (kept[:, 1:] != kept[:, :-1]).any(axis=0)
     starts = np.flatnonzero(np.concatenate([[True], differs]))
-    return starts if WORTH_MERGING * len(starts) <= len(live) else np.arange(len(live))
+    worth = WORTH_MERGING * len(starts) <= len(live) or len(live) > MOST_UNMERGED
+    return starts if worth else np.arange(len(live))

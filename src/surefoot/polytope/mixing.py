@@ -7,7 +7,8 @@ import numpy as np
 from surefoot.core.arrays import Floats
 from surefoot.polytope.density import Density
 from surefoot.polytope.interior import Interior
-from surefoot.polytope.walk import FEWEST_SCREENED, LANES, Walk
+from surefoot.polytope.screening import FEWEST_SCREENED
+from surefoot.polytope.walk import LANES, Walk
 
 FORGOTTEN = 0.25
 BURN_IN = 6

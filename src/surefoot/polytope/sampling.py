@@ -6,6 +6,7 @@ import numpy as np
 
 from surefoot.core.arrays import Floats
 from surefoot.core.work import checkpoint, in_threads
+from surefoot.polytope.blas import one_blas_thread
 from surefoot.polytope.cone import Cone
 from surefoot.polytope.cuts import joined, margin
 from surefoot.polytope.density import Density
@@ -33,6 +34,7 @@ class Chains:
     `time_limit` is a last resort for the search for a way into the region.
     """
 
+    @one_blas_thread()
     def __init__(
         self, region: Region, seed: int, count: int = 16, time_limit: float | None = None
     ) -> None:
@@ -82,6 +84,7 @@ class Chains:
         for points in self._walked(random, 2 * LANES):
             yield points[:, margin(self._choices, points) > 0]
 
+    @one_blas_thread()
     def draw(self, per_chain: int, project: Callable[[Floats], Floats] | None = None) -> Floats:
         """The next draws, as chains x `per_chain` x coordinates.
 

@@ -2,15 +2,16 @@
 
 import math
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from surefoot.core.arrays import Floats, Ints
+from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.core.errors import UndecidedError
 from surefoot.core.work import checkpoint, in_threads
-from surefoot.polytope.cuts import all_rows, joined, margin
+from surefoot.polytope.cuts import joined, margin
 from surefoot.polytope.density import Density
 from surefoot.polytope.easing import Easing, LostError
 from surefoot.polytope.mixing import PILOT, spacing
@@ -70,6 +71,7 @@ class Population:
         self.points, self.levels, self.mixed = np.array(points, order="F"), 0, True
         self._density, self._cuts, self._budget, self._random = density, [cut], budget, random
         self._weights, self._guiding = np.ones(len(points.T)), len(points.T) // families * guides
+        self._foreseen: dict[Cut, Bools] = {}
         self._logs, self._variance, self._sweeps = np.zeros(families), 0.0, 1
 
     def log_shares(self) -> Floats:
@@ -88,12 +90,31 @@ class Population:
         """The share of the guides that is effectively left."""
         return _effective(weights[: self._guiding]) / self._guiding
 
-    def enter(self, cut: Cut) -> None:
+    def _passing(self, cut: Cut, ahead: Sequence[Cut]) -> Bools:
+        """The rows of the cuts `ahead` are tried too, since reading the points is the cost."""
+        if cut not in self._foreseen:
+            rows = np.concatenate([each.rows for each in (cut, *ahead)])
+            self._budget.operations -= self.points.size * (2 + len(rows) / 8)
+            ends = np.cumsum([len(each.rows) for each in (cut, *ahead)])
+            for each, holds in zip(
+                (cut, *ahead), np.split(rows @ self.points > 0, ends), strict=False
+            ):
+                self._foreseen[each] = holds.all(axis=0)
+        passing = self._foreseen.pop(cut)
+        return (
+            passing & (margin(Cut(cut.rows[:0], cut.choices), self.points) > 0)
+            if cut.choices
+            else passing
+        )
+
+    def enter(self, cut: Cut, ahead: Sequence[Cut] = ()) -> None:
         """Keep what passes `cut`, by way of eased versions of it where few points would."""
         checkpoint()
-        self._budget.operations -= self.points.size * (1 + sum(map(len, all_rows(cut))) / 4)
         guides, easing = self.points[:, : self._guiding], None
-        while self._worth(kept := self._weights * (margin(cut, self.points) > 0)) < 0.8 / BROOD:
+        while (
+            self._worth(kept := self._weights * self._passing(cut, () if easing else ahead))
+            < 0.8 / BROOD
+        ):
             alive = self._weights[: self._guiding] > 0
             if self._worth(self._weights) < max(1.2 / BROOD, 0.99 * alive.mean()):
                 self.regrow()
@@ -157,7 +178,9 @@ class Population:
             self.mixed &= mixed or bool(walk.cut.choices)
         self.levels += 1
         cost = walk.cost * self._sweeps * (BROOD - 1)
-        self._budget.spend(cost * (len(parents) + PILOT // 2) + OPERATIONS_A_LEVEL)
+        self._budget.spend(
+            cost * (len(parents) + PILOT // 2) + OPERATIONS_A_LEVEL + 300 * walk.cost
+        )
 
         stride = walk.lanes * math.ceil(OPERATIONS_A_TASK / (cost * walk.lanes))
         firsts = range(0, len(parents), stride)
@@ -172,7 +195,7 @@ class Population:
                 broods[block, 1:] = trail.reshape(len(trail), BROOD - 1, -1).T
 
         in_threads(grow, zip(firsts, self._random.spawn(len(firsts)), strict=True))
-        self._weights = np.ones_like(self._weights)
+        self._weights, self._foreseen = np.ones_like(self._weights), {}
         return walk
 
 

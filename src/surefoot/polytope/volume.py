@@ -9,6 +9,7 @@ import numpy as np
 from surefoot.core.arrays import Floats
 from surefoot.core.errors import UndecidedError
 from surefoot.core.work import in_threads, progress
+from surefoot.polytope.blas import one_blas_thread
 from surefoot.polytope.cone import Cone
 from surefoot.polytope.cuts import all_rows, joined
 from surefoot.polytope.density import Density
@@ -27,6 +28,7 @@ MOST_NUMBERS = 20_000_000
 OPERATIONS = 1.5e11
 OPERATIONS_FOR_STEPS = 2e9
 FAR = 6.0
+LOOK_AHEAD = 15
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Volume:
     """`error` is the standard error of `log10`, and `steps` are the cuts' parts of `log10`.
 
     Where the work ran out before the last cut, the result is not `complete`: `log10` is then an
-    upper bound, `error` is infinite, and the steps that were not reached are zero.
+    upper bound, `error` is infinite, and the steps are not to be relied on.
     """
 
     log10: float
@@ -44,6 +46,7 @@ class Volume:
     complete: bool = True
 
 
+@one_blas_thread()
 def volume(
     region: Region, seed: int, error: float = 0.05, time_limit: float | None = None
 ) -> Volume:
@@ -102,7 +105,7 @@ class _Descent:
             affordable = (
                 0.8 * pool.size * self.budget.operations / (before - self.budget.operations)
             )
-            if affordable < SMALLEST_FAMILY:
+            if affordable < 2 * SMALLEST_FAMILY:
                 break
             wanted = max(pool.size / 2, 1.25 * pool.size_for(error) - pool.size)
             size = 16 * math.ceil(max(SMALLEST_FAMILY, min(wanted, largest, affordable)) / 16)
@@ -154,14 +157,9 @@ class _Descent:
         # A lone family guides itself.
         guides = min(MOST_GUIDES, math.ceil(GUIDING_POINTS / size)) if families > 1 else 0
         points, density, offset = self._start(guides + families, size, route.rates)
+        count, given = guides + families, self.cone.given
         population = Population(
-            density,
-            self.cone.given,
-            points,
-            self.budget,
-            self._random,
-            guides + families,
-            guides or 1,
+            density, given, points, self.budget, self._random, count, guides or 1
         )
         del points
         logs: list[Floats] = []
@@ -172,11 +170,11 @@ class _Descent:
         ):
             if route.rates is not None:
                 population.tilt(route.rates)
-            for cut in route.cuts:
+            for number, cut in enumerate(route.cuts, 1):
                 if tilted and cut is route.cuts[-1]:
                     population.tilt(self._density.rates)
                     tilted = False
-                population.enter(cut)
+                population.enter(cut, route.cuts[number : number + LOOK_AHEAD])
                 reached = population.log_shares() + offset
                 if np.isneginf(reached[guides:]).all():
                     raise LostError
@@ -184,7 +182,7 @@ class _Descent:
                 advance(1)
         entered = len(logs)
         # Under a tilt, what was found so far bounds nothing.
-        bound = np.zeros(guides + families) if tilted else population.log_shares() + offset
+        bound = np.zeros(count) if tilted else population.log_shares() + offset
         mixed = population.mixed and (self._slice is None or self._slice.mixed)
         logs += [bound] * (len(route.cuts) - entered)
         least = population.least_variance / (families * size)

@@ -4,14 +4,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from surefoot.core.arrays import Bools, Floats, Ints
+from surefoot.core.arrays import Floats, Ints
 from surefoot.core.work import checkpoint
 from surefoot.polytope import kernels
 from surefoot.polytope.cone import Cone
-from surefoot.polytope.cuts import TooThinError, all_rows, margin, option_margins
+from surefoot.polytope.cuts import TooThinError, all_rows, margin
 from surefoot.polytope.density import Density
-from surefoot.polytope.region import Choice, Cut
+from surefoot.polytope.region import Cut
 from surefoot.polytope.reweighting import Reweighting
+from surefoot.polytope.screening import nearby
 from surefoot.polytope.tableau import Tableau
 
 LANES = 64
@@ -19,8 +20,6 @@ CACHED_FORMS = 400
 WINDOW = 10.0
 STEP_COST = 12
 OPERATIONS_A_CALL = 2e8
-FEWEST_SCREENED = 24
-DISTANT = 1.2
 THINNEST = 1e-14
 
 
@@ -34,15 +33,10 @@ class Walk:
 
     def __init__(self, density: Density, cut: Cut, sample: Floats, screened: bool = True) -> None:
         self.density, self.cone, self.cut = density, density.cone, cut
-        cone, near = self.cone, cut
-        slacks = cut.rows @ sample
+        cone, slacks = self.cone, cut.rows @ sample
         if np.any(slacks.max(axis=1) < THINNEST * np.abs(cut.rows) @ np.abs(sample).mean(axis=1)):
             raise TooThinError
-        if screened and len(cut.rows) >= FEWEST_SCREENED:
-            near = Cut(cut.rows[~_distant(slacks)], cut.choices)
-        if screened:
-            choices = (_near_options(choice, sample) for choice in cut.choices)
-            near = Cut(near.rows, tuple(choice for choice in choices if choice))
+        near = nearby(cut, sample) if screened else cut
         self.screened = sum(map(len, all_rows(near))) < sum(map(len, all_rows(cut)))
         self._rows = np.concatenate([*all_rows(near), density.sums])
         self._bounded = cone.size + len(near.rows)
@@ -65,7 +59,7 @@ class Walk:
         self._windows = WINDOW * density.degree * scales[tableau.free]
         self.cost = (
             self._lay_out(tableau, scales)
-            + sum(rows.size for rows in all_rows(cut)) // 16
+            + sum(rows.size for rows in all_rows(cut)) // 12
             + 10 * cone.size
         )
         self._reweighting = Reweighting.fitted(density, cut, sample)
@@ -160,22 +154,6 @@ class Walk:
         if not inside.all():
             moved[:, ~inside] = before[:, np.flatnonzero(~inside) % before.shape[1]]
         return moved
-
-
-def _distant(margins: Floats) -> Bools:
-    """For each row of margins at a sample, whether a move is unlikely to bring it below zero."""
-    return np.asarray(margins.min(axis=-1) > DISTANT * margins.std(axis=-1))
-
-
-def _near_options(choice: Choice, sample: Floats) -> Choice | None:
-    """The choice with the options that hold by far taken as met, or None if it holds by far."""
-    margins = option_margins(choice, sample)
-    if _distant(np.partition(margins, -choice.count, axis=0)[-choice.count]):
-        return None
-    near, lengths = ~_distant(margins), np.diff(choice.starts)
-    count = choice.count - int(np.count_nonzero(~near))
-    rows = choice.rows[np.repeat(near, lengths)]
-    return Choice(count, rows, np.append(0, np.cumsum(lengths[near]))) if count > 0 else None
 
 
 def _checks(cone: Cone, cut: Cut) -> tuple[Ints, Ints]:
