@@ -30,13 +30,25 @@ def warn(warnings: Iterable[str]) -> None:
         print(f"Warning: {printable(warning)}", file=sys.stderr)
 
 
+def _json_pieces(value: object, depth: int) -> Iterator[str]:
+    """Row by row, since a table of all pairs can be too large to hold as one string."""
+    if not depth or not isinstance(value, dict) or not value:
+        yield json.dumps(value, allow_nan=False)
+        return
+    for place, (key, own) in enumerate(value.items()):
+        yield f"{', ' if place else '{'}{json.dumps(str(key))}: "
+        yield from _json_pieces(own, depth - 1)
+    yield "}"
+
+
 def show(result: Result, as_json: bool = False, kind: str | None = None) -> None:
     """`kind` is for a result that comes from no study, and so has no stamp of its own."""
     warn(getattr(result, "warnings", ()))
     if as_json:
         stamp = {"format": FORMAT, "kind": kind, "version": __version__}
         found = {**stamp, "warnings": [], **result.to_dict()}
-        print(json.dumps(found, allow_nan=False), flush=True)
+        sys.stdout.writelines(_json_pieces(found, depth=2))
+        print(flush=True)
     else:
         say(as_text(result.describe(), min(shutil.get_terminal_size((WIDTH, 0)).columns, WIDTH)))
 

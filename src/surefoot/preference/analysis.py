@@ -35,7 +35,7 @@ VOLUME_ERROR, SHARE_ERROR, FIT_TOLERANCE = 0.05, 0.005, 0.05
 MOST_BY_DEFAULT = 300
 # Consistency gets at least this long, since nothing can be said without it.
 LEAST_SECONDS = 30.0
-DEFAULT_SECONDS = 15.0
+DEFAULT_SECONDS, BRIEF_SECONDS = 15.0, 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +115,10 @@ def _part(engine: Engine, name: str, request: Request, last: bool) -> Part:
                 engine.model.refuse("A class, in a ranking,", 'Use kind = "sorting".')
             return all_classes(engine, request.new)
         case "ranks":
-            return ranks(engine, request.time_limit and remaining() / (1 if last else 2))
+            if request.time_limit is not None:
+                return ranks(engine, remaining() / (1 if last else 2))
+            hopeless = patience and engine.table.count > MOST_BY_DEFAULT
+            return ranks(engine, BRIEF_SECONDS if hopeless else None)
         case "volume":
             from surefoot.preference.volume import volume
 

@@ -13,7 +13,7 @@ from surefoot.core.work import progress
 from surefoot.preference.checks import exact
 from surefoot.preference.engine import Engine
 from surefoot.preference.results import Part
-from surefoot.preference.statements import Comparison, Example, mentioned
+from surefoot.preference.statements import Answer, Comparison, Example, mentioned
 from surefoot.proof.logic import negation
 from surefoot.proof.prover import Prover
 
@@ -95,7 +95,7 @@ def _objection(engine: Engine) -> str:
     settings = engine.settings
     if not settings.sampled:
         return "The statements are not declared as random draws. If they are, set sampled = true."
-    if settings.asked:
+    if settings.asked or any(isinstance(text, Answer) for text in engine.texts):
         return "Some statements answer questions that were chosen from earlier answers."
     if settings.model not in ("additive", "choquet") or settings.rule != "thresholds":
         return "Only the additive and Choquet models are certified, and in sorting by thresholds."

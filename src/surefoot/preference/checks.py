@@ -45,7 +45,8 @@ def whole(key: str, value: Any, least: int) -> int:
 
 
 def sequence(key: str, value: Any) -> list[Any]:
-    if isinstance(value, str | Mapping) or not isinstance(value, Iterable):
+    """A set is refused too: the order of classes and levels is their meaning."""
+    if isinstance(value, str | Mapping | set | frozenset) or not isinstance(value, Iterable):
         raise InputError(f"{key} must be a list, not {value!r}.")
     return list(value)
 

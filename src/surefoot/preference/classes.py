@@ -1,6 +1,6 @@
 """Possible and necessary classes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -46,8 +46,8 @@ class Classes(Part):
 
     def joined(self, other: "Classes") -> "Classes":
         tables = ("is_necessary", "is_possible", "is_undecided")
-        both = {k: frozen(np.vstack([getattr(self, k), getattr(other, k)])) for k in tables}
-        return replace(self, names=self.names + other.names, **both)
+        both = (frozen(np.vstack([getattr(self, k), getattr(other, k)])) for k in tables)
+        return Classes(self.names + other.names, self.classes, *both)
 
     def to_dict(self) -> dict[str, Any]:
         found = {"possible": self.possible, "necessary": self.necessary}

@@ -1,6 +1,6 @@
 """In what share of the compatible models each comparison, rank and class holds."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,24 +11,26 @@ from surefoot.core.arrays import Bools, Floats
 from surefoot.core.blocks import Block, Section, Table, Text, listed, sampled_share
 from surefoot.core.charts import PairMatrix, Placement
 from surefoot.core.result import frame
-from surefoot.core.work import checkpoint, in_threads, progress
+from surefoot.core.work import progress
 from surefoot.preference import comparisons
-from surefoot.preference.draws import CHAINS, TIE, class_levels, passing, standings, streams
+from surefoot.preference.draws import (
+    CHAINS,
+    SECONDS,
+    streams,
+)
 from surefoot.preference.engine import Engine
+from surefoot.preference.kernels import Scores
 from surefoot.preference.results import Part, frozen
-from surefoot.preference.tally import Scores, pair_shares, values_at
-from surefoot.proof.claims import Tests
+from surefoot.preference.tally import Tally
 from surefoot.proof.clock import remaining, within
-from surefoot.proof.forms import pack
 
 if TYPE_CHECKING:
     import pandas as pd
 
-SECONDS = 120.0
 MOST_PROVED = 300
 MOST_DRAWS = 4_000_000
-MOST_SCORES = 150_000_000
-BATCH_ENTRIES = 20_000_000
+MOST_SCORES = 170_000_000
+PILOT_ROWS = 32
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,13 +54,8 @@ class Credibility(Part):
 
     @cached_property
     def credibility(self) -> dict[str, dict[str, float]]:
-        # Shared floats keep the table small for thousands of alternatives.
-        rounded = np.array((np.arange(100_001) / 100_000).tolist(), object)
-        steps = np.rint(self.shares * 100_000).astype(np.int32)
-        return {
-            name: dict(zip(self.names, rounded[own].tolist(), strict=True))
-            for name, own in zip(self.names, steps, strict=True)
-        }
+        rows = zip(self.names, _shared_floats(self.shares, 100_000), strict=True)
+        return {name: dict(zip(self.names, own, strict=True)) for name, own in rows}
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -76,11 +73,8 @@ class Credibility(Part):
             "draws": self.draws,
         }
         if self.places:
-            zero = 0.0
-            found[f"{self.axis}_acceptability"] = {
-                name: [share or zero for share in own.tolist()]
-                for name, own in zip(self.names, self.acceptability, strict=True)
-            }
+            rows = _shared_floats(self.acceptability, self.draws)
+            found[f"{self.axis}_acceptability"] = dict(zip(self.names, rows, strict=True))
         return found
 
     def to_frame(self) -> "pd.DataFrame":
@@ -140,88 +134,12 @@ class Credibility(Part):
         return sampled_share(float(self.acceptability[a, place]), bool(self.place_proved[a, place]))
 
 
-def _spread(per_chain: Floats) -> float:
-    return float(per_chain.std(axis=0, ddof=1).max(initial=0) / np.sqrt(len(per_chain)))
-
-
-class _Tally:
-    """A draw gives scores (alternatives x sides) to rank or class by, tests of pairs, or both."""
-
-    def __init__(self, engine: Engine) -> None:
-        self.count, rule = engine.table.count, engine.rule
-        self.sides = rule.sides if rule else int(engine.model.valued)
-        self.tests: Tests | None = None
-        if not rule and not engine.model.valued:
-            self.tests = comparisons.outranking_tests(engine)
-        elif not rule and engine.settings.flows == "both":
-            self.tests = comparisons.flow_tests(engine)
-        self._score = (lambda points: class_levels(engine, points)) if rule else _ranker(engine)
-        self.width = self.count * (self.sides + self.count * (self.tests is not None))
-        self.places = len(rule.classes) if rule else self.count * self.sides
-        self.scores: Scores = np.empty((self.count, CHAINS, self.sides, 0), np.int16)
-        self._wins = np.zeros((CHAINS, self.count**2 if self.tests else 0))
-
-    @property
-    def per_chain(self) -> int:
-        return int(self.scores.shape[3])
-
-    def project(self, points: Floats) -> Any:
-        parts = [self._score(points).reshape(len(points), -1)] if self.sides else []
-        return np.hstack(
-            parts + ([passing(self.tests, points)] if self.tests else []), dtype=np.int16
-        )
-
-    def add(self, draw: Callable[[int], Scores], more: int) -> None:
-        """Take up to `more` draws from each chain, as time allows."""
-        done, split = self.per_chain, self.count * self.sides
-        self.scores = np.pad(self.scores, [(0, 0)] * 3 + [(0, more)])
-        while done < self.per_chain:
-            batch = min(self.per_chain - done, max(BATCH_ENTRIES // CHAINS // self.width, 8))
-            found = draw(batch)
-            shaped = found[..., :split].reshape(CHAINS, batch, self.count, self.sides)
-            self.scores[..., done : done + batch] = shaped.transpose(2, 0, 3, 1)
-            self._wins += found[..., split:].sum(axis=1)
-            done += batch
-            if not remaining():
-                self.scores = np.ascontiguousarray(self.scores[..., :done])
-
-    def pairs(self, undecided: Bools) -> tuple[Floats, float]:
-        if self.tests:
-            own = self._wins / self.per_chain
-            return own.mean(axis=0).reshape(undecided.shape), _spread(own[:, undecided.reshape(-1)])
-        shares = np.zeros(undecided.shape)
-
-        def compare(rows: Any) -> float:
-            checkpoint()
-            return max(
-                pair_shares(self.scores, a, np.flatnonzero(undecided[a]), shares) for a in rows
-            )
-
-        pieces = min(self.count, 1 + self.scores.size * self.count // 500_000_000)
-        return shares, max(in_threads(compare, np.array_split(np.arange(self.count), pieces)))
-
-    def acceptability(self) -> tuple[Floats, float]:
-        """A draw counts for every place from its lowest side to its highest."""
-        shares, error = np.zeros((self.count, self.places)), 0.0
-        offsets, size = np.arange(CHAINS)[:, None] * (self.places + 1), CHAINS * (self.places + 1)
-        for a, own in enumerate(self.scores if self.sides else ()):
-            opened = np.bincount((own[:, 0] + offsets).ravel(), minlength=size)
-            closed = np.bincount((own[:, -1] + offsets + 1).ravel(), minlength=size)
-            counts = (opened - closed).reshape(CHAINS, -1).cumsum(axis=1)[:, :-1] / self.per_chain
-            shares[a], error = counts.mean(axis=0), max(error, _spread(counts))
-        return shares, error
-
-
-def _ranker(engine: Engine) -> Callable[[Floats], Any]:
-    if not engine.model.valued:
-        return lambda points: None
-    necessary = ~engine.proved(comparisons.by_value)[1].allowed
-    packed, twins = pack(engine.model.values), (necessary & necessary.T).argmax(axis=1)
-    if engine.settings.sampler == "vertices":
-        return lambda points: standings(values_at(packed, points), TIE)
-    # Proved ties share one value, and a nudge keeps rounding from undoing a proved order.
-    nudge = necessary.sum(axis=1) * 1e-15 * abs(packed.levels[0]).max(initial=1e-300)
-    return lambda points: standings(values_at(packed, points)[:, twins] + nudge)
+def _shared_floats(shares: Floats, steps: int) -> Iterator[list[float]]:
+    """Each row in multiples of 1 / steps. Equal shares are one object, which saves gigabytes."""
+    if shares.size < steps:
+        return iter((np.rint(shares * steps) / steps).tolist())
+    floats = (np.arange(steps + 1) / steps).astype(object)
+    return (floats[np.rint(own * steps).astype(np.int64)].tolist() for own in shares)
 
 
 def credibility(engine: Engine, seed: int, target: float) -> Credibility:
@@ -229,23 +147,33 @@ def credibility(engine: Engine, seed: int, target: float) -> Credibility:
     quick = engine.rule and engine.table.count > MOST_PROVED
     holding, failing = (comparisons.by_class_ranges if quick else comparisons.comparison)(engine)
     necessary, proved = ~failing.allowed, ~failing.allowed | ~holding.allowed
-    tally, source = _Tally(engine), streams(engine, seed)
-    most = min(MOST_DRAWS, MOST_SCORES // (tally.count * max(tally.sides, 1))) // CHAINS
+    count = engine.table.count
+    # The largest of many estimated errors overstates the truth less with more chains.
+    chains = CHAINS if count <= MOST_PROVED or not engine.model.valued else 4 * CHAINS
+    tally = Tally(engine, chains)
+    most = min(MOST_DRAWS, MOST_SCORES // (count * max(tally.sides, 1))) // chains
     # No fewer draws than independent ones would need, as the spread is itself an estimate.
-    wanted = min(int(0.25 / target**2) // CHAINS + 8, most)
+    wanted = min(int(0.25 / target**2) // chains + 8, most)
     with within(SECONDS), progress("Drawing compatible models") as advance:
+        source = streams(engine, seed, chains)
 
         def draw(per_chain: int) -> Scores:
-            advance(per_chain * CHAINS)
+            advance(per_chain * chains)
             return np.asarray(source.draw(per_chain, tally.project), np.int16)
 
         while True:
             tally.add(draw, wanted - tally.per_chain)
-            (shares, error), (places, other) = tally.pairs(~proved), tally.acceptability()
-            error = max(error, other)
-            if error <= target or wanted >= most or not remaining():
-                break
+            last = wanted >= most or not remaining()
+            # A few rows foretell the error of a large table, which is costly to count whole.
+            error = 1.1 * tally.pairs(proved, PILOT_ROWS)[1] if count > MOST_PROVED else 0.0
+            if error <= target or last:
+                (shares, error), (places, other) = tally.pairs(proved), tally.acceptability()
+                if (error := max(error, other)) <= target or last:
+                    break
             wanted = min(int(wanted * min(1.2 * (error / target) ** 2, 4)), most)
+    draws = tally.per_chain * chains
+    # A share that no draw has hit is still not known to be 0.
+    error = max(error, 0.0 if proved.all() else 1 / draws)
     shares[proved] = necessary[proved]
     axis, labels, place_proved = _places(engine)
     return Credibility(
@@ -257,7 +185,7 @@ def credibility(engine: Engine, seed: int, target: float) -> Credibility:
         frozen(places if engine.rule else places[:, ::-1]),
         frozen(place_proved),
         error,
-        tally.per_chain * CHAINS,
+        draws,
         error <= target and source.mixed,
         seed,
     )

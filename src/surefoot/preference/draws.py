@@ -14,26 +14,28 @@ from surefoot.core.result import frame
 from surefoot.polytope.sampling import Chains
 from surefoot.preference.comparisons import outranking_tests
 from surefoot.preference.engine import Engine
+from surefoot.preference.kernels import Scores, values_at
 from surefoot.preference.region import measured
 from surefoot.preference.results import Part, frozen
-from surefoot.preference.tally import Scores, values_at
 from surefoot.preference.vertices import Vertices
 from surefoot.proof.claims import Tests
+from surefoot.proof.clock import remaining
 from surefoot.proof.forms import pack
 
 if TYPE_CHECKING:
     import pandas as pd
 
 CHAINS = 16
+SECONDS = 120.0
 MOST_NUMBERS = 200_000_000
 # Values of a drawn model that lie this close are equal: only a forced tie comes so close.
 TIE = 1e-11
 
 
-def streams(engine: Engine, seed: int) -> Chains | Vertices:
+def streams(engine: Engine, seed: int, count: int = CHAINS) -> Chains | Vertices:
     if engine.settings.sampler == "vertices":
-        return Vertices(engine, seed, CHAINS)
-    return Chains(measured(engine).region, seed, CHAINS)
+        return Vertices(engine, seed, count)
+    return Chains(measured(engine).region, seed, count, min(remaining(), SECONDS))
 
 
 def gathered(source: Chains | Vertices, count: int, project: Callable[[Floats], Any]) -> Any:

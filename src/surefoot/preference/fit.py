@@ -14,8 +14,9 @@ from surefoot.preference.classical import classical
 from surefoot.preference.criteria import Criterion
 from surefoot.preference.engine import Engine
 from surefoot.preference.function import Function, read_function
+from surefoot.preference.kernels import values_at
 from surefoot.preference.regularised import likeliest, with_slacks
-from surefoot.preference.tally import values_at
+from surefoot.preference.statements import Importance, Statement
 from surefoot.proof.forms import pack
 from surefoot.proof.logic import condition
 
@@ -121,9 +122,21 @@ def variant(engine: Engine, method: str) -> Engine:
 
 def _with_margin(engine: Engine) -> Engine:
     """Without a margin, tying everything would cost nothing."""
+    if engine.settings.margin:
+        return engine
     low, high = engine.model.span
-    margin = engine.settings.margin or MARGIN * (high - low)
-    return replace(engine, settings=replace(engine.settings, margin=margin))
+
+    def on_the_scale(statement: Statement) -> Statement:
+        """Weights are shares, so they are multiplied up to meet a margin in the values' units."""
+        if not isinstance(statement, Importance):
+            return statement
+        sums = [[(factor * (high - low), of) for factor, of in own] for own in statement.terms]
+        return Importance(sums, statement.signs)
+
+    settings = replace(engine.settings, margin=MARGIN * (high - low))
+    return replace(
+        engine, settings=settings, statements=tuple(map(on_the_scale, engine.statements))
+    )
 
 
 def _misses(engine: Engine, x: Floats) -> tuple[float, tuple[str, ...]]:

@@ -13,8 +13,8 @@ from surefoot.core.result import frame
 from surefoot.preference.comparisons import outranking_tests
 from surefoot.preference.draws import class_levels, passing, worth
 from surefoot.preference.engine import Engine
+from surefoot.preference.kernels import values_at
 from surefoot.preference.results import Part, named
-from surefoot.preference.tally import values_at
 from surefoot.proof.forms import pack
 
 if TYPE_CHECKING:

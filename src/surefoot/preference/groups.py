@@ -166,7 +166,7 @@ def group(
         own[0].names,
         pooled.classes.all if pooled.classes else pooled.names,
         bool(pooled.classes),
-        {key: frozen(table) for key, table in tables.items()},
+        {key: frozen(np.asarray(table)) for key, table in tables.items()},
         conflicts,
         tuple(agreements),
         members,

@@ -66,6 +66,9 @@ def column(frame: Any, name: str) -> tuple[list[Any], list[Any]]:
         raise InputError(f"The column {name!r} must map each alternative's name to its value.")
     if cells.hasnans:
         cells = cells.astype(object).where(cells.notna(), None)
+    if cells.dtype == np.float32:
+        # Widened in binary, 1.1 would become 1.10000002 and pass a threshold that it only meets.
+        cells = cells.astype(str).astype(float)
     return cells.index.tolist(), cells.tolist()
 
 

@@ -12,9 +12,9 @@ from surefoot.core.errors import InputError
 from surefoot.preference.comparisons import outranking_tests
 from surefoot.preference.draws import TIE, class_levels, gathered, passing, standings, streams
 from surefoot.preference.engine import Engine
+from surefoot.preference.kernels import values_at
 from surefoot.preference.results import Part
-from surefoot.preference.statements import Comparison, Example, Outranks, Statement, quoted
-from surefoot.preference.tally import values_at
+from surefoot.preference.statements import Answer, Comparison, Example, Outranks, Statement, quoted
 from surefoot.proof.forms import pack
 
 DRAWS = 2_000
@@ -159,7 +159,7 @@ def next_question(
             continue
         text, options = _wording(engine, subject)
         answers = {
-            label: words
+            label: Answer(words)
             for label, words, statement in options
             if engine.prover.find(engine.stating.formula(statement))
         }

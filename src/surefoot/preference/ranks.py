@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,9 +10,9 @@ import numpy as np
 from surefoot.core.arrays import Bools, Ints
 from surefoot.core.blocks import Section, Table, Text, counted
 from surefoot.core.charts import Placement
-from surefoot.core.errors import LimitError, UndecidedError
+from surefoot.core.errors import LimitError, UndecidedError, check_limit
 from surefoot.core.result import frame
-from surefoot.core.work import progress
+from surefoot.core.work import in_threads, progress
 from surefoot.preference import graphs
 from surefoot.preference.comparisons import by_value
 from surefoot.preference.engine import Engine
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SECONDS = 20.0
+MOST_RIVALS = 1_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,7 +52,7 @@ class Ranks(Part):
     @property
     def warnings(self) -> tuple[str, ...]:
         said = (
-            f"The time limit left the ranks of {counted(len(self.unproved), 'alternative')} "
+            f"The search stopped with the ranks of {counted(len(self.unproved), 'alternative')} "
             "unproved: those ranges may be too wide, but are never too narrow."
         )
         return () if self.exact else (said,)
@@ -114,6 +115,7 @@ class _Extremes:
         """Search for the model in which most open rivals fall behind a (side 0) or pass it."""
         sign = 1 if side else -1
         rivals = np.flatnonzero(self.open[a])
+        check_limit("open rivals in one search", len(rivals), MOST_RIVALS)
         rivals = rivals[np.argsort(-sign * self.standing[rivals], kind="stable")]
         goal = [Row((self.values[b] - self.values[a]) * sign, bool(side)) for b in rivals]
 
@@ -137,7 +139,8 @@ class _Extremes:
         ascending = np.sort(values)
         surely = len(values) - np.searchsorted(ascending, values + margin, "right")
         perhaps = len(values) - 1 - np.searchsorted(ascending, values - margin)
-        self.reached = np.maximum(self.reached, [-1 - perhaps, 1 + surely])
+        # Threads may overwrite each other here; that only repeats a search.
+        np.maximum(self.reached, [-1 - perhaps, 1 + surely], out=self.reached)
 
 
 def ranks(engine: Engine, time_limit: float | None = None) -> Ranks:
@@ -148,13 +151,20 @@ def ranks(engine: Engine, time_limit: float | None = None) -> Ranks:
         within(SECONDS if time_limit is None else time_limit),
         progress("Extreme ranks", limits.size) as advance,
     ):
+
+        def attempt(effort: int, task: list[int]) -> None:
+            tick()
+            side, a = task
+            if extremes.reached[side, a] < limits[side, a]:
+                extremes.pursue(side, a, effort)
+            advance(extremes.reached[side, a] >= limits[side, a])
+
         # Each round searches deeper, so a hard alternative cannot use up the others' time.
         effort = 60
         while len(waiting := np.argwhere(extremes.reached < limits)):
-            for side, a in waiting.tolist():
-                tick()
-                if extremes.reached[side, a] < limits[side, a]:
-                    extremes.pursue(side, a, effort)
-                advance(extremes.reached[side, a] >= limits[side, a])
+            # Those with few open rivals are the quickest, and include the leaders.
+            rivals = extremes.open.sum(axis=1)[waiting[:, 1]]
+            tasks = waiting[np.argsort(rivals, kind="stable")].tolist()
+            in_threads(partial(attempt, effort), tasks)
             effort *= 10
     return Ranks(engine.names, frozen(abs(limits.T)), frozen((extremes.reached >= limits).T))

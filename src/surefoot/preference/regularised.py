@@ -74,7 +74,7 @@ class _Fitting:
 
 
 def likeliest(engine: Engine) -> Floats:
-    """Ordinal logistic regression over the model: noisy comparisons, and exact weight statements."""
+    """Ordinal logistic regression over the model; only statements on weights are exact."""
     paired = list(zip(engine.statements, engine.prover.conditions, strict=True))
     hard = [
         f

@@ -7,8 +7,8 @@ from surefoot.preference.comparisons import by_value, comparison
 from surefoot.preference.draws import class_levels
 from surefoot.preference.engine import Engine
 from surefoot.preference.function import Function, read_function
+from surefoot.preference.kernels import values_at
 from surefoot.preference.optimise import Goal, choose
-from surefoot.preference.tally import values_at
 from surefoot.proof.forms import Form, pack
 
 

@@ -13,6 +13,10 @@ MOST_CHARACTERS = 200_000
 _FAR = 10**9
 
 
+class Answer(str):
+    """A statement offered for a chosen question, which is therefore no random draw."""
+
+
 class Comparison(NamedTuple):
     """A chain of alternatives, or of pairs of them, with a sign between each two."""
 

@@ -1,50 +1,108 @@
-"""Compiled loops over draws."""
+"""Counts, chain by chain, of what the drawn models say."""
+
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from surefoot.core.arrays import Floats
-from surefoot.core.compiled import kernel
-from surefoot.proof.forms import Packed
+from surefoot.core.arrays import Bools, Floats
+from surefoot.core.work import checkpoint, in_threads
+from surefoot.preference import comparisons
+from surefoot.preference.draws import TIE, class_levels, passing, standings
+from surefoot.preference.engine import Engine
+from surefoot.preference.kernels import Scores, pair_shares, values_at
+from surefoot.proof.claims import Tests
+from surefoot.proof.clock import remaining
+from surefoot.proof.forms import pack
 
-Scores = NDArray[np.int16]
-
-
-@kernel
-def values_at(forms: Packed, points: Floats) -> Floats:
-    """Points x forms."""
-    starts, places, levels = forms
-    values, prefix = np.empty((len(points), len(starts) - 1)), np.zeros(points.shape[1] + 1)
-    for draw in range(len(points)):
-        for j in range(points.shape[1]):
-            prefix[j + 1] = prefix[j] + points[draw, j]
-        for k in range(len(starts) - 1):
-            total = 0.0
-            for piece in range(starts[k], starts[k + 1] - 1):
-                total += levels[0, piece] * (prefix[places[piece + 1]] - prefix[places[piece]])
-            values[draw, k] = total
-    return values
+BATCH_ENTRIES = 10_000_000
+# This many alternatives' scores stay in the processor's cache while the others pass by.
+TILE = 8
 
 
-@kernel
-def pair_shares(scores: Scores, a: int, rivals: NDArray[np.int64], shares: Floats) -> float:
-    """For each rival b, put at [a, b] how often a scores at least as much on every side.
+def _spread(per_chain: Floats) -> float:
+    return float(per_chain.std(axis=0, ddof=1).max(initial=0) / np.sqrt(len(per_chain)))
 
-    `scores` is alternatives x chains x sides x draws. Returns the largest standard error.
-    """
-    _, chains, sides, draws = scores.shape
-    worst = 0.0
-    for b in rivals:
-        total = squares = 0.0
-        for chain in range(chains):
-            own, other = scores[a, chain, 0], scores[b, chain, 0]
-            own_last, other_last = scores[a, chain, sides - 1], scores[b, chain, sides - 1]
-            wins = np.int32(0)
-            for draw in range(draws):
-                won = (own[draw] >= other[draw]) & (own_last[draw] >= other_last[draw])
-                wins = np.int32(wins + won)
-            total += wins / draws
-            squares += (wins / draws) ** 2
-        shares[a, b] = total / chains
-        worst = max(worst, (squares - total * total / chains) / (chains * (chains - 1)))
-    return float(np.sqrt(worst))
+
+class Tally:
+    """A draw gives scores (alternatives x sides) to rank or class by, tests of pairs, or both."""
+
+    def __init__(self, engine: Engine, chains: int) -> None:
+        self.count, self.chains, rule = engine.table.count, chains, engine.rule
+        self.sides = rule.sides if rule else int(engine.model.valued)
+        self.tests: Tests | None = None
+        if not rule and not engine.model.valued:
+            self.tests = comparisons.outranking_tests(engine)
+        elif not rule and engine.settings.flows == "both":
+            self.tests = comparisons.flow_tests(engine)
+        self._score = (lambda points: class_levels(engine, points)) if rule else _ranker(engine)
+        self.width = self.count * (self.sides + self.count * (self.tests is not None))
+        self.places = len(rule.classes) if rule else self.count * self.sides
+        self.scores: Scores = np.empty((self.count, self.chains, self.sides, 0), np.int16)
+        self._wins = np.zeros((self.chains, self.count**2 if self.tests else 0))
+
+    @property
+    def per_chain(self) -> int:
+        return int(self.scores.shape[3])
+
+    def project(self, points: Floats) -> Any:
+        parts = [self._score(points).reshape(len(points), -1)] if self.sides else []
+        return np.hstack(
+            parts + ([passing(self.tests, points)] if self.tests else []), dtype=np.int16
+        )
+
+    def add(self, draw: Callable[[int], Scores], more: int) -> None:
+        """Take up to `more` draws from each chain, as time allows."""
+        done, split = self.per_chain, self.count * self.sides
+        self.scores = np.pad(self.scores, [(0, 0)] * 3 + [(0, more)])
+        while done < self.per_chain:
+            batch = min(self.per_chain - done, max(BATCH_ENTRIES // self.chains // self.width, 8))
+            found = draw(batch)
+            shaped = found[..., :split].reshape(self.chains, batch, self.count, self.sides)
+            self.scores[..., done : done + batch] = shaped.transpose(2, 0, 3, 1)
+            self._wins += found[..., split:].sum(axis=1)
+            done += batch
+            if not remaining():
+                self.scores = np.ascontiguousarray(self.scores[..., :done])
+
+    def pairs(self, proved: Bools, rows: int | None = None) -> tuple[Floats, float]:
+        """The share for each pair that is not proved, or only for those in the first `rows`."""
+        if self.tests:
+            own = self._wins / self.per_chain
+            return own.mean(axis=0).reshape(proved.shape), _spread(own[:, ~proved.reshape(-1)])
+        shares, stop = np.zeros(proved.shape), min(rows or self.count, self.count)
+        ends = np.stack([self.scores.min(axis=(1, 2, 3)), self.scores.max(axis=(1, 2, 3))])
+
+        def compare(start: int) -> float:
+            checkpoint()
+            return pair_shares(self.scores, ends, proved, start, min(start + TILE, stop), shares)
+
+        return shares, max(in_threads(compare, range(0, stop, TILE)))
+
+    def acceptability(self) -> tuple[Floats, float]:
+        """A draw counts for every place from its lowest side to its highest."""
+        shares, error = np.zeros((self.count, self.places)), 0.0
+        offsets, size = (
+            np.arange(self.chains)[:, None] * (self.places + 1),
+            self.chains * (self.places + 1),
+        )
+        for a, own in enumerate(self.scores if self.sides else ()):
+            opened = np.bincount((own[:, 0] + offsets).ravel(), minlength=size)
+            closed = np.bincount((own[:, -1] + offsets + 1).ravel(), minlength=size)
+            counts = (opened - closed).reshape(self.chains, -1).cumsum(axis=1)[
+                :, :-1
+            ] / self.per_chain
+            shares[a], error = counts.mean(axis=0), max(error, _spread(counts))
+        return shares, error
+
+
+def _ranker(engine: Engine) -> Callable[[Floats], Any]:
+    if not engine.model.valued:
+        return lambda points: None
+    necessary = ~engine.proved(comparisons.by_value)[1].allowed
+    packed, twins = pack(engine.model.values), (necessary & necessary.T).argmax(axis=1)
+    if engine.settings.sampler == "vertices":
+        return lambda points: standings(values_at(packed, points), TIE)
+    # Proved ties share one value, and a nudge keeps rounding from undoing a proved order.
+    nudge = necessary.sum(axis=1) * 1e-15 * abs(packed.levels[0]).max(initial=1e-300)
+    return lambda points: standings(values_at(packed, points)[:, twins] + nudge)

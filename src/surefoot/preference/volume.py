@@ -11,6 +11,7 @@ from surefoot.core.charts import Shrinkage
 from surefoot.core.result import frame
 from surefoot.polytope.volume import volume as measure
 from surefoot.preference import vertices
+from surefoot.preference.draws import SECONDS
 from surefoot.preference.engine import Engine
 from surefoot.preference.region import measured
 from surefoot.preference.results import Part
@@ -18,8 +19,6 @@ from surefoot.proof.clock import remaining
 
 if TYPE_CHECKING:
     import pandas as pd
-
-SECONDS = 120.0
 
 
 @dataclass(frozen=True, eq=False, repr=False)

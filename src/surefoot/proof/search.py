@@ -12,10 +12,12 @@ import numpy as np
 
 from surefoot.core.arrays import Floats
 from surefoot.core.errors import UndecidedError
-from surefoot.proof.clock import tick
+from surefoot.proof.clock import remaining, tick
 
 Evidence = TypeVar("Evidence")
 WHOLE = 1e-6
+# Rows reach HiGHS this many at a time, which bounds the memory that they take on the way.
+PIECE = 256
 
 
 class Attempt(NamedTuple, Generic[Evidence]):
@@ -139,13 +141,13 @@ class _Master:
         self._program = LinearProgram(cost, 0, 1, tolerance=1e-8)
         self._program.add_rows(self._marked([c.options for c in counts]), [c.need for c in counts])
         pairs = list(implied)
-        self._program.add_rows(
-            self._marked([[b] for _, b in pairs]) - self._marked([[a] for a, _ in pairs]), 0
-        )
+        for start in range(0, len(pairs), PIECE):
+            firsts, seconds = np.array(pairs[start : start + PIECE]).T[:, :, None].tolist()
+            self._program.add_rows(self._marked(seconds) - self._marked(firsts), 0)
 
     def exclude(self, cores: list[list[int]]) -> None:
-        if cores:
-            rows = self._marked(cores)
+        for start in range(0, len(cores), PIECE):
+            rows = self._marked(cores[start : start + PIECE])
             self.involvement += 0.5 ** rows.sum(axis=1) @ rows
             self._program.add_rows(rows, upper=rows.sum(axis=1) - 1)
 
@@ -155,7 +157,9 @@ class _Master:
         lower, upper = np.zeros(self._size), np.ones(self._size)
         lower[list(fixed)] = upper[list(fixed)] = list(fixed.values())
         self._program.set_bounds(np.arange(self._size), lower, upper)
-        outcome = self._program.solve()
+        outcome = self._program.solve(remaining())
+        if outcome.status is Status.TIME_LIMIT:
+            raise UndecidedError("The time limit passed during a search.")
         return None if outcome.status is Status.INFEASIBLE else outcome.x
 
     def _marked(self, sets: Sequence[Collection[int]]) -> Floats:

@@ -67,6 +67,7 @@ def _ascending(shared: simplex.Probe) -> Ints:
     left, right = np.random.default_rng(0).integers(count, size=(2, 2 * count))
     simplex.compare(shared, left, right, np.empty(len(left), np.int8), 0)
     values = shared.seen.values[0, :, : shared.seen.found[0]]
-    mean = (values / (np.ptp(values, axis=0) + 1e-300)).sum(axis=1)
+    widths = np.ptp(values, axis=0)
+    mean = (values[:, widths > 0] / widths[widths > 0]).sum(axis=1)
     totals = np.concatenate([[0], np.cumsum(levels[0] * np.diff(places, append=0))])
     return np.lexsort((np.diff(totals[starts]), mean.round(9)))
