@@ -45,14 +45,19 @@ def memory(walk: Walk, before: Floats, after: Floats) -> float:
 
 
 def spacing(
-    walk: Walk, points: Floats, sweeps: int, random: np.random.Generator, goal: float = FORGOTTEN
+    walk: Walk,
+    points: Floats,
+    sweeps: int,
+    random: np.random.Generator,
+    goal: float = FORGOTTEN,
+    limit: float = math.inf,
 ) -> tuple[int, Floats, bool]:
     """The sweeps, from `sweeps` up, that forget `points`; where they led; and whether they did.
 
     Points may never forget which of several pieces they are in. So with choices the search ends
     early, once they have stopped spreading.
     """
-    most = max(2, min(MOST_SWEEPS, int(SPACING_OPERATIONS / walk.cost)))
+    most = max(2, int(min(limit, MOST_SWEEPS, SPACING_OPERATIONS / walk.cost)))
     sweeps, pieces = min(sweeps, most), bool(walk.cut.choices)
     if pieces:
         most = min(most, max(sweeps, MOST_SWEEPS_AMONG_PIECES))
@@ -76,12 +81,17 @@ class Convex:
         cut = self._interior.cut
         # From one start, a direction in which nothing moves would go unnoticed.
         points = self._interior.points(PILOT, random)
-        for stage in range(3):
-            self.walk = Walk(density, cut, points, screened=stage == 2)
-            self.sweeps, points, self.mixed = spacing(self.walk, points, 1, random)
-            if stage == 1 and self.sweeps <= 4 and len(cut.rows) < FEWEST_SCREENED:
+        # The first tuning is to points that are far from typical, so it is soon replaced.
+        for stage, limit in enumerate((4, 16, 64, 256)):
+            self.walk = Walk(density, cut, points, screened=False)
+            self.sweeps, points, self.mixed = spacing(self.walk, points, 1, random, limit=limit)
+            if self.mixed and stage > 0:
                 break
+            points = self.walk.moved(points, self.sweeps, random)
+        if self.sweeps > 4 or not self.mixed or len(cut.rows) >= FEWEST_SCREENED:
             points = self.walk.moved(points, 2 * self.sweeps, random)
+            self.walk = Walk(density, cut, points)
+            self.sweeps, _, self.mixed = spacing(self.walk, points, 1, random)
         self.start_cost = BURN_IN * self.sweeps * self.walk.cost
 
     def start(self, count: int, random: np.random.Generator) -> Floats:

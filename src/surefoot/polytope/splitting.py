@@ -45,7 +45,7 @@ class Budget:
         if self.spent:
             raise UndecidedError(
                 "The compatible models are too small a share of all models for the sampler to "
-                "reach within its limit of work or time. Use fewer statements or fewer break points."
+                "reach within its limit of work or time. Use fewer statements or break points."
             )
 
 
@@ -99,7 +99,7 @@ class Population:
             for each, holds in zip(
                 (cut, *ahead), np.split(rows @ self.points > 0, ends), strict=False
             ):
-                self._foreseen[each] = holds.all(axis=0)
+                self._foreseen[each] = np.asarray(holds.all(axis=0))
         passing = self._foreseen.pop(cut)
         return (
             passing & (margin(Cut(cut.rows[:0], cut.choices), self.points) > 0)
