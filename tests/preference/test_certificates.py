@@ -142,3 +142,10 @@ def test_no_certificate_and_the_reason(statements, keys, reason):
     found = problem.analyse(["certificate"]).to_dict()
     assert found["risk"] is None and found["complexity"] is None
     assert reason in found["no_certificate"] and reason in found["warnings"][0]
+
+
+def test_an_answer_to_a_chosen_question_ends_the_certificate():
+    problem = sf.Ranking(table(np.eye(3)), CRITERIA, ["a0 > a1"], sampled=True)
+    assert problem.certificate().risk
+    answer = next(iter(problem.next_question().answers.values()))
+    assert "questions" in problem.add(answer).certificate().reason

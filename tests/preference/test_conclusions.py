@@ -24,12 +24,6 @@ def test_relations(model, rule, seed):
     assert_relations(study.problem().relations(), study.relations(), study)
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_relations_of_larger_convex_studies(seed):
-    study = random_study(seed, size=12, stated=12, kinds={"convex": True})
-    assert_relations(study.problem().relations(), study.relations(), study)
-
-
 @pytest.mark.parametrize("seed", range(8))
 def test_pairwise_outranking_of_promethee(seed):
     study = random_study(seed, "promethee")

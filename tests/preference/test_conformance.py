@@ -27,7 +27,7 @@ def true_relation(model, scores, rng):
     preference = np.clip((leads - q) / (p - q), 0, 1) @ weights
     if model == "electre":
         vetoed = -leads[..., 0] >= rng.uniform(5, 7)
-        return (1 - preference.T >= rng.uniform(0.5, 0.8)) & ~vetoed
+        return (rng.uniform(0.5, 0.8) <= 1 - preference.T) & ~vetoed
     if model == "promethee":
         values = (preference - preference.T).sum(axis=1)
     elif model == "additive":

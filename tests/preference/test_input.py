@@ -109,6 +109,7 @@ BAD = [
     (lambda: ranking().analyse(time_limit=-1), "time_limit"),
     (lambda: ranking().volume(seed=-1), "seed"),
     (lambda: sorting(classes=["only"]), "two or more"),
+    (lambda: sorting(classes={"poor", "good"}), "must be a list"),
     (lambda: sorting(table=TABLE | {"k": {"A": "goood"}}, examples="k"), "Did you mean 'good'"),
     (lambda: sorting(new=TABLE), "in the table too"),
     (lambda: sorting(model="electre"), "profiles"),

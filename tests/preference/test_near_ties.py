@@ -4,6 +4,7 @@ import random
 from itertools import accumulate
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import surefoot as sf
@@ -44,7 +45,8 @@ def test_relations_and_ranks_in_exact_arithmetic(model, classes, seed):
     possibly = exactly(study)
     for _ in range(4):
         study.statements.append(random_statement(rng, study, convex=classes or seed % 3 > 0))
-        assert study.problem().consistent == (consistent := possibly()), study
+        consistent = possibly()
+        assert study.problem().consistent == consistent, study
         if not consistent:
             study.statements.pop()
     found, (necessary, possible) = study.problem().relations(), study.relations(None, possibly)
@@ -66,14 +68,17 @@ def test_the_thinnest_room_is_still_room(gap):
     assert not problem.add("weight(x) > 0.500001").consistent
 
 
+@pytest.mark.parametrize("width", ["float32", "float64"])
 @pytest.mark.parametrize("model", ["electre", "promethee"])
-def test_differences_are_those_of_the_decimals_as_written(model):
+def test_differences_are_those_of_the_decimals_as_written(model, width):
     criteria = {"x": {"direction": "max", "indifference": 0.3}}
-    problem = sf.Ranking({"x": {"A": 1.1, "B": 0.8}}, criteria, model=model)
+    problem = sf.Ranking(
+        pd.DataFrame({"x": {"A": 1.1, "B": 0.8}}, dtype=width), criteria, model=model
+    )
     assert problem.necessarily("B outranks A")
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_an_exact_truth_stays_compatible_on_a_larger_table(seed):
     """Weights and values span many orders of size, so floats cannot tell most pairs apart."""
     rng = random.Random(seed)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import surefoot as sf
-from tests.preference.logic import DRAWN
+from tests.preference.logic import DRAWN, split
 from tests.preference.studies import KINDS, VALUED, pairs, random_study
 
 STRAIGHT = {"direction": "max", "breakpoints": 2}
@@ -83,6 +83,16 @@ def test_ties_lower_the_dimension(statements, share, dimension):
     found = corners(4, *statements).volume(error=0.01)
     assert_share(found, share)
     assert (found.dimension, found.lost) == (dimension, 3 - dimension)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("model", "rule"), VALUED)
+def test_the_dimension_counts_every_implied_tie(model, rule, seed):
+    study = random_study(seed, model, rule, stated=10, kinds={"convex": True})
+    tied = [row for row in split(study.compatible())[0] if not study.possibly(row.form > 0)]
+    size = study.model.size
+    matrix = [[float(row.form.get(k, 0)) for k in range(1, size)] for row in tied]
+    assert study.problem().volume().dimension == size - 1 - np.linalg.matrix_rank(matrix), study
 
 
 @pytest.mark.parametrize(("prior", "weight"), [("uniform", 0.8), ("balanced", 0.5)])

@@ -116,3 +116,16 @@ def test_a_cycle_is_fitted_with_errors_or_refused_by_name():
     assert np.isclose(sum(found["fit"]["weights"].values()), 1)
     with pytest.raises(sf.InputError, match="cycle"):
         problem.fit("utastar")
+
+
+@pytest.mark.parametrize("method", ["auto", "regularised"])
+@pytest.mark.parametrize("unit", [1e-6, 100, 1e6])
+def test_a_choquet_fit_does_not_depend_on_the_unit_of_the_scores(unit, method):
+    def weights(unit):
+        rows = {"A": (1, 0.2), "B": (0.25, 0.75), "C": (0, 1), "D": (0.5, 0.5)}
+        table = {c: {name: own[j] * unit for name, own in rows.items()} for j, c in enumerate("xy")}
+        statements = ["B > A", "D > C", "weight(y) > weight(x)", "interaction(x, y) > 0"]
+        problem = sf.Ranking(table, dict.fromkeys("xy", "max"), statements, model="choquet")
+        return problem.fit(method).weights
+
+    assert weights(unit) == pytest.approx(weights(1), abs=1e-4)
