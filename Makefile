@@ -14,7 +14,7 @@ test: .venv/test
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q -n auto -rs
 
-bench: .venv/bench
+bench: .venv/bench .venv/peers
 	$(BIN)/python -m benchmarks $(ONLY)
 
 $(BIN)/python:
@@ -26,4 +26,10 @@ $(BIN)/python:
 
 .venv/test .venv/bench: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) ".[$(@F)]"
+	touch $@
+
+# The peers are optional: a benchmark leaves out the rows of one that is missing.
+.venv/peers: .venv/bench
+	-$(BIN)/python -m pip install --quiet hopsy
+	-$(PYTHON) -m venv .venv-engine && .venv-engine/bin/pip install --quiet uta-gms-engine || rm -rf .venv-engine
 	touch $@
