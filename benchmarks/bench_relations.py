@@ -1,9 +1,11 @@
 """Both relations, from the table, beside one warm HiGHS solve a pair on a model that is built."""
 
 import itertools
+import json
 import shutil
+import subprocess
 import sys
-from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 
@@ -60,22 +62,29 @@ def compared(work, given, goal, outranking=False):
     return Row(f"Relations, {work}", beside, seconds, theirs * count / len(firsts), goal)
 
 
-def beside_the_engine():
-    from utagmsengine.dataclasses import Comparison, Criterion
-    from utagmsengine.solver import Solver
+ENGINE = """
+import json, sys, time
+from utagmsengine.dataclasses import Comparison, Criterion
+from utagmsengine.solver import Solver
+table, pairs = json.load(sys.stdin)
+criteria = [Criterion(criterion_id=c, gain=True, number_of_linear_segments=0) for c in table["a0"]]
+comparisons = [Comparison(alternative_1=a, alternative_2=b) for a, b in pairs]
+start = time.perf_counter()
+Solver().get_hasse_diagram_dict(table, comparisons, criteria)
+print(time.perf_counter() - start)
+"""
+# It pins an old pydantic, so `make bench` gives it an environment of its own.
+ENGINE_PYTHON = Path(__file__).parents[1] / ".venv-engine" / "bin" / "python"
 
+
+def beside_the_engine():
     given = study(50, 5, 15, seed=11)
-    criteria = [
-        Criterion(criterion_id=c, gain=True, number_of_linear_segments=0) for c in given["table"]
-    ]
-    pairs = (text.split(" > ") for text in given["statements"])
-    comparisons = [Comparison(alternative_1=a, alternative_2=b, sign=">") for a, b in pairs]
-    table = given["table"].to_dict("index")
-    theirs, _ = timed(lambda: Solver().get_hasse_diagram_dict(table, comparisons, criteria))
+    pairs = [text.split(" > ") for text in given["statements"]]
+    sent = json.dumps([given["table"].to_dict("index"), pairs])
+    theirs = float(subprocess.check_output([ENGINE_PYTHON, "-c", ENGINE], input=sent, text=True))
     ours, _ = timed(lambda: sf.Ranking(**given).relations(), 5)
-    return Row(
-        "Relations, 50 x 5, 15 statements", "uta-gms-engine (necessary only)", ours, theirs, 3000
-    )
+    work = "Relations, 50 x 5, 15 statements"
+    return Row(work, "uta-gms-engine (necessary only)", ours, theirs, 3000)
 
 
 def rows():
@@ -83,7 +92,7 @@ def rows():
     yield compared("200 x 6 with 7 levels, 150 statements", study(200, 6, 150, 7, seed=11), 30)
     yield compared("1,000 x 6 with 10 levels, 60 statements", study(1000, 6, 60, 10, seed=11), 100)
     yield from models()
-    if find_spec("utagmsengine") and shutil.which("glpsol"):
+    if ENGINE_PYTHON.exists() and shutil.which("glpsol"):
         yield beside_the_engine()
     else:
         print("Skipped: uta-gms-engine, or GLPK's glpsol, is not installed.", file=sys.stderr)

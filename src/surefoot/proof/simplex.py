@@ -422,27 +422,31 @@ def _remember(probe: Probe, x: Floats, best: Ints, error: float, inside: bool) -
 
 
 @kernel
-def _witnessed(seen: Witnesses, a: int, b: int, most: int) -> int:
+def _witnessed(values: Floats, margins: Floats, found: int, a: int, b: int, most: int) -> int:
     """The largest sign of form a less form b among the witnesses; it stops at `most`."""
-    values, margins, sign = seen.values, seen.margins, -1
-    for slot in range(min(seen.found[0], values.shape[2]) - 1, -1, -1):
-        gap = values[0, a, slot] - values[0, b, slot]
-        if gap >= -margins[0, slot]:
-            if gap > margins[0, slot]:
+    slots, sign = values.shape[2], -1
+    # Runs of slots are screened by a loop that vectorises; the newest come first.
+    stop, left = (found - 1) % max(slots, 1) + 1, min(found, slots)
+    while left:
+        start, near = max(stop - min(left, 32), 0), False
+        own, other, margin = values[0, a, start:stop], values[0, b, start:stop], margins[0, start:]
+        for k in range(stop - start):
+            near |= own[k] - other[k] >= -margin[k]
+        for k in range(stop - start if near else 0):
+            if own[k] - other[k] > margin[k]:
                 return 1
-            if margins[1, slot] and values[1, a, slot] == values[1, b, slot]:
+            inside = margins[1, start + k] and own[k] - other[k] >= -margin[k]
+            if inside and values[1, a, start + k] == values[1, b, start + k]:
                 sign = 0
-                if most == 0:
-                    break
+        if sign == most:
+            break
+        stop, left = start or slots, left - (stop - start)
     return sign
 
 
 @kernel
-def _most(probe: Probe, a: int, b: int, most: int) -> int:
-    """The sign of the most that form a less form b reaches, known to be at `most` that."""
-    seen = _witnessed(probe.seen, a, b, most)
-    if seen == most:
-        return seen
+def _most(probe: Probe, a: int, b: int, seen: int) -> int:
+    """The sign of the most that form a less form b reaches; `seen` is what witnesses reach."""
     state, d = probe.state, len(probe.edges) - 1
     size, best, x = np.empty(d + 1), np.empty(d, np.int64), np.empty((2, d + 1))
     if not _write_claim(probe, a, b, size, best):
@@ -480,8 +484,10 @@ def _most(probe: Probe, a: int, b: int, most: int) -> int:
 def compare(probe: Probe, left: Ints, right: Ints, signs: Signs, begin: int) -> int:
     """Fill in the sign of the most that each left form less its right one reaches."""
     probe.state.work[0] = 0.0
+    values, margins, found = probe.seen
     for k in range(begin, len(left)):
-        signs[k] = _most(probe, left[k], right[k], 1)
+        seen = _witnessed(values, margins, found[0], left[k], right[k], 1)
+        signs[k] = 1 if seen == 1 else _most(probe, left[k], right[k], seen)
         probe.state.work[0] += len(probe.edges)
         if probe.state.work[0] > BUDGET:
             return k + 1
@@ -495,7 +501,7 @@ def order(probe: Probe, ascending: Ints, signs: Signs, begin: int) -> int:
     Each form meets those just below it first. Once a <= b is proved, all that is known to be
     below a is below b, so few pairs but the edges of the Hasse diagram need a proof.
     """
-    count = len(ascending)
+    count, (values, margins, found) = len(ascending), probe.seen
     probe.state.work[0] = 0.0
     for place in range(begin, count):
         b = ascending[place]
@@ -505,10 +511,13 @@ def order(probe: Probe, ascending: Ints, signs: Signs, begin: int) -> int:
             if ceilings[a] < 0:
                 below[a] = -1
                 continue
-            sign = below[a] = _most(probe, a, b, 1 if ceilings[a] else 0)
+            sign = _witnessed(values, margins, found[0], a, b, 1 if ceilings[a] else 0)
+            sign = below[a] = sign if sign >= ceilings[a] else _most(probe, a, b, sign)
             if sign < ceilings[a]:
-                for other, known in enumerate(signs[a]):
-                    ceilings[other] = min(ceilings[other], min(known, sign) if known <= 0 else 1)
+                known, proved = signs[a], np.int8(sign)
+                for k in range(count):
+                    ceiling = min(known[k], proved) if known[k] <= 0 else np.int8(1)
+                    ceilings[k] = min(ceilings[k], ceiling)
         below[b] = 0
         probe.state.work[0] += 100 * count
         if probe.state.work[0] > BUDGET:
