@@ -12,6 +12,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from importlib.util import find_spec
+from itertools import count
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -38,12 +39,13 @@ def effective(means, variances, worst):
 
 
 def ours(region, probes, variances, worst):
-    means, start = [], time.process_time()
-    for seed in range(RUNS // 16):
-        chains = Chains(region, seed)
-        means.append(chains.draw(WANTED // 16, lambda draws: draws @ probes.T).mean(axis=1))
-    seconds = time.process_time() - start
-    return seconds * WANTED / (RUNS * effective(np.concatenate(means), variances, worst))
+    """Sets of as many runs as hopsy's, repeated until they take long enough to time."""
+    draws, seeds, start = 0.0, count(), time.process_time()
+    while (seconds := time.process_time() - start) < 1.5:
+        streams = (Chains(region, next(seeds)) for _ in range(RUNS // 16))
+        means = [each.draw(WANTED // 16, lambda x: x @ probes.T).mean(axis=1) for each in streams]
+        draws += RUNS * effective(np.concatenate(means), variances, worst)
+    return seconds * WANTED / draws
 
 
 class Peer:
@@ -65,9 +67,8 @@ class Peer:
             proposal = getattr(hopsy, f"{walk}Proposal")
             chain = hopsy.MarkovChain(self.problem, proposal, starting_point=self.starts[run])
             if walk == "BilliardWalk":
-                # A flight about as long as the region is wide, with reflections to spare.
+                # A flight about as long as the region is wide.
                 chain.proposal.stepsize = 2 * np.sqrt(np.var(self.starts, axis=0).sum())
-                chain.proposal.max_reflections = 20 * len(self.starts[0])
             random, start = hopsy.RandomNumberGenerator(thinning, run), time.process_time()
             mean = hopsy.sample(chain, random, KEPT, thinning)[1][0].mean(axis=0)
             seconds += time.process_time() - start
@@ -99,11 +100,11 @@ def theirs(peers, probes, variances, worst):
     return min(finals)
 
 
-def slabs(region, count, width):
+def slabs(region, number, width):
     """The first statements become near-ties."""
-    rows = [cut.rows - cut.rows @ region.inside + width / 2 for cut in region.cuts[:count]]
+    rows = [cut.rows - cut.rows @ region.inside + width / 2 for cut in region.cuts[:number]]
     thin = (Cut(np.vstack([row, width - row])) for row in rows)
-    return replace(region, cuts=(*thin, *region.cuts[count:]))
+    return replace(region, cuts=(*thin, *region.cuts[number:]))
 
 
 def cases():

@@ -18,7 +18,6 @@ from surefoot.polytope.walk import LANES
 
 NUMBERS_A_PIECE = 2**19
 BATCH = 512
-MOST_STOPS = 5
 LARGE_SHARE = 0.15
 LARGE_SHARE_OF_CHOICES = 0.02
 OPERATIONS_TO_ENTER = 3e10
@@ -47,7 +46,7 @@ class Chains:
         self._sources = [source(random) for random in randoms]
         # Splitting merged coordinates has its own randomness, so that draws do not depend on how
         # they are asked for.
-        self._splitters = pilot.spawn(count)
+        self._splitters = pilot.spawn(count) if cone.shapes.max() > 1 else randoms
         self._spare = [np.empty((cone.size, 0))] * count
 
     def _plan(
@@ -75,7 +74,7 @@ class Chains:
         """Points that pass every row, whatever the choices say."""
         walk, points = self._convex.walk, self._convex.start(lanes, random)
         # Small problems take several stops a call, or Python would cost more than the walk.
-        stops = max(1, min(MOST_STOPS, walk.lanes // lanes))
+        stops = max(1, walk.lanes // lanes)
         while True:
             yield points
             points = walk.trail(points[:, -lanes:], self._convex.sweeps, stops, random)

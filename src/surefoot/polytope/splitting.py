@@ -93,28 +93,23 @@ class Population:
     def _passing(self, cut: Cut, ahead: Sequence[Cut]) -> Bools:
         """The rows of the cuts `ahead` are tried too, since reading the points is the cost."""
         if cut not in self._foreseen:
-            rows = np.concatenate([each.rows for each in (cut, *ahead)])
+            cuts = (cut, *ahead)
+            rows = np.concatenate([each.rows for each in cuts])
             self._budget.operations -= self.points.size * (2 + len(rows) / 8)
-            ends = np.cumsum([len(each.rows) for each in (cut, *ahead)])
-            for each, holds in zip(
-                (cut, *ahead), np.split(rows @ self.points > 0, ends), strict=False
-            ):
-                self._foreseen[each] = np.asarray(holds.all(axis=0))
+            holds = np.split(rows @ self.points > 0, np.cumsum([len(each.rows) for each in cuts]))
+            for each, own in zip(cuts, holds, strict=False):
+                self._foreseen[each] = np.asarray(own.all(axis=0))
         passing = self._foreseen.pop(cut)
-        return (
-            passing & (margin(Cut(cut.rows[:0], cut.choices), self.points) > 0)
-            if cut.choices
-            else passing
-        )
+        if cut.choices:
+            passing &= margin(Cut(cut.rows[:0], cut.choices), self.points) > 0
+        return passing
 
     def enter(self, cut: Cut, ahead: Sequence[Cut] = ()) -> None:
         """Keep what passes `cut`, by way of eased versions of it where few points would."""
         checkpoint()
         guides, easing = self.points[:, : self._guiding], None
-        while (
-            self._worth(kept := self._weights * self._passing(cut, () if easing else ahead))
-            < 0.8 / BROOD
-        ):
+        while self._worth(kept := self._weights * self._passing(cut, ahead)) < 0.8 / BROOD:
+            ahead = ()
             alive = self._weights[: self._guiding] > 0
             if self._worth(self._weights) < max(1.2 / BROOD, 0.99 * alive.mean()):
                 self.regrow()

@@ -46,7 +46,7 @@ class Walk:
         self._checks, self._spans = _checks(cone, near)
 
         # As many points a call as keep their forms in the processor's cache.
-        self.lanes = LANES * min(8, max(1, CACHED_FORMS // len(self._powers)))
+        self.lanes = LANES * min(10, max(1, CACHED_FORMS // len(self._powers)))
         values = self.values(sample, 1 / (density.rates @ sample))
         # The spread along the cone's rays counts too, or a narrow cone would look round.
         scales = np.sqrt(values.var(axis=1) + values.mean(axis=1) ** 2 / density.degree) + 1e-150
