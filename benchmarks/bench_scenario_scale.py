@@ -1,15 +1,12 @@
 """Ten million scenarios from files, each run in a fresh process with its own peak memory."""
 
-import json
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.bench_programs import SIZE, VIOLATED, draw
-from benchmarks.harness import Row
+from benchmarks.harness import Row, in_fresh_process
 
 PART, PARTS = 250_000, 40
 STUDY = """
@@ -26,16 +23,7 @@ t = {{}}
 [data]
 r = {{ from = "{first}", to = "{last}" }}
 """
-# Linux hands a parent's peak on to its children, so the process reads its own high-water mark.
-RUN = """
-import json, re, sys, time
-import cvxpy, pandas, pyarrow.parquet, surefoot.study.scenario
-start = time.perf_counter()
-surefoot.run(sys.argv[1])
-seconds = time.perf_counter() - start
-peak = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1000
-print(json.dumps([seconds, peak]))
-"""
+PREPARE = "import pandas, pyarrow.parquet, surefoot.study.scenario"
 NAMES = [f"r{at}" for at in range(SIZE)]
 
 
@@ -61,7 +49,7 @@ def run(path, relaxed):
     study.write_text(
         STUDY.format(scenarios=path.name, price=price, size=SIZE, first=NAMES[0], last=NAMES[-1])
     )
-    return json.loads(subprocess.check_output([sys.executable, "-c", RUN, study]))
+    return in_fresh_process(PREPARE, "surefoot.run(path)", study)
 
 
 def rows():

@@ -122,12 +122,13 @@ def test_stand_ins_for_infinity_do_no_harm():
     assert set(decision.support) == {rows.argmin(), rows.argmax()}
 
 
-def test_the_one_scenario_that_bounds_the_program_is_found():
+@pytest.mark.parametrize("slope", [1e-4, 1e-9])
+def test_the_one_scenario_that_bounds_the_program_is_found(slope):
     x, a = cp.Variable(), cp.Parameter()
     rows = -np.random.default_rng(0).random(30_000)
-    rows[12_345] = 1e-4
+    rows[12_345] = slope
     decision = ScenarioProgram(cp.Maximize(x), [a * x <= 1]).solve({a: rows})
-    assert (decision.cost, list(decision.support)) == (pytest.approx(1e4), [12_345])
+    assert (decision.cost, list(decision.support)) == (pytest.approx(1 / slope), [12_345])
 
 
 def test_a_decision_on_every_boundary_is_not_called_violated():
@@ -183,7 +184,7 @@ def test_whole_recourse_variables():
 
 
 def test_a_solver_failure_is_not_a_verdict(monkeypatch):
-    def fail(*_):
+    def fail(*_, **__):
         raise sf.SolverError("The solver failed.")
 
     monkeypatch.setattr(ConeProgram, "solve", fail)

@@ -89,7 +89,7 @@ class Gather:
             spread[:, self._run] = slope
             return spread
         if self._width == 1:
-            return slope[:, self._places == 0].sum(axis=1, keepdims=True)
+            return np.asarray(slope[:, self._places == 0].sum(axis=1, keepdims=True))
         kept = np.flatnonzero(self._places >= 0)
         entries = (np.ones(len(kept)), (kept, self._places[kept]))
         return np.asarray(slope @ sparse.csr_array(entries, (slope.shape[1], self._width)))
@@ -152,7 +152,7 @@ def _matrix_product(shapes: list[tuple[int, ...]], fixed: Sequence[Any]) -> Rule
 
     def back_summed(slope: Floats, values: Values, value: Floats, which: int) -> Floats:
         if which == 0 or len(values[0]) != len(slope):
-            return back(slope, values, value, which).sum(axis=0, keepdims=True)
+            return np.asarray(back(slope, values, value, which).sum(axis=0, keepdims=True))
         return (values[0].reshape(-1, left[1]).T @ slope.reshape(-1, right[1])).reshape(1, -1)
 
     def forward(values: Values) -> Floats:

@@ -38,7 +38,9 @@ def _refined(setting: Setting, rows: Floats) -> Found | None:
         for _ in range(3):
             if not found.optimal or (better := _better_units(found)) is None:
                 break
-            if (again := Subproblem(better, rows).solve()).status is Status.UNBOUNDED:
+            again = Subproblem(better, rows).solve()
+            worse = not found.gauge.offset and _is_better(found, again)
+            if worse or again.status is Status.UNBOUNDED:
                 break
             found = again
     return found

@@ -53,7 +53,7 @@ def decide(
         candidates=promise.candidates,
         assumptions=assumptions,
     )
-    violation = setting.total_violation(found.x, pool.rows[support.violated])
+    violation = setting.total_violation(found.x, pool.rows[support.paying]) if setting.price else 0
     share = min(_SHOWN / count, 1.0)
     ordinary = survey.sample[evenly(len(survey.sample), _SHOWN)]
     holding = np.setdiff1d(support.members, support.violated, assume_unique=True)

@@ -208,7 +208,7 @@ class Decision(Pictured):
             for at in range(min(each.places.size, 3))
         ]
         some = "The scenarios" if len(shown) == self.scenarios else "A sample of the scenarios"
-        title, numbers = f"{some}, and those that decide", 1.0 * shown.numbers
+        title, numbers = f"{some}, and those that decide", shown.numbers.astype(float)
         if len(names) == 1:
             return ScenarioPoints(title, "Scenario", numbers, names[0], shown.rows[:, 0], *marks)
         if len(names) == 2:

@@ -38,7 +38,7 @@ def infeasibility(optimum: Optimum) -> InfeasibleError:
         "Check those rows, or set rho, a price for each unit of violation, so that the worst "
         "scenarios may be given up."
         if setting.price is None
-        else "rho relaxes only the uncertain constraints: loosen a certain one, or make it uncertain."
+        else "rho relaxes only the uncertain constraints: loosen or move a certain one."
     )
     return InfeasibleError(f"{conflicting} {advice}", numbers)
 

@@ -111,7 +111,7 @@ class Tape:
                 )
             with np.errstate(all="ignore"):
                 total += self._back(seed, values, summed=True)
-        return total[0]
+        return total.ravel()
 
     def _chunks(self, x: Floats, rows: Floats) -> Iterator[tuple[slice, list[Floats]]]:
         length = max(_CHUNK_ENTRIES // max(self._widest, self.width), 16)
@@ -134,7 +134,7 @@ class Tape:
         return result
 
     def _back(self, seed: Floats, values: list[Floats], summed: bool = False) -> Floats | float:
-        slopes: dict[int, Any] = {}
+        slopes: dict[int, Floats] = {}
 
         def receive(at: int, share: Floats) -> None:
             if summed and len(values[at]) == 1 < len(share):

@@ -29,8 +29,9 @@ class Shared:
     """The objective and the constraints that do not depend on the scenarios."""
 
     def __init__(self, model: Model) -> None:
-        self.form, self.cost, self.quadratic = _affine_shared(model) or _conic_shared(model)
-        form = self.form
+        form, self.cost, quadratic = _affine_shared(model) or _conic_shared(model)
+        self.form = form
+        self.quadratic: Any = quadratic
         self.lower, self.upper = np.full((2, model.layout.size), [[-np.inf], [np.inf]])
         alone = (np.bincount(form.row) == 1)[form.row] & (form.column < model.layout.size)
         alone &= (form.cones["kind"] == NONNEGATIVE)[form.row] & (form.values[0] != 0)
@@ -48,7 +49,7 @@ def _conic_shared(model: Model) -> tuple[Form, Floats, Any]:
     return reading.form(np.zeros((1, 0))), reading.cost, reading.quadratic
 
 
-def _affine_shared(model: Model) -> tuple[Form, Floats, None] | None:
+def _affine_shared(model: Model) -> tuple[Form, Floats, Any] | None:
     if not all(isinstance(each, Inequality | Equality) for each in model.shared):
         return None
     rows, size, nothing = [each.expr for each in model.shared], model.layout.size, np.zeros((1, 0))

@@ -71,6 +71,9 @@ def take_gauge(
     sizes = typical_size(np.abs(np.hstack([both - middle, both, far[:typical]])))
     spread, wobble, level, local, distant = sizes.reshape(5, here.shape[1])
     terms = level + local + distant
+    # The solver's error in x shakes each scenario by its wobble, but that may excuse only a
+    # sliver of how they really differ.
+    wobble = np.where(spread > 1e3 * _ROUNDING * terms, np.minimum(wobble, 100 * spread), wobble)
     varies = spread + wobble > 1e3 * _ROUNDING * terms
     unit = np.where(varies, spread + wobble, terms)
     noise = np.clip(1e-8 * unit, 4 * _ROUNDING * terms, 1e-12 * terms) + accuracy / 10 * wobble

@@ -68,7 +68,7 @@ def fit_scaling(
     table = _Entries(total)
     _add_shared(table, shared, moved)
     column = np.where(block.column < common - shared.form.own, 0, shared.form.own) + block.column
-    weights = (1.0 if wary else _FIRM) * (relaxed | (column < total - 1))
+    weights = np.where(relaxed | (column < total - 1), 1.0 if wary else _FIRM, 0.0)
     entries = (block.row, column, typical_size(np.abs(block.values)), weights)
     table.add(block.cones, entries, _block_limits(block, origin[column] if moved else None))
     anchors = np.zeros(total) if seen is None else seen.copy()
@@ -124,7 +124,7 @@ def typical_size(sizes: Floats) -> Floats:
     """The median of the positive entries of each column, or 0."""
     zeros = (sizes == 0).sum(axis=0)
     middle = np.minimum((len(sizes) + zeros) // 2, len(sizes) - 1)
-    return np.sort(sizes, axis=0)[middle, np.arange(sizes.shape[1])]
+    return np.asarray(np.sort(sizes, axis=0)[middle, np.arange(sizes.shape[1])])
 
 
 class _Entries:
@@ -143,7 +143,9 @@ class _Entries:
         """New rows: the entries' rows, columns, values and weights; the limits' last two."""
         one, other = (each + self._unknowns for each in unit_rows(cones))
         self._unknowns += len(cones)
-        groups = [entries, (np.arange(len(cones)), self._columns, *limits)] if limits else [entries]
+        groups = [entries]
+        if limits:
+            groups.append((np.arange(len(cones)), np.full(len(cones), self._columns), *limits))
         for row, column, value, weight in groups:
             part = np.empty((5, len(value)))
             part[0], part[1], part[2] = one[row], other[row], column
@@ -192,4 +194,4 @@ def _beside_largest(logs: Floats, row: Ints, column: Ints, inside: Bools, column
 
 def _notice(logs: Floats) -> Floats:
     """The weight of an entry of this size: one far below its neighbours hardly matters."""
-    return np.exp2((logs + 3).clip(-17, 0))
+    return np.asarray(np.exp2((logs + 3).clip(-17, 0)))

@@ -39,7 +39,7 @@ def bending(setting: Setting, x: Floats, rows: Floats, rise: float | None = None
         return None
     root = vectors[:, real] * np.sqrt(values[real]) / size[:, None]
     root[np.abs(matrix).max(axis=0) == 0] = 0
-    return root @ root.T
+    return np.asarray(root @ root.T)
 
 
 def approach(

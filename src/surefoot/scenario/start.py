@@ -54,11 +54,10 @@ def pilot(setting: Setting, rows: Floats) -> tuple[Setting, Start | Settled]:
             working = settled.working
             continue
         found, _ = attempt(setting.weighted(weight), rows[working], None, lambda _: NONE)
-        if (
-            not len(found.x)
-            or len(working) == len(rows)
-            or runs_away(setting, found.x, setting.total_violation(found.x, rows))
-        ):
+        if not len(found.x) or len(working) == len(rows):
+            return setting, Settled(found, working)
+        violation = setting.total_violation(found.x, rows)
+        if not found.optimal and runs_away(setting, found.x, violation):
             return setting, Settled(found, working)
         working = evenly(len(rows), 4 * len(working))
 

@@ -115,9 +115,8 @@ class Subproblem:
         program, size = self.program, self._stack.size[: len(fold.slope)]
         assert fold.curvature is not None
         home, cost = self._stack.origin[: len(size)], program.cost.copy()
-        cost[: len(size)] += (
-            (fold.slope + fold.curvature @ (home - fold.centre)) * size / self._unit
-        )
+        slope = fold.slope + fold.curvature @ (home - fold.centre)
+        cost[: len(size)] += slope * size / self._unit
         if not np.isfinite(cost).all():
             return None
         square = sparse.csc_array(fold.curvature * np.outer(size, size / self._unit))
@@ -127,9 +126,7 @@ class Subproblem:
             found = replace(program, cost=cost, quadratic=square).solve(rough=True)
         except SolverError:
             return None
-        return (
-            self._decision(found.x[: len(size)], False) if found.status is Status.OPTIMAL else None
-        )
+        return self._decision(found.x[: len(size)], False) if len(found.x) else None
 
     def feasible(self) -> bool:
         aimless = replace(self.program, cost=np.zeros(len(self.program.cost)), quadratic=None)
@@ -137,12 +134,8 @@ class Subproblem:
 
     def break_tie(self, found: Found) -> Found:
         """The one optimum that the tie-break picks: whole numbers in turn, then least norm."""
-        model, stack, program, solution = (
-            self.setting.model,
-            self._stack,
-            self.program,
-            found.solution,
-        )
+        model, stack = self.setting.model, self._stack
+        program, solution = self.program, found.solution
         size = stack.size[: model.size] * self._zoom
         zero = -stack.origin[: model.size] / size
         if len(program.integer):
@@ -167,7 +160,7 @@ class Subproblem:
         """Scenarios that the optimum provably needs. Others may be needed too."""
         firm = firmly_priced(self.program, found.solution)
         firm[self._floors] = False
-        return (self._owners(firm) & (self._counts == 1))[self._group]
+        return np.asarray(self._owners(firm) & (self._counts == 1))[self._group]
 
     def columns(self, found: Found) -> tuple[Floats, Floats]:
         """The shared columns, and a typical scenario's own, in the user's units."""

@@ -28,10 +28,14 @@ _NEAR = 30  # In tolerances: this close to the boundary, a scenario may be on it
 
 @dataclass(frozen=True, eq=False)
 class Support:
-    """Places in the pool. `degenerate`: another set would do as well, or that is not ruled out."""
+    """Places in the pool. `paying` are past the boundary by more than rounding, `violated` or not.
+
+    `degenerate` says that another set would do as well, or that this is not ruled out.
+    """
 
     members: Ints
     violated: Ints
+    paying: Ints
     gauge: Gauge
     degenerate: bool
     doubtful: int
@@ -69,9 +73,16 @@ class _Search:
         strays = self._strays(members)
         doubtful += len(strays)
         everyone = np.sort(np.concatenate([members, strays, self._violated]))
+        paying = everyone[~(self._margins[everyone] <= self._gauge.noise).all(axis=1)]
         degenerate = doubtful > 0 or self._replaceable(members)
         return Support(
-            everyone, self._violated, self._gauge, degenerate, doubtful, self._repeated(everyone)
+            everyone,
+            self._violated,
+            paying,
+            self._gauge,
+            degenerate,
+            doubtful,
+            self._repeated(everyone),
         )
 
     def _first_guess(self) -> tuple[Ints, Found | None]:

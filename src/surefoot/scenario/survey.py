@@ -97,7 +97,7 @@ def _check_claim(field: Field, claim: str, start: int, rows: Floats) -> None:
     """Convexity may rest on what a parameter declares, so its scenarios must live up to it."""
     values = rows[:, field.places] * (1 if claim in ("nonneg", "PSD") else -1)
     if claim in ("PSD", "NSD"):
-        values = np.linalg.eigvalsh(values + values.swapaxes(-1, -2))
+        values = np.linalg.eigvalsh(values + values.swapaxes(-1, -2)).astype(float)
         values += 1e-9 * np.abs(values).max(axis=-1, keepdims=True)
     if (bad := (values < 0).reshape(len(rows), -1).any(axis=1)).any():
         raise InputError(

@@ -32,10 +32,7 @@ class Settled:
 def attempt(
     setting: Setting, rows: Floats, fold: Fold | None, objections: Callable[[Found], Ints]
 ) -> tuple[Found, Ints]:
-    """Solve on `rows`, and ask who objects. An answer without objections is final.
-
-    An unbounded subproblem is solved in ever larger boxes, to find who stops it.
-    """
+    """Solve on `rows`, and ask who objects. An answer without objections is final."""
     subproblem = Subproblem(setting, rows, fold)
     found = subproblem.solve()
     if found.optimal:
@@ -45,17 +42,32 @@ def attempt(
         return chosen, NONE if chosen is found else objections(chosen)
     if found.status is Status.INFEASIBLE or not subproblem.feasible():
         return replace(found, status=Status.INFEASIBLE), NONE
+    return _in_boxes(setting, rows, fold, objections)
+
+
+def _in_boxes(
+    setting: Setting, rows: Floats, fold: Fold | None, objections: Callable[[Found], Ints]
+) -> tuple[Found, Ints]:
+    """Solve an unbounded subproblem in ever larger boxes, to find who stops it."""
+    reached = []
     for radius in _RADII:
         boxed = Subproblem(setting, rows, fold, radius)
-        if (far := boxed.solve()).optimal:
-            found = boxed.break_tie(far)
+        if (found := boxed.solve()).optimal:
+            found = boxed.break_tie(found)
             if np.abs(found.solution.x[: setting.size]).max() > boxed.edge / 2:
                 found = replace(found, status=Status.UNBOUNDED)
             if len(objecting := objections(found)) or found.optimal:
                 return found, objecting
-    if not len(found.x):
+            reached.append(found)
+    if not reached:
         raise SolverError("The solver could not tell whether the program is bounded.")
-    return found, NONE
+    if len(reached) < 2 or not setting.polyhedral or setting.model.recourse.size:
+        return reached[-1], NONE
+    # A linear program's direction is exact, so it can be followed past what a solver resolves.
+    ray = reached[-1].x - reached[-2].x
+    steps = np.abs(ray) / setting.scaling.size[: len(ray)]
+    found = replace(reached[-1], x=reached[-1].x + 2.0**20 * ray * (steps > 1e-9 * steps.max()))
+    return found, objections(found)
 
 
 def highest(scores: Floats, count: int) -> Ints:

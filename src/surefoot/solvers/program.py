@@ -128,6 +128,9 @@ class Simplex:
         self.highs = LinearProgram(program.cost, self.lower, self.upper, **options)
         self.highs.add_rows(matrix[self._rest], *row_bounds)
         self.highs.set_integer(program.integer)
+        if not len(program.integer):
+            # On badly scaled rows HiGHS can cycle for ever; the limit sends it to its rescues.
+            self.highs.set_options(simplex_iteration_limit=20 * sum(matrix.shape) + 2_000)
 
     def reuse(self, program: ConeProgram) -> bool:
         """Take on `program`, keeping the last basis, if it differs only in its limits."""
