@@ -11,6 +11,7 @@ from surefoot.core.errors import InputError, SolverError
 from surefoot.scenario.gauge import take_gauge
 from surefoot.scenario.rewrite import margins
 from surefoot.scenario.setting import Setting
+from surefoot.scenario.source import evenly
 from surefoot.scenario.subproblem import Found, Subproblem
 from surefoot.solvers.outcome import Status
 
@@ -31,11 +32,23 @@ def calibrated(setting: Setting, rows: Floats, weight: float) -> Found:
     return found
 
 
+def recalibrated(found: Found) -> Setting | None:
+    """Units from the scenarios that bind, where those are far smaller or larger than the others."""
+    setting, binding = found.subproblem.setting, found.subproblem.rows[found.needed]
+    if 2**-10 < setting.steps(found.x).max() < 2**10 or not len(binding):
+        return None
+    scaling = setting.scaling
+    if scaling.origin.any() or setting.integer:
+        return None
+    better = replace(setting, typical=binding[evenly(len(binding), 32)]).rescaled()
+    return better if np.abs(np.log2(better.scaling.size / scaling.size)).max() > 7 else None
+
+
 def _refined(setting: Setting, rows: Floats) -> Found | None:
-    found = None
+    first = found = None
     with suppress(SolverError):
-        found = Subproblem(setting, rows).solve()
-        for _ in range(3):
+        first = found = Subproblem(setting, rows).solve()
+        for _ in range(4):
             if not found.optimal or (better := _better_units(found)) is None:
                 break
             again = Subproblem(better, rows).solve()
@@ -43,21 +56,24 @@ def _refined(setting: Setting, rows: Floats) -> Found | None:
             if worse or again.status is Status.UNBOUNDED:
                 break
             found = again
+    if first and found and found.optimal and not setting.polyhedral:
+        # A solution that leaps outwards with each change of units is on its way to infinity.
+        start, end = (setting.steps(each.x).max() for each in (first, found))
+        if start > 2**10 and end > 30 * start:
+            return replace(first, status=Status.UNBOUNDED)
     return found
 
 
 def _better_units(found: Found) -> Setting | None:
     """Where the solution is far from its expected size, or the data sits on a large offset."""
     setting = found.subproblem.setting
-    scaling, size = setting.scaling, setting.size
-    origin = np.concatenate([scaling.origin, scaling.own_origin])
-    values = np.concatenate(found.subproblem.columns(found))
-    away = np.abs(values - origin)
-    steps = away[:size] / scaling.size[:size]
+    origin = np.concatenate([setting.scaling.origin, setting.scaling.own_origin])
+    values, steps = np.concatenate(found.subproblem.columns(found)), setting.steps(found.x)
     steps[setting.model.layout.integer] = 0
     if (1e-7 < steps.max() < 2**-7 and not origin.any()) or steps.max() > 2**10:
-        away[size:] = 0
-        away[:size][steps < 1e-5 * min(steps.max(), 1)] = 0
+        away = np.zeros(len(origin))
+        telling = np.flatnonzero(steps >= 1e-5 * min(steps.max(), 1))
+        away[telling] = np.abs(values - origin)[telling]
         return setting.rescaled(origin if origin.any() else None, away)
     return setting.rescaled(values) if found.gauge.offset else None
 

@@ -46,7 +46,7 @@ def infeasibility(optimum: Optimum) -> InfeasibleError:
 def unboundedness(optimum: Optimum, count: int) -> UnboundedError:
     setting, model, far = optimum.setting, optimum.setting.model, optimum.settled.found.x
     size = model.size
-    steps = np.abs(far - setting.scaling.origin[: len(far)])[:size] / setting.scaling.size[:size]
+    steps = setting.steps(far)[:size]
     names = model.layout.names(np.pad(steps > 1e-3 * steps.max(), (0, len(far) - size)))
     advice = f"Bound {'it' if len(names) == 1 else 'them'}, or add a constraint."
     if setting.price is not None:

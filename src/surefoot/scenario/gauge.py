@@ -9,7 +9,7 @@ from surefoot.core.arrays import Floats
 from surefoot.scenario.scaling import typical_size
 
 _ROUNDING = float(np.finfo(float).eps)
-_NUDGE = 0.01
+_NUDGE, _HAIR = 0.01, 1e-11  # Steps that show how rows respond to x, and to its rounding.
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,19 +63,24 @@ def take_gauge(
     reach = away + size * min(1.0, float((away / size).max()) * 1e3)
     turns = np.arange(1, len(x) + 1)
     near, far = (
-        _finite(margins(x + _NUDGE * step) - here) / _NUDGE
-        for step in (reach * np.cos(turns**2), np.abs(x) * np.sin(turns**2 * 1.7 + 0.3))
+        _finite(margins(x + nudge * step) - here) / nudge
+        for nudge, step in (
+            (_NUDGE, reach * np.cos(turns**2)),
+            (_HAIR, np.abs(x) * np.sin(turns**2 * 1.7 + 0.3)),
+        )
     )
     both = np.hstack([here, near])[:typical]
     middle = np.partition(both, typical // 2, axis=0)[typical // 2]
     sizes = typical_size(np.abs(np.hstack([both - middle, both, far[:typical]])))
     spread, wobble, level, local, distant = sizes.reshape(5, here.shape[1])
-    terms = level + local + distant
+    # On the boundary a row's terms are the size of those in x, however much room others have.
+    terms = local + distant
+    terms = np.where(terms > 0, terms + np.minimum(level, 10 * terms), level)
     # The solver's error in x shakes each scenario by its wobble, but that may excuse only a
     # sliver of how they really differ.
     wobble = np.where(spread > 1e3 * _ROUNDING * terms, np.minimum(wobble, 100 * spread), wobble)
-    varies = spread + wobble > 1e3 * _ROUNDING * terms
-    unit = np.where(varies, spread + wobble, terms)
+    varies = spread + wobble > 1e3 * _ROUNDING * (distant + level)
+    unit = np.where(varies, np.minimum(spread + wobble, terms), terms)
     noise = np.clip(1e-8 * unit, 4 * _ROUNDING * terms, 1e-12 * terms) + accuracy / 10 * wobble
     noise += floor + 1e-300
     widest = np.ptp(both, axis=0).reshape(2, -1)

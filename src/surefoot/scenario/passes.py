@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from surefoot.core.arrays import Floats, Ints
+from surefoot.scenario.calibration import recalibrated
 from surefoot.scenario.gauge import Gauge
 from surefoot.scenario.setting import Setting
 from surefoot.scenario.smoothing import approach, is_far
@@ -54,6 +55,16 @@ def optimise(
         best = _from_sample(setting, scenarios, sample, spare)
     else:
         best = _from_neighbour(setting, warm)
+    best = _completed(best, scenarios, spare)
+    if best.settled.found.optimal and (better := recalibrated(best.settled.found)):
+        setting, found = better.priced(setting.price), best.settled.found
+        violated = int((setting.excess(found.x, best.pool.rows) > 0).sum()) if setting.price else 0
+        settled = finish(setting, best.pool.rows, Start(found.x, best.settled.working), violated)
+        best = _completed(Optimum(setting, best.pool, settled), scenarios, spare)
+    return best
+
+
+def _completed(best: Optimum, scenarios: Scenarios, spare: float) -> Optimum:
     while best.settled.found.status is not Status.INFEASIBLE and len(best.pool) < scenarios.count:
         setting, pool, settled, found = best.setting, best.pool, best.settled, best.settled.found
         relaxed = setting.price is not None

@@ -55,6 +55,10 @@ class Setting:
         scaling = fit_scaling(self.shared, forms, whole, self.price is not None, origin, seen, wary)
         return replace(self, scaling=scaling)
 
+    def steps(self, x: Floats) -> Floats:
+        """How many sizes each entry of x is from home."""
+        return np.abs(x - self.scaling.origin[: len(x)]) / self.scaling.size[: len(x)]
+
     def priced(self, price: float | None) -> "Setting":
         return replace(self, price=price)
 

@@ -90,8 +90,7 @@ def _newton_model(
 
 
 def is_far(setting: Setting, x: Floats) -> bool:
-    scaling = setting.scaling
-    return bool((np.abs(x - scaling.origin[: len(x)]) > FAR * scaling.size[: len(x)]).any())
+    return bool(setting.steps(x).max() > FAR)
 
 
 def _shares(excess: Floats, width: float) -> Floats:

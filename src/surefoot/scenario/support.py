@@ -71,9 +71,10 @@ class _Search:
         if found is not None:
             members, doubtful = self._pruned(members, found)
         strays = self._strays(members)
-        doubtful += len(strays)
+        doubtful += len(strays) + self._slack(members)
         everyone = np.sort(np.concatenate([members, strays, self._violated]))
         paying = everyone[~(self._margins[everyone] <= self._gauge.noise).all(axis=1)]
+        doubtful = min(doubtful, len(everyone))
         degenerate = doubtful > 0 or self._replaceable(members)
         return Support(
             everyone,
@@ -174,6 +175,13 @@ class _Search:
         for member in members if unexplained.any() else ():
             unexplained &= np.abs(values - self._margins[member]) > noise
         return past[unexplained.any(axis=1)]
+
+    def _slack(self, members: Ints) -> int:
+        """Members far from the boundary, which only the solver's error can have called for."""
+        setting = self._setting
+        if setting.integer or any(each.parameters() for each in setting.model.hard):
+            return 0
+        return int((self._scores[members] < -1e5).sum())
 
     def _rivals(self, members: Ints) -> Ints:
         """Satisfied scenarios outside the support set that might stand in for a member."""

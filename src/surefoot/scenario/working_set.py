@@ -35,7 +35,8 @@ def attempt(
     """Solve on `rows`, and ask who objects. An answer without objections is final."""
     subproblem = Subproblem(setting, rows, fold)
     found = subproblem.solve()
-    if found.optimal:
+    # A curved cost can improve for ever without a ray to show it, and the solver then just stops.
+    if found.optimal and (setting.polyhedral or setting.steps(found.x).max() < _RADII[1]):
         if len(objecting := objections(found)):
             return found, objecting
         chosen = subproblem.break_tie(found)
@@ -54,7 +55,8 @@ def _in_boxes(
         boxed = Subproblem(setting, rows, fold, radius)
         if (found := boxed.solve()).optimal:
             found = boxed.break_tie(found)
-            if np.abs(found.solution.x[: setting.size]).max() > boxed.edge / 2:
+            room = 2 if setting.polyhedral or radius < FAR else 64
+            if np.abs(found.solution.x[: setting.size]).max() > boxed.edge / room:
                 found = replace(found, status=Status.UNBOUNDED)
             if len(objecting := objections(found)) or found.optimal:
                 return found, objecting
