@@ -3,16 +3,29 @@
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import accumulate
-from math import lcm
+from math import isqrt, lcm
+from random import SystemRandom
 from typing import NamedTuple
 
 import numpy as np
 
 from surefoot.core.arrays import Floats, Ints
 
-# A product of two residues stays below 2**53, so floats hold it exactly.
-PRIME = 134_217_689
 Rational = int | Fraction
+
+
+def _random_prime() -> int:
+    """One of 3.6 million, drawn afresh by each process so that no input can be built to fool it.
+
+    A product of two residues stays below 2**53, so floats hold it exactly.
+    """
+    while True:
+        number = SystemRandom().randrange(2**26 + 1, 2**27, 2)
+        if (number % np.arange(3, isqrt(number) + 1, 2)).all():
+            return number
+
+
+PRIME = _random_prime()
 
 
 class Form:

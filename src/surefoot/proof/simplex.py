@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.core.compiled import kernel
-from surefoot.proof.forms import PRIME, Packed
+from surefoot.proof.forms import Packed
 
 REACHED, TOP, RAY, DOUBT, PAUSED = 0, 1, 2, 3, 4
 # The most that a form reaches is -1, 0 or 1 in sign, or one of these.
@@ -37,6 +37,7 @@ class Tableau(NamedTuple):
     nonbasic: Ints
     held: Bools
     work: Floats
+    prime: float
 
 
 class Witnesses(NamedTuple):
@@ -52,26 +53,28 @@ class Witnesses(NamedTuple):
 
 
 @kernel
-def _wrap(x: float) -> float:
-    return float(x - PRIME * np.rint(x * (1.0 / PRIME)))
+def _wrap(x: float, prime: float) -> float:
+    return float(x - prime * np.rint(x * (1.0 / prime)))
 
 
 @kernel
-def _inverse(x: float) -> float:
-    result, power = 1.0, PRIME - 2
+def _inverse(x: float, prime: float) -> float:
+    result, power = 1.0, int(prime) - 2
     while power:
         if power & 1:
-            result = _wrap(result * x)
-        x, power = _wrap(x * x), power >> 1
+            result = _wrap(result * x, prime)
+        x, power = _wrap(x * x, prime), power >> 1
     return result
 
 
 @kernel
-def _add_multiple(table: Floats, i: int, k: int, factor: float, residue: float) -> None:
+def _add_multiple(
+    table: Floats, i: int, k: int, factor: float, residue: float, prime: float
+) -> None:
     for j in range(table.shape[2]):
         table[0, i, j] += factor * table[0, k, j]
     for j in range(table.shape[2]):
-        table[1, i, j] = _wrap(table[1, i, j] + residue * table[1, k, j])
+        table[1, i, j] = _wrap(table[1, i, j] + residue * table[1, k, j], prime)
 
 
 @kernel
@@ -86,16 +89,16 @@ def _entry(table: Floats, i: int, j: int) -> float:
 @kernel
 def _pivot(state: Tableau, r: int, c: int) -> None:
     table = state.table
-    factor, residue = -1.0 / table[0, r, c], -_inverse(table[1, r, c])
+    factor, residue = -1.0 / table[0, r, c], -_inverse(table[1, r, c], state.prime)
     table[0, r, c] = table[1, r, c] = -1.0
     for j in range(table.shape[2]):
         table[0, r, j] *= factor
-        table[1, r, j] = _wrap(table[1, r, j] * residue)
+        table[1, r, j] = _wrap(table[1, r, j] * residue, state.prime)
     for i in range(table.shape[1]):
         factor, residue = table[0, i, c], table[1, i, c]
         if i != r and (factor != 0 or residue != 0):
             table[0, i, c] = table[1, i, c] = 0.0
-            _add_multiple(table, i, r, factor, residue)
+            _add_multiple(table, i, r, factor, residue, state.prime)
     state.basic[r], state.nonbasic[c] = state.nonbasic[c], state.basic[r]
     state.work[0] += table.size
 
@@ -111,7 +114,7 @@ def _express(state: Tableau, r: int) -> None:
         table[1, r, j] = rows[1, r, source] if direct else 0.0
     for k, variable in enumerate(state.basic):
         if variable < d and (rows[0, r, variable] != 0 or rows[1, r, variable] != 0):
-            _add_multiple(table, r, k, rows[0, r, variable], rows[1, r, variable])
+            _add_multiple(table, r, k, rows[0, r, variable], rows[1, r, variable], state.prime)
 
 
 @kernel
@@ -269,7 +272,7 @@ def extend(old: Tableau, before: Ints, edges: Ints, added: Packed, constants: Fl
                     table[layer, i, j] = old.table[layer, i, seat[parent]]
                 elif old.basic[i] == parent:
                     table[layer, i, j] = -1.0
-    state = Tableau(rows, table, basic, nonbasic, held, np.zeros(1))
+    state = Tableau(rows, table, basic, nonbasic, held, np.zeros(1), old.prime)
     for k in range(m - m0):
         j = 0
         for piece in range(added.starts[k], added.starts[k + 1] - 1):
@@ -340,7 +343,7 @@ def vertex(state: Tableau, x: Floats) -> float:
 
 
 @kernel
-def evaluate(forms: Packed, x: Floats, values: Floats) -> None:
+def evaluate(forms: Packed, x: Floats, values: Floats, prime: float) -> None:
     """The value and residue of each form at x, which is overwritten with its prefix sums."""
     total, residue = 0.0, 0.0
     for j in range(x.shape[1]):
@@ -351,8 +354,8 @@ def evaluate(forms: Packed, x: Floats, values: Floats) -> None:
         for piece in range(forms.starts[k], forms.starts[k + 1] - 1):
             start, stop = forms.places[piece], forms.places[piece + 1]
             total += forms.levels[0, piece] * (x[0, stop] - x[0, start])
-            residue += _wrap(forms.levels[1, piece] * _wrap(x[1, stop] - x[1, start]))
-        values[0, k], values[1, k] = total, _wrap(residue)
+            residue += _wrap(forms.levels[1, piece] * _wrap(x[1, stop] - x[1, start], prime), prime)
+        values[0, k], values[1, k] = total, _wrap(residue, prime)
 
 
 class Probe(NamedTuple):
@@ -387,7 +390,10 @@ def _write_claim(probe: Probe, a: int, b: int, size: Floats, best: Ints) -> bool
             stop = edges[j + 1]
             stop = min(stop, places[i]) if i < starts[a + 1] else stop
             stop = min(stop, places[k]) if k < starts[b + 1] else stop
-            value, residue = first - second, _wrap(first_residue - second_residue)
+            value, residue = (
+                first - second,
+                _wrap(first_residue - second_residue, probe.state.prime),
+            )
             scale = 0.0 if value == 0 and residue == 0 else abs(first) + abs(second)
             close = abs(value - claim[0, j]) <= SAFETY * ROUNDING * (scale + size[j])
             if here > edges[j] and close and residue != claim[1, j]:
@@ -397,7 +403,7 @@ def _write_claim(probe: Probe, a: int, b: int, size: Floats, best: Ints) -> bool
             floor = probe.floors[stop] - probe.floors[here]
             if floor:
                 claim[0, d] += value * floor
-                claim[1, d] = _wrap(claim[1, d] + residue * floor)
+                claim[1, d] = _wrap(claim[1, d] + residue * floor, probe.state.prime)
                 size[d] += scale * floor
             here = stop
     return True
@@ -414,7 +420,7 @@ def _remember(probe: Probe, x: Floats, best: Ints, error: float, inside: bool) -
         for j, place in enumerate(best):
             whole[0, place] += x[0, j]
             whole[1, place] += x[1, j]
-        evaluate(probe.forms, whole, at)
+        evaluate(probe.forms, whole, at, probe.state.prime)
         for k in range(values.shape[1]):
             values[0, k, slot], values[1, k, slot] = at[0, k], at[1, k]
         margins[0, slot] = probe.peak * (SAFETY * error + RESIDUAL * whole[0, -1])

@@ -26,7 +26,7 @@ class Point(NamedTuple):
     def values(self, forms: Packed) -> tuple[Floats, float]:
         """The forms' values over their residues, and how far two equal values can lie apart."""
         values, x = np.empty((2, forms.size)), self.x.copy()
-        simplex.evaluate(forms, x, values)
+        simplex.evaluate(forms, x, values, float(PRIME))
         return values, peak(forms) * (simplex.SAFETY * self.error + simplex.RESIDUAL * x[0, -1])
 
 
@@ -55,7 +55,13 @@ class System:
         self._floors = space.floors.tolist()
         empty = np.zeros((2, 1, 2))
         self.state = simplex.Tableau(
-            empty, empty, np.array([1]), np.array([0]), np.array([True, False]), np.zeros(1)
+            empty,
+            empty,
+            np.array([1]),
+            np.array([0]),
+            np.array([True, False]),
+            np.zeros(1),
+            float(PRIME),
         )
         # Whether `state` is a checked vertex of the groups that the last `grow` held.
         self.trusted = False
