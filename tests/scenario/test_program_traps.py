@@ -79,7 +79,8 @@ def test_a_whole_number_of_violations_still_has_one_answer():
 
 
 @pytest.mark.parametrize(
-    "make", [problems.interval, problems.ball, problems.envelope, problems.recourse]
+    "make",
+    [problems.interval, problems.ball, problems.squared_ball, problems.envelope, problems.recourse],
 )
 @pytest.mark.parametrize("rho", [None, 0.123])
 @pytest.mark.parametrize("offset", [1e5, 1e9])
@@ -226,3 +227,29 @@ def test_dust_in_the_constants_does_not_mislead_the_scaling(dust, mixed_units):
     decision = ScenarioProgram(cost, [a @ (x / units) <= 2], [x / units <= 1e9]).solve({a: rows})
     assert decision.cost == pytest.approx(best, rel=1e-6)
     assert decision.complexity == (rows @ x.value > 2 - 1e-6).sum()
+
+
+@pytest.mark.parametrize("no_limit", [1e6, 1e12])
+def test_the_few_scenarios_that_bind_set_the_units(no_limit):
+    generator, x, limit = np.random.default_rng(0), cp.Variable(2), cp.Parameter()
+    rows = np.where(generator.random(3_000) < 0.97, no_limit, generator.uniform(1, 2, 3_000))
+    cone = ScenarioProgram(cp.Maximize(cp.sum(x)), [cp.norm(x) <= limit]).solve({limit: rows})
+    assert (cone.cost, cone.complexity) == (pytest.approx(rows.min() * 2**0.5), 1)
+    relaxed = ScenarioProgram(cp.Maximize(x[0]), [x[0] <= limit]).solve({limit: rows}, 1 / 10.5)
+    assert (relaxed.cost, relaxed.violated) == (pytest.approx(np.sort(rows)[10]), 10)
+
+
+@pytest.mark.parametrize("spread", [1, 4, 6])
+def test_an_exponential_cone_over_many_orders_of_magnitude(spread):
+    x, limit = cp.Variable(), cp.Parameter()
+    rows = np.random.default_rng(0).lognormal(0, spread, 3_000)
+    decision = ScenarioProgram(cp.Maximize(x), [cp.exp(x) <= limit]).solve({limit: rows})
+    assert decision.cost == pytest.approx(np.log(rows.min()), abs=1e-5)
+    assert list(decision.support) == [rows.argmin()]
+
+
+@pytest.mark.parametrize("gain", [cp.sqrt, lambda x: -cp.inv_pos(x)])
+def test_a_gain_that_never_ends_gets_no_certificate(gain):
+    x, floor = cp.Variable(name="x"), cp.Parameter()
+    with pytest.raises(sf.UnboundedError, match="along x"):
+        ScenarioProgram(cp.Maximize(gain(x)), [x >= floor]).solve({floor: [0.5, 1, 2]})

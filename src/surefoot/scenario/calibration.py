@@ -35,7 +35,9 @@ def calibrated(setting: Setting, rows: Floats, weight: float) -> Found:
 def recalibrated(found: Found) -> Setting | None:
     """Units from the scenarios that bind, where those are far smaller or larger than the others."""
     setting, binding = found.subproblem.setting, found.subproblem.rows[found.needed]
-    if 2**-10 < setting.steps(found.x).max() < 2**10 or not len(binding):
+    steps = setting.steps(found.x)
+    ordinary = (steps > 2**-10) & (steps < 2**10)
+    if (ordinary.any() and (ordinary | (steps == 0)).all()) or not len(binding):
         return None
     scaling = setting.scaling
     if scaling.origin.any() or setting.integer:

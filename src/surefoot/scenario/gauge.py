@@ -87,8 +87,8 @@ def take_gauge(
     offset = (
         varies & (spread < 1e-4 * local) & (np.maximum(widest.max(axis=0), level) < 0.03 * local)
     )
-    most = 1e-5 * unit + 10 * accuracy * np.abs(near).max(axis=0) + 1e-13 * np.abs(far).max(axis=0)
-    blurred = varies & (noise > 1e-2 * unit) & (unit < 1e-6 * local)
+    most = 1e-6 * unit + 10 * accuracy * np.abs(near).max(axis=0) + 1e-13 * np.abs(far).max(axis=0)
+    blurred = offset & (noise > 1e-2 * unit)
     gauge = Gauge(noise, noise + accuracy * unit, most, bool(offset.any()), bool(blurred.any()))
     return gauge.allowing(here[typical:])
 

@@ -21,7 +21,7 @@ from surefoot.solvers.program import ConeProgram, Simplex
 _CHUNK_ROWS = 2_500  # The simplex method slows down on larger stacks of separate problems.
 _RUN = 8  # Chunks that one worker solves in turn, each from the basis of the one before.
 _REMEMBERED = 200_000
-_HOPELESS = 1e6
+HOPELESS = 1e6  # Relative margins from here up mean that certain constraints cannot be met.
 
 
 class Recourse:
@@ -101,7 +101,7 @@ class _Chunk:
         hopeless = strain > (1e-9 if program.polyhedral else 1e-7) * (
             1 + np.abs(program.limits).max() / 1e3
         )
-        least[hopeless] = np.inf if self._stated else _HOPELESS * (1 + strain[hopeless])
+        least[hopeless] = np.inf if self._stated else HOPELESS * (1 + strain[hopeless])
         return np.column_stack([np.where(hopeless[:, None], np.nan, values[self._own]), least])
 
 

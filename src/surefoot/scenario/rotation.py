@@ -1,7 +1,8 @@
-"""Second-order cones that state a product, u v >= |w|², as squares and powers do.
+"""Cones whose rows can take different units.
 
-cvxpy writes them with the rows u + v and u - v. Where u is 1e12 and v is 1, those two rows are
-equal to a solver. Kept apart, u and v can each take a unit of their own.
+cvxpy writes squares and powers, u v >= |w|², with the rows u + v and u - v. Where u is 1e12 and v
+is 1, those two rows are equal to a solver; kept apart, each can take a unit of its own. So can z in
+the exponential cone y exp(x / y) <= z, if x moves by a multiple of y.
 """
 
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from surefoot.core.arrays import Floats, Ints
-from surefoot.solvers.cones import SECOND_ORDER, Cones, first_rows, largest_in_cone
+from surefoot.solvers.cones import EXPONENTIAL, SECOND_ORDER, Cones, first_rows, largest_in_cone
 
 
 def rotated(matrix: Any, cones: Cones) -> tuple[Any, Cones]:
@@ -26,30 +27,43 @@ def rotated(matrix: Any, cones: Cones) -> tuple[Any, Cones]:
     return _mixing(starts, len(cones), 1.0) @ matrix, marked
 
 
-def unrotated(matrix: Any, limits: Floats, cones: Cones) -> tuple[Any, Floats]:
-    if not cones["rotated"].any():
-        return matrix, limits
-    mixing = _mixing(np.flatnonzero(cones["rotated"] & cones["first"]), len(cones), 0.5)
-    return mixing @ matrix, mixing @ limits
+def restored(matrix: Any, limits: Floats, cones: Cones, factors: Floats) -> tuple[Any, Floats]:
+    """Rows that were multiplied by `factors` from `shrinking`, in the solver's own cones again."""
+    if cones["rotated"].any():
+        mixing = _mixing(np.flatnonzero(cones["rotated"] & cones["first"]), len(cones), 0.5)
+        matrix, limits = mixing @ matrix, mixing @ limits
+    starts = np.flatnonzero(cones["first"] & (cones["kind"] == EXPONENTIAL))
+    if (shifts := np.log(factors[starts + 2] / factors[starts])).any():
+        moving = sparse.csr_array((shifts, (starts, starts + 1)), (len(cones), len(cones)))
+        matrix, limits = matrix + moving @ matrix, limits + moving @ limits
+    return matrix, limits
 
 
 def unit_rows(cones: Cones) -> tuple[Ints, Ints]:
     """For each row, two rows whose units have its own unit as their geometric mean."""
-    first, own = first_rows(cones), np.arange(len(cones))
-    return first + (cones["rotated"] & (own == first + 1)), first + (
-        cones["rotated"] & (own > first)
-    )
+    first, own, turned = first_rows(cones), np.arange(len(cones)), cones["rotated"]
+    first = np.where((cones["kind"] == EXPONENTIAL) & (own == first + 2), own, first)
+    return first + (turned & (own == first + 1)), first + (turned & (own > first))
 
 
 def shrinking(cones: Cones, entries: Floats, limits: Floats) -> Floats:
     """Factors that bring each row's largest entry near 1, and keep each cone a cone."""
     reach = largest_in_cone(cones, entries)
     reach = np.where(reach > 0, reach, largest_in_cone(cones, limits))
-    if not cones["rotated"].any():
-        return np.ldexp(2.0, -np.frexp(reach)[1])
-    reach = np.where(cones["rotated"], np.maximum(entries, np.abs(limits)), reach)
-    factors, (one, other) = np.ldexp(2.0, -np.frexp(reach)[1]), unit_rows(cones)
+    if cones["first"].all():
+        return _inverse(reach)
+    alone = np.maximum(entries, np.abs(limits))
+    starts = np.flatnonzero(cones["first"] & (cones["kind"] == EXPONENTIAL))
+    y, z = alone[starts + 1], alone[starts + 2]
+    starts = starts[(np.minimum(y, z) > 0) & (np.maximum(y, z) > 64 * np.minimum(y, z))]
+    reach[starts] = reach[starts + 1] = alone[starts + 1]
+    reach[starts + 2] = alone[starts + 2]
+    factors, (one, other) = _inverse(np.where(cones["rotated"], alone, reach)), unit_rows(cones)
     return np.asarray(np.sqrt(factors[one] * factors[other]))
+
+
+def _inverse(sizes: Floats) -> Floats:
+    return np.asarray(np.ldexp(2.0, -np.frexp(sizes)[1]))
 
 
 def _mixing(starts: Ints, size: int, share: float) -> Any:

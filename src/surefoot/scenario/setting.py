@@ -1,7 +1,7 @@
 """Everything that stays fixed while subsets of the scenarios are solved."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from surefoot.core.errors import InputError
 from surefoot.scenario.forms import Blocks, Shared, is_polyhedral
 from surefoot.scenario.gauge import Gauge, largest, take_gauge
 from surefoot.scenario.model import Model
-from surefoot.scenario.recourse import Recourse
+from surefoot.scenario.recourse import HOPELESS, Recourse
 from surefoot.scenario.scaling import Scaling, fit_scaling
 from surefoot.scenario.source import evenly
 from surefoot.scenario.survey import Survey
@@ -122,7 +122,11 @@ class Setting:
         accuracy = 1e-11 if self.polyhedral else 1e-7
         floor = (1e-9 if self.polyhedral else 1e-7) if self.model.measure is None else 0.0
         origin, size = self.scaling.origin[: self.size], self.scaling.size[: self.size]
-        margins = partial(self.margins, rows=rows)
+
+        def margins(point: Floats) -> Floats:
+            found = self.margins(point, rows)
+            return np.where(found < HOPELESS, found, np.inf) if floor else found
+
         return take_gauge(margins, len(self.typical), x, origin, size, accuracy, floor)
 
 

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from surefoot.core.arrays import Floats, Ints
 from surefoot.scenario.reading import Form
-from surefoot.scenario.rotation import shrinking, unrotated
+from surefoot.scenario.rotation import restored, shrinking
 from surefoot.scenario.scaling import Scaling
 from surefoot.solvers.cones import NONNEGATIVE, Cones, inequalities
 
@@ -24,7 +24,7 @@ class Stack:
         self.origin, self.size, self._decision = origin, size, decision
         self.starts = self.violations = np.zeros(0, np.int64)
         self._height = 0
-        self._parts: list[tuple[Ints, Ints, Floats, Floats, Cones, Ints]] = []
+        self._parts: list[tuple[Ints, Ints, Floats, Floats, Cones, Ints, Floats]] = []
 
     def add_shared(self, form: Form) -> None:
         self._add(form, form.column[None], np.full(1, -1), None)
@@ -53,12 +53,14 @@ class Stack:
         rows = self._height + np.arange(count)
         owners = np.full(count, -1) if owners is None else owners
         entries = (rows, columns, np.full(count, sign))
-        self._parts.append((*entries, np.full(count, limit), inequalities(count), owners))
+        self._parts.append(
+            (*entries, np.full(count, limit), inequalities(count), owners, np.ones(count))
+        )
         self._height += count
 
     def finished(self) -> tuple[Any, Floats, Cones, Ints]:
         """The matrix, its limits, their cones and the owner of each row."""
-        row, column, values, limits, cones, owner = map(
+        row, column, values, limits, cones, owner, factors = map(
             np.concatenate, zip(*self._parts, strict=True)
         )
         kept = values != 0
@@ -66,7 +68,7 @@ class Stack:
         matrix = sparse.csr_array(
             (values[kept], column[kept], ends), (self._height, len(self.size))
         )
-        return *unrotated(matrix, limits, cones), cones, owner
+        return *restored(matrix, limits, cones, factors), cones, owner
 
     def _add(self, form: Form, columns: Ints, owners: Ints, violation: str | None) -> None:
         count, height = form.limits.shape
@@ -89,5 +91,7 @@ class Stack:
         if violation in ("absent", "relative"):
             values[last] = 0 if violation == "absent" else -1
         owner = np.repeat(owners, height)
-        self._parts.append((row + self._height, column, values, limits * shrink, cones, owner))
+        self._parts.append(
+            (row + self._height, column, values, limits * shrink, cones, owner, shrink)
+        )
         self._height += len(limits)
