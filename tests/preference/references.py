@@ -220,8 +220,9 @@ class Electre(Outranking):
 
     def build(self):
         everyone = range(len(self.scores))
-        others = everyone[-self.keys["compared"] :]
-        self.preference = self.functions([(a, b) for a in everyone for b in others])
+        first_profile = len(everyone) - self.keys["profiles"]
+        others = everyone if self.keys["paired"] else everyone[first_profile:]
+        self.preference = self.functions([(a, b) for a in range(first_profile) for b in others])
         self.cutting_level = self.within(*ends(self.keys.get("cutting_level", [0.5, 1])))
         self.vetoes = {}
         for j, criterion in enumerate(self.criteria):

@@ -31,7 +31,7 @@ class Study:
         self.names = [chr(ord("A") + a) for a in range(len(rows) + len(new))]
         self.everyone, self.statements = range(len(rows)), []
         # ELECTRE sorting needs no value for a difference between two alternatives, unless `paired`.
-        own = keys | {"compared": 0 if paired else len(profiles)}
+        own = keys | {"profiles": len(profiles), "paired": paired or not profiles}
         kind = MODELS[keys.get("model", "additive")]
         self.model = model = kind([*rows, *new, *profiles], len(rows), criteria, own)
         self.by_examples, self.thresholds = keys.get("rule") == "examples", []

@@ -158,7 +158,7 @@ def next_question(
         if subject in skipped:
             continue
         text, options = _wording(engine, subject)
-        answers = {
+        answers: dict[str, str] = {
             label: Answer(words)
             for label, words, statement in options
             if engine.prover.find(engine.stating.formula(statement))
