@@ -46,6 +46,12 @@ def test_format_1_scenario():
         ('"weak"', "weak", "not valid TOML.*line 6"),
         ('model = "additive"', 'rule = "examples"', "rule: only a sorting"),
         ("statements", "[members]\nstatements", "below"),
+        ("[criteria]", '[members]\nstatements = ["Alder > Birch"]\n[criteria]', "below"),
+        ("[criteria]", "[criteria]\nmargin = 0.1", r"margin: .*below \[criteria\]"),
+        ("[criteria]", '[criteria]\nPRICE = "max"', "are one column"),
+        ("[criteria]", '[criteria]\nprice = "max"', "given twice"),
+        ("vans.csv", "C:\\Users\\vans.csv", "The line is `table.*Write /"),
+        ('{ levels = ["low", "medium", "high"] }', '"max"', "not a number.*levels"),
     ],
 )
 def test_an_error_names_the_file_the_place_and_the_fix(tmp_path, old, new, words):

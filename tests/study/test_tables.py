@@ -206,3 +206,43 @@ def test_limits(read, tmp_path, monkeypatch):
     monkeypatch.setattr(reading, "MOST_TABLE_BYTES", 10)
     with pytest.raises(LimitError, match="bytes of table"):
         read(CLEAN)
+
+
+BIDS = "name,price,score\nA,10,7\nB,20,8\nC,30,3\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{BIDS}Summe,60,18",
+        f"{BIDS}Total (3 bids),60,6",
+        f"{BIDS}Total,60,18\nAverage,20,6",
+        f"{BIDS}Min,10,3\nMax,30,8",
+        f"{BIDS}Weight,0.4,0.6",
+        BIDS.replace("A,", "Total,60,18\nA,"),
+    ],
+)
+def test_rows_about_the_entries_are_refused(read, text):
+    with pytest.raises(InputError, match=r"row \d .*(sums up|weights)"):
+        read(text).numbers(["price", "score"])
+
+
+def test_only_a_sum_draws_a_warning_under_any_name(read):
+    for last, count in (("Max,30,8", 0), ("Yhteensä,65,20", 1)):
+        table = read(f"{BIDS}D,5,2\n{last}")
+        assert (len(table.numbers(["price", "score"])), len(table.warnings)) == (5, count)
+
+
+@pytest.mark.parametrize("text", ["id;a\n1.1;1.200\n1.2;950", "id\ta\nA\t1.200\nB\t950"])
+def test_a_thousands_dot_is_not_taken_for_a_decimal_point(read, text):
+    with pytest.raises(InputError, match="ambiguous"):
+        read(text).numbers(["a"])
+    assert read("id\ta\nA\t1.200\nB\t2").numbers(["a"]).tolist() == [[1.2], [2]]
+
+
+def test_the_sheet_with_the_wanted_columns_wins(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        for heading in ("year", "price"):
+            book.add_worksheet(heading).write_column(0, 0, [heading, 1, 2])
+    table = Study(tmp_path / "s.toml", 'kind = "ranking"').table("t.xlsx", wanted=["Price"])
+    assert table.how_read()["sheet"] == "price"

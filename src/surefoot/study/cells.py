@@ -11,7 +11,10 @@ from surefoot.core.errors import InputError
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff\u200e\u200f"))
 # Typographic minus signs, and the full-width digits and signs of East Asian keyboards.
 _PLAIN = {0x2212: "-", 0x2013: "-"} | {0xFEE0 + code: chr(code) for code in range(0x24, 0x3A)}
-_UNIT = "[$€£¥₹%]|R\\$|US\\$|CHF|EUR|USD|GBP"
+_UNIT = (
+    r"[$€£¥￥₹₽₩₺₪元円%]|(?:R|US|A|C|HK|NZ)\$|zł|Kč|Ft|kr"
+    "|CHF|EUR|USD|GBP|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK|PLN|CZK"
+)
 _AMOUNT = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<before>{_UNIT})? ?(?P<inner>-?)"
     rf"(?P<digits>[\d.,][\d.,'\u2019 ]*?)(?P<power>[eE][-+]?\d+)? ?(?P<after>{_UNIT})?"
@@ -76,6 +79,12 @@ def decimal_mark(amounts: Iterable[Amount]) -> str | None:
     """The decimal mark, where the amounts show one and only one."""
     marks = {mark for amount in amounts if len(amount.values) == 1 for mark in amount.values}
     return marks.pop() if len(marks) == 1 else None
+
+
+def seems_grouped(amounts: Sequence[Amount]) -> bool:
+    """Whether a column has the likes of `1.200` beside `950`."""
+    whole = (each.values.get(".", 0.0) for each in amounts if not each.doubtful)
+    return any(each.doubtful for each in amounts) and any(abs(value) >= 100 for value in whole)
 
 
 def read_column(

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -31,12 +32,25 @@ def parsed(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise InputError(
-            f"this is not valid TOML: {error}. A line reads key = value, with text in straight "
-            'quotes, as in kind = "ranking". For a table, run `surefoot init TABLE` first.'
-        ) from None
+        raise InputError(f"this is not valid TOML: {error}. {_advice(text, str(error))}") from None
     except RecursionError:
         raise InputError("the brackets are nested too deeply.") from None
+
+
+def _advice(text: str, fault: str) -> str:
+    """The line at fault, and the likeliest slip."""
+    number = re.search(r"at line (\d+)", fault)
+    line = text.split("\n")[int(number[1]) - 1].strip() if number else ""
+    if "overwrite" in fault or "twice" in fault:
+        advice = "That key is given twice. Keep one."
+    elif "\\" in line:
+        advice = "Write / in place of \\ in a file's name."
+    elif "array" in fault:
+        advice = "Put a comma between the entries of a list, and ] after the last."
+    else:
+        advice = 'A line reads key = value, with text in straight quotes, as in kind = "ranking".'
+        advice += " For a table, run `surefoot init TABLE` first." * ("=" not in text)
+    return f"The line is `{line:.100}`. {advice}" if line else advice
 
 
 class Study:

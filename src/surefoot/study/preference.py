@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 from pydantic import Field
 
 from surefoot.core.errors import InputError, located, suggest
+from surefoot.study.cells import Amount
 from surefoot.study.document import Study
 from surefoot.study.keys import Keys, Source, TableSource, checked
+from surefoot.study.table import SAMPLE_ROWS, Table
 
 if TYPE_CHECKING:
     from surefoot.preference.ranking import Ranking
@@ -83,9 +85,14 @@ def preference_keys(study: Study) -> RankingKeys:
 def _refuse_strays(table: str, keys: Mapping[str, Any]) -> None:
     """TOML gives every line below `[criteria]` to that table, which is easy to forget."""
     inside = keys[table] if isinstance(keys.get(table), dict) else {}
-    for key in ("statements", "classes", "table", "monotone"):
-        stray = inside.get(key, {})
-        if key not in keys and stray not in ("min", "max") and not isinstance(stray, dict):
+    # A column or a member may well be called `margin` or `model`, so the value decides.
+    for key in inside.keys() & SortingKeys.model_fields.keys():
+        if table == "members":
+            stray = key in ("statements", "asked", "classes") or not isinstance(inside[key], list)
+        else:
+            stray = str(inside[key]).lower()[:3] not in ("min", "max")
+            stray &= not isinstance(inside[key], dict)
+        if stray:
             raise InputError(f"{key}: this line is below [{table}]. Move it above.")
 
 
@@ -116,8 +123,23 @@ def criteria_columns(
         }
         numeric = [name for name in keys.criteria if name not in levels]
         columns = {name: table.choices(name, levels[name]) for name in levels}
+        _check_columns(table, list(keys.criteria), numeric)
         if numeric:
             columns |= zip(numeric, table.numbers(numeric).T.tolist(), strict=True)
         if key == "table" and isinstance(keys, SortingKeys) and keys.examples is not None:
             columns[keys.examples] = table.choices(keys.examples, keys.classes, examples=True)
     return names, columns
+
+
+def _check_columns(table: Table, criteria: list[str], numeric: list[str]) -> None:
+    users: dict[int, str] = {}
+    for name in criteria:
+        if (first := users.setdefault(table.position(name), name)) != name:
+            raise InputError(f"the criteria {first!r} and {name!r} are one column. Remove one.")
+    for name in numeric:
+        words = table.words(name, SAMPLE_ROWS)
+        if all(words) and not any(Amount(word).values or word[0].isdigit() for word in words):
+            raise InputError(
+                f"{table.place(table.position(name), 0)}: {words[0]!r:.60} is not a number. For a "
+                'column of words, list them worst first, as in { levels = ["low", "high"] }.'
+            )

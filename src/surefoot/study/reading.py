@@ -30,7 +30,7 @@ def read_table(
         if path.suffix.lower() in _WORKBOOKS:
             from surefoot.study.workbook import read_sheet
 
-            rows, lines, reading = read_sheet(path, source.sheet)
+            rows, lines, reading = read_sheet(path, source.sheet, wanted)
         else:
             rows, lines, reading = read_lines(path, source, bare)
         if not lines:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from surefoot.core.errors import InputError, suggest
 from surefoot.core.render import printable
 from surefoot.core.version import FORMAT
-from surefoot.study.cells import Amount, tidy
+from surefoot.study.cells import Amount, folded, tidy
 from surefoot.study.document import KINDS
 from surefoot.study.editing import spelt, spelt_key
 from surefoot.study.table import Table
@@ -35,13 +36,31 @@ def other_columns(table: Table) -> list[str]:
     return [
         column
         for place, column in enumerate(table.columns)
-        if place != table.id_column and any(table.words(column))
+        if place != table.id_column and any(table.words(column)) and not _counts_rows(table, place)
     ]
+
+
+def _counts_rows(table: Table, place: int) -> bool:
+    """Whether the column is the first, and only numbers the rows."""
+    cells = list(map(tidy, table.cells(place))) if place == table.first else None
+    return any(cells == [str(row + start) for row in range(len(table))] for start in (0, 1))
+
+
+def _names_beside_row_numbers(table: Table) -> str | None:
+    """The second column, where the first only counts the rows and the second names them."""
+    if table.source.id or table.first + 1 >= len(table.columns):
+        return None
+    counted, names = _counts_rows(table, table.first), [*map(folded, table.cells(table.first + 1))]
+    named = all(names) and len(set(names)) == len(names)
+    column = table.columns[table.first + 1]
+    return column if counted and named and not holds_numbers(table, column) else None
 
 
 def starter(table: Table, kind: str = "ranking") -> str:
     if kind not in KINDS:
         raise InputError(f"{kind!r} is not a kind of study. {suggest(kind, KINDS)}")
+    if kind != "scenario" and (names := _names_beside_row_numbers(table)):
+        table = replace(table, source=table.source.model_copy(update={"id": names}))
     source: Any = table.source.model_dump(exclude_none=True)
     source = spelt(source if len(source) > 1 else source["file"])
     body = _scenario(table, source) if kind == "scenario" else _preference(table, source, kind)

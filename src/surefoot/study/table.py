@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,12 @@ import numpy as np
 from surefoot.core.arrays import Floats
 from surefoot.core.errors import InputError, suggest
 from surefoot.core.work import checkpoint
-from surefoot.study.cells import Amount, decimal_mark, folded, read_column, tidy
+from surefoot.study.cells import Amount, decimal_mark, folded, read_column, seems_grouped, tidy
 from surefoot.study.keys import TableSource
+from surefoot.study.summaries import ends_in_a_sum, summary_rows, weight_rows
 
 # Rows that are looked at to find the header and the decimal mark.
 SAMPLE_ROWS = 60
-_TOTALS = {"total", "totals", "grand total", "sum", "average", "mean"}
 
 
 @dataclass(eq=False)
@@ -73,8 +74,14 @@ class Table:
 
     def numbers(self, names: Sequence[str]) -> Floats:
         """The columns as finite numbers, rows x names."""
-        values = self._numbers([self.position(name) for name in names])
-        self._refuse_totals(values)
+        columns = [self.position(name) for name in names]
+        typed = "sheet" in self.reading or self.reading.get("delimiter", ",") != ","
+        if typed and not self.source.decimal and self.decimal == ".":
+            # Names such as 1.2 and dates such as 12.05 have points in every country.
+            self.decimal = self._decimal_in(columns)
+        values = self._numbers(columns)
+        if columns and self.rows:
+            self._refuse_summaries(values)
         return values
 
     def _numbers(self, columns: Sequence[int]) -> Floats:
@@ -87,19 +94,24 @@ class Table:
             return np.hstack([self._numbers(columns[:half]), self._numbers(columns[half:])])
         return np.array(self._column(columns[0]), dtype=float)[:, None]
 
-    def _refuse_totals(self, values: Floats) -> None:
-        """The name alone is not enough, since Total may be one of the alternatives."""
-        label = next(filter(None, map(tidy, self.rows[-1])), "") if len(self.rows) > 2 else ""
-        if label.casefold().rstrip(":") in _TOTALS:
-            summaries = values[:-1].sum(axis=0), values[:-1].mean(axis=0)
-            if (
-                2 * np.isclose(summaries, values[-1], rtol=0.01).any(axis=0).sum()
-                >= values.shape[1]
-            ):
-                raise InputError(
-                    f"{self.source.file}, row {self.lines[-1]} ({label}) sums up the rows above "
-                    "it. Remove it, or rename it if it is an entry of its own."
-                )
+    def _refuse_summaries(self, values: Floats) -> None:
+        """Totals and weights stand at either end of a table."""
+        ends = [*range(len(self))[:2], *range(len(self))[-8:]]
+        labels = {row: next(filter(None, map(tidy, self.rows[row])), "") for row in ends}
+
+        def place(row: int) -> str:
+            return f"{self.source.file}, row {self.lines[row]} ({labels[row]:.60})"
+
+        remedy = "Remove it, or rename it if it is an entry of its own."
+        for row in summary_rows(labels, values):
+            raise InputError(f"{place(row)} sums up the other rows. {remedy}")
+        for row in weight_rows(labels):
+            fault = f"{place(row)} seems to hold weights, which belong in statements. {remedy}"
+            if np.isclose(values[row].sum(), [1, 100], rtol=0.02).any():
+                raise InputError(fault)
+            self.warnings.append(fault)
+        if ends_in_a_sum(values):
+            self.warnings.append(f"{place(ends[-1])} is the sum of the other rows. Is it a total?")
 
     def _at_once(self, columns: Sequence[int]) -> Floats | None:
         """The columns in one step, where the kind of file allows it."""
@@ -114,11 +126,18 @@ class Table:
     @cached_property
     def decimal(self) -> str | None:
         """The decimal mark that the study states, or that the file's first rows show."""
-        amounts = [Amount(cell) for row in self.rows[:SAMPLE_ROWS] for cell in row]
+        return self.source.decimal or self._decimal_in(range(len(self.columns)))
+
+    def _decimal_in(self, columns: Sequence[int]) -> str | None:
+        sample = list(self.rows[:SAMPLE_ROWS])
+        amounts = [[Amount(row[place]) for row in sample if place < len(row)] for place in columns]
+        if mark := decimal_mark(chain(*amounts)):
+            return mark
+        delimiter = self.reading.get("delimiter")
+        has_comma = any("," in amount.digits and amount.values for amount in chain(*amounts))
         # Semicolons come from the countries where `1.234` may well be a thousand.
-        usual = None if self.reading.get("delimiter") == ";" else "."
-        has_comma = any("," in amount.digits and amount.values for amount in amounts)
-        return self.source.decimal or decimal_mark(amounts) or (None if has_comma else usual)
+        grouped = delimiter == ";" or (delimiter != "," and any(map(seems_grouped, amounts)))
+        return None if has_comma or grouped else "."
 
     def place(self, column: int, row: int) -> str:
         """Such as `cars.csv, row 4 (Golf), column 'price'`."""
@@ -137,7 +156,9 @@ class Table:
         seen: dict[str, int] = {}
         for row, name in enumerate(names):
             if not name:
-                raise InputError(f"{self.place(column, row)}: the name is missing. Fill it in.")
+                raise InputError(
+                    f"{self.place(column, row)}: the name is missing. Add it, or remove the row."
+                )
             if (first := seen.setdefault(name.casefold(), row)) != row:
                 raise InputError(
                     f"{self.place(column, row)}: {name!r} is a duplicate of the name in row "

@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +15,15 @@ MOST_UNPACKED_BYTES = 500_000_000
 MOST_CELLS = 30_000_000
 
 
-def read_sheet(path: Path, wanted: str | None) -> tuple[list[list[Any]], list[int], dict[str, Any]]:
+def read_sheet(
+    path: Path, wanted: str | None, columns: Sequence[str]
+) -> tuple[list[list[Any]], list[int], dict[str, Any]]:
     """The rows that are not empty, their numbers, and which sheet they are from."""
     try:
         _check_expansion(path)
         # From the open file, the reader goes by content, so a wrong ending does no harm.
         with path.open("rb") as file, calamine.CalamineWorkbook.from_filelike(file) as book:
-            sheet = _sheet(book, wanted)
+            sheet = _sheet(book, wanted, columns)
             last_row, last_column = sheet.end or (0, 0)
             check_limit("cells in the sheet", (last_row + 1) * (last_column + 1), MOST_CELLS)
             rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
@@ -36,20 +39,25 @@ def read_sheet(path: Path, wanted: str | None) -> tuple[list[list[Any]], list[in
     return cells, lines, {"sheet": sheet.name}
 
 
-def _sheet(book: calamine.CalamineWorkbook, wanted: str | None) -> calamine.CalamineSheet:
-    """The wanted sheet, or else the first visible one that is more than a cover page."""
+def _sheet(
+    book: calamine.CalamineWorkbook, wanted: str | None, columns: Sequence[str]
+) -> calamine.CalamineSheet:
+    """The wanted sheet, or else the first visible one with numbers, best under `columns`."""
     if wanted is not None:
         for name in book.sheet_names:
             if folded(name) == folded(wanted):
                 return book.get_sheet_by_name(name, load_merged_cells=False)
         raise InputError(f"there is no sheet {wanted!r}. {suggest(wanted, book.sheet_names)}")
+    headings, first = set(map(folded, columns)), None
     for each in book.sheets_metadata:
         if each.visible == calamine.SheetVisibleEnum.Visible:
             sheet = book.get_sheet_by_name(each.name, load_merged_cells=False)
             top = sheet.to_python(nrows=200)
             if sum(any(type(cell) in (int, float) for cell in row) for row in top) > 1:
-                return sheet
-    return book.get_sheet_by_index(0, load_merged_cells=False)
+                if any(headings <= set(map(folded, row)) for row in top):
+                    return sheet
+                first = first or sheet
+    return first or book.get_sheet_by_index(0, load_merged_cells=False)
 
 
 def _check_expansion(path: Path) -> None:

@@ -1,0 +1,58 @@
+"""Rows of a spreadsheet that are about the entries, such as totals, and are none themselves."""
+
+import re
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from surefoot.core.arrays import Floats
+
+_STATISTICS: dict[str, Callable[..., Floats]] = {
+    "(grand |sub-?)?tota(l|ls|al|le|ux|lt)|sum|summ[ae]|suma|somm[ae]|gesamt(summe)?|insgesamt"
+    "|razem|итого|всего|合計|合计|总计": np.sum,
+    "average|avg|mean|mittelwert|durchschnitt|moyenne|media|média|promedio|gemiddelde|среднее"
+    "|平均": np.mean,
+    "m[eé]dian[ae]?": np.median,
+    "min|minimum": np.min,
+    "max|maximum": np.max,
+}
+_WEIGHTS = re.compile(r"(weights?|weighting|gewicht(ung)?|poids|pesos?)(\W*| \(.*)")
+
+
+def summary_rows(labels: Mapping[int, str], values: Floats) -> list[int]:
+    """The labelled rows whose name and numbers both show that they sum up the others.
+
+    The name alone is not enough, since Total may be one of the alternatives.
+    """
+    named = {
+        row: statistic
+        for row, label in labels.items()
+        for words, statistic in _STATISTICS.items()
+        if re.match(rf"({words})\b", label.casefold())
+    }
+    # On their own, these are more likely people.
+    if len(named) == 1 and re.match(r"(min|max)\b", labels[min(named)].casefold()):
+        return []
+    if not named or len(values) - len(named) < 2:
+        return []
+    others = np.delete(values, list(named), axis=0)
+
+    def fits(row: int) -> bool:
+        close = np.isclose(named[row](others, axis=0), values[row], rtol=0.01)
+        if named[row] is np.sum:
+            # A row of totals averages the columns that make no sense to add.
+            close |= np.isclose(others.mean(axis=0), values[row], rtol=0.01)
+        return bool(2 * close.sum() >= len(close))
+
+    return [row for row in named if fits(row)]
+
+
+def weight_rows(labels: Mapping[int, str]) -> list[int]:
+    return [row for row, label in labels.items() if _WEIGHTS.fullmatch(label.casefold())]
+
+
+def ends_in_a_sum(values: Floats) -> bool:
+    """Whatever its name. In a very small table this happens by chance."""
+    if len(values) < 5 or values.shape[1] < 2 or not values[-1].all():
+        return False
+    return bool(np.allclose(values[:-1].sum(axis=0), values[-1], rtol=1e-6, atol=0))
