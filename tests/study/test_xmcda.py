@@ -120,3 +120,53 @@ def test_what_is_unsupported_is_named(tmp_path, xml, words):
     (tmp_path / "odd.xml").write_text(xml)
     with pytest.raises(sf.InputError, match=f"odd.xml.*{words}"):
         import_folder(tmp_path, tmp_path / "s.toml")
+
+
+def tag(name, *inside):
+    return f"<{name}>{''.join(map(str, inside))}</{name.split()[0]}>"
+
+
+def electre_tri(version):
+    """Classes are listed best first, so only the profile shows their order."""
+    limits = tag(
+        "thresholds",
+        *(
+            tag(f'threshold mcdaConcept="{kind}"', tag("constant", tag("real", size)))
+            for kind, size in (("ind", 1), ("pref", 2), ("veto", 6))
+        ),
+    )
+    parts = [tag("categories", '<category id="good"/><category id="bad"/>')]
+    for name, scores in {"A": (9.5, 10), "B": (20, 3), "b1": (10, 10)}.items():
+        cells = (
+            tag("performance", tag("criterionID", criterion), tag("value", tag("real", score)))
+            for criterion, score in zip("xy", scores, strict=True)
+        )
+        row = tag("alternativePerformances", tag("alternativeID", name), *cells)
+        parts.append(tag("performanceTable", row))
+    profile, bad, good = (
+        tag("alternativeID", "b1"),
+        *(tag("categoryID", c) for c in ("bad", "good")),
+    )
+    if version == 2:
+        parts.append(tag("criteria", *(tag(f'criterion id="{c}"', limits) for c in "xy")))
+        sides = [profile + tag("limits", tag("lowerCategory", bad), tag("upperCategory", good))]
+    else:
+        parts.append(tag("criteria", '<criterion id="x"/><criterion id="y"/>'))
+        listed = (tag("criterionThresholds", tag("criterionID", c), limits) for c in "xy")
+        parts.append(tag("criteriaThresholds", *listed))
+        ends = (bad, "upperBound"), (good, "lowerBound")
+        sides = [category + tag("bounding", tag(end, profile)) for category, end in ends]
+    parts.append(tag("categoriesProfiles", *(tag("categoryProfile", side) for side in sides)))
+    return tag("xmcda", *parts)
+
+
+@pytest.mark.parametrize("version", [2, 4])
+def test_thresholds_and_profiles(tmp_path, version):
+    (tmp_path / "all.xml").write_text(electre_tri(version))
+    assert 'model = "electre"' in import_folder(tmp_path, tmp_path / "s.toml")[-1]
+    # A is within the indifference of the profile, and B is vetoed on y.
+    classes = sf.run(tmp_path / "s.toml", only="classes").to_dict()["classes"]
+    assert classes["possible"] == {"A": ["good"], "B": ["bad"]}
+    (tmp_path / "all.xml").write_text(electre_tri(version).replace("constant", "affine"))
+    with pytest.raises(sf.InputError, match="<threshold> of 'x' is not supported"):
+        import_folder(tmp_path, tmp_path / "t.toml")

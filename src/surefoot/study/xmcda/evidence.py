@@ -12,6 +12,8 @@ from surefoot.study.xmcda.structure import Found
 
 # In the order in which they are tried, since "weakPreference" says "prefer" too.
 _RELATIONS = {
+    "not outranks": r"no[nt] ?outrank",
+    "outranks": r"outrank",
     "=": r"indif|equal|\beq\b",
     "<=": r"atmost|\bleq\b",
     ">=": r"weak|atleast|\bgeq\b",
@@ -50,7 +52,15 @@ def comparisons(part: Part, found: Found) -> None:
         if value is False:
             continue
         one, other = _side(first), _side(second)
-        if found.classes and part.hint("asgoodas"):
+        if relation.endswith("outranks"):
+            if value not in (None, 0, 1):
+                raise InputError(f"a degree of outranking, such as {value}, is not supported.")
+            if value != 0:
+                found.statements.append(
+                    f"{relation.removesuffix('outranks')}{one} outranks {other}"
+                )
+            found.outranking = True
+        elif found.classes and part.hint("asgoodas"):
             gap = tidy(number(value or 0.0))
             found.statements.append(f"class({one}) - class({other}) {relation} {gap}")
         elif isinstance(value, float) and 0 < value < 1 and relation in (">", ">="):

@@ -15,7 +15,7 @@ from surefoot.study.document import Study
 from surefoot.study.editing import spelt, spelt_key
 from surefoot.study.preference import build
 from surefoot.study.saving import write_new
-from surefoot.study.xmcda import evidence, structure
+from surefoot.study.xmcda import evidence, outranking, structure
 from surefoot.study.xmcda.elements import Part, read_parts
 from surefoot.study.xmcda.structure import Found, Rows
 
@@ -24,16 +24,23 @@ def _left_out(part: Part, found: Found) -> None:
     found.warnings.append(f"{part.file}: <{part.element.tag}> is a result, and was left out.")
 
 
+def _criteria(part: Part, found: Found) -> None:
+    structure.criteria(part, found)
+    outranking.thresholds(part, found)
+
+
 # In the order in which they are read: later ones refer to earlier ones.
 _READERS: dict[str, Callable[[Part, Found], None]] = {
     "alternatives": structure.alternatives,
-    "criteria": structure.criteria,
+    "criteria": _criteria,
     "categories": structure.categories,
     "performanceTable": structure.performances,
     "criteriaScales": structure.criteria_scales,
+    "criteriaThresholds": outranking.thresholds,
     "methodParameters": structure.parameters,
     "programParameters": structure.parameters,
     "categoriesValues": evidence.categories_values,
+    "categoriesProfiles": outranking.profiles,
     "alternativesAffectations": evidence.assignments,
     "alternativesAssignments": evidence.assignments,
     "alternativesComparisons": evidence.comparisons,
@@ -79,6 +86,7 @@ def _read(folder: Path) -> Found:
         raise InputError("no file holds a <performanceTable>. Add the one with the performances.")
     _settle_criteria(found)
     _settle_margin(found)
+    outranking.settle_model(found)
     return found
 
 

@@ -1,5 +1,6 @@
 """What XMCDA files say about a problem: alternatives, criteria, classes and performances."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 from xml.etree.ElementTree import Element
@@ -39,6 +40,7 @@ class Found:
     statements: list[str] = field(default_factory=list)
     gaps: dict[str, float] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    outranking: bool = False
 
     def worst_first(self) -> list[str]:
         return sorted(self.classes, key=self.classes.__getitem__)
@@ -67,8 +69,6 @@ def alternatives(part: Part, found: Found) -> None:
 def criteria(part: Part, found: Found) -> None:
     for name, criterion in _active(part, found):
         found.criteria.setdefault(name, {})
-        if criterion.find("thresholds/threshold") is not None:
-            raise InputError(f"the <thresholds> of {name!r} are not supported. Remove them.")
         _scale(name, criterion.find("scale"), found)
 
 
@@ -135,5 +135,8 @@ def parameters(part: Part, found: Found) -> None:
             found.keys["monotone"] = "strict" if value else "weak"
         elif name.lower() == "kadditivity":
             found.keys |= {"model": "choquet", "additivity": int(number(value))}
+        elif re.fullmatch(r"lambda|cut(ting)?[ _-]?(level|threshold)", name.lower()):
+            found.keys["cutting_level"] = list(value) if isinstance(value, tuple) else number(value)
+            found.outranking = True
         else:
             found.warnings.append(f"{part.file}: the parameter {name!r} is unknown, and left out.")
