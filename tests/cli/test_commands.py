@@ -93,6 +93,22 @@ def test_bound_and_plan(surefoot):
     assert json.loads(printed)["scenarios"] == 581
 
 
+@pytest.mark.parametrize(
+    "words", ["bound --scenarios 99 --complexity", "plan --risk .1 --variables"]
+)
+def test_bound_and_plan_are_stamped(surefoot, words):
+    one, again, other = (json.loads(surefoot(*words.split(), k, "--json").out) for k in (2, 2, 3))
+    assert {"format", "kind", "warnings", "version", "seed"} < set(one)
+    assert one["input_hash"] == again["input_hash"] != other["input_hash"]
+
+
+def test_init_looks_past_row_numbers(surefoot, tmp_path):
+    (tmp_path / "t.csv").write_text("No.,name,price\n1,A,5\n2,B,7\n")
+    surefoot("init", "t.csv")
+    assert list(tomllib.loads((tmp_path / "t.toml").read_text())["criteria"]) == ["price"]
+    assert list(sf.load(tmp_path / "t.toml").names) == ["A", "B"]
+
+
 def test_why_names_the_statement(surefoot, tmp_path):
     assert "Birch > Cedar" in surefoot("why", vans(tmp_path), "Birch", "Cedar").out
 

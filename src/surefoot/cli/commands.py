@@ -1,7 +1,7 @@
 """The commands and their options."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option, Typer
 
@@ -78,7 +78,7 @@ def run(
 def why(
     study: StudyPath,
     first: Annotated[str, Argument(metavar="A", help="An alternative, or a whole statement.")],
-    second: Annotated[str | None, Argument(metavar="[B]")] = None,
+    second: Annotated[str | None, Argument(metavar="B")] = None,
     as_json: AsJson = False,
     member: Member = None,
 ) -> None:
@@ -118,12 +118,11 @@ def bound(
 ) -> None:
     """Bound a decision's chance of violation."""
     from surefoot.bounds import risk_bounds
-    from surefoot.cli.terminal import show
+    from surefoot.cli.terminal import show, stamp_of
 
-    risk = risk_bounds(
-        complexity=complexity, scenarios=scenarios, beta=beta, confidence=confidence, method=method
-    )
-    show(risk, as_json, "bound")
+    given: dict[str, Any] = {"complexity": complexity, "scenarios": scenarios, "method": method}
+    given |= {"beta": beta, "confidence": confidence}
+    show(risk_bounds(**given), as_json, stamp_of("bound", **given))
 
 
 @app.command()
@@ -145,24 +144,18 @@ def plan(
 ) -> None:
     """Find how many scenarios a guarantee needs."""
     from surefoot import bounds
-    from surefoot.cli.terminal import show
+    from surefoot.cli.terminal import show, stamp_of
 
-    size = bounds.plan(
-        risk,
-        variables=variables,
-        complexity=complexity,
-        scenarios=scenarios,
-        discarded=discarded,
-        beta=beta,
-        confidence=confidence,
-    )
-    show(size, as_json, "plan")
+    given: dict[str, Any] = {"risk": risk, "variables": variables, "complexity": complexity}
+    given |= {"scenarios": scenarios, "discarded": discarded}
+    given |= {"beta": beta, "confidence": confidence}
+    show(bounds.plan(**given), as_json, stamp_of("plan", **given))
 
 
 @app.command()
 def example(
-    name: Annotated[str | None, Argument(metavar="[NAME]")] = None,
-    folder: Annotated[Path | None, Argument(metavar="[FOLDER]")] = None,
+    name: Annotated[str | None, Argument(metavar="NAME")] = None,
+    folder: Annotated[Path | None, Argument(metavar="FOLDER")] = None,
 ) -> None:
     """List the bundled studies, or copy one out."""
     import shlex
@@ -183,7 +176,7 @@ def example(
 def init(
     table: Annotated[Path, Argument(metavar="TABLE", help="A CSV file or a workbook.")],
     study: Annotated[
-        Path | None, Argument(metavar="[STUDY.toml]", help="The default is beside the table.")
+        Path | None, Argument(metavar="STUDY.toml", help="The default is beside the table.")
     ] = None,
     kind: Annotated[str, Option(help="ranking, sorting or scenario.")] = "ranking",
     sheet: Annotated[str | None, Option(help="The workbook's sheet.")] = None,
@@ -203,7 +196,7 @@ def init(
 
 @app.command()
 def serve(
-    study: Annotated[Path | None, Argument(metavar="[STUDY.toml]")] = None,
+    study: Annotated[Path | None, Argument(metavar="STUDY.toml")] = None,
     port: Annotated[
         int | None, Option(min=0, max=65535, metavar="N", help="The default is any free port.")
     ] = None,

@@ -1,5 +1,6 @@
 """Showing work and results on a terminal."""
 
+import hashlib
 import json
 import shutil
 import sys
@@ -41,12 +42,16 @@ def _json_pieces(value: object, depth: int) -> Iterator[str]:
     yield "}"
 
 
-def show(result: Result, as_json: bool = False, kind: str | None = None) -> None:
-    """`kind` is for a result that comes from no study, and so has no stamp of its own."""
+def stamp_of(kind: str, **options: object) -> dict[str, Any]:
+    """What reproduces a result that comes from no study. It draws nothing, so any seed does."""
+    digest = hashlib.sha256(json.dumps([kind, options]).encode()).hexdigest()
+    return {"format": FORMAT, "kind": kind, "version": __version__, "seed": 0, "input_hash": digest}
+
+
+def show(result: Result, as_json: bool = False, stamp: dict[str, Any] | None = None) -> None:
     warn(getattr(result, "warnings", ()))
     if as_json:
-        stamp = {"format": FORMAT, "kind": kind, "version": __version__}
-        found = {**stamp, "warnings": [], **result.to_dict()}
+        found = ({**stamp, "warnings": []} if stamp else {}) | result.to_dict()
         sys.stdout.writelines(_json_pieces(found, depth=2))
         print(flush=True)
     else:
