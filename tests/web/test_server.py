@@ -133,3 +133,11 @@ def test_a_broken_study_can_still_be_opened_and_mended(client, text):
     for view in ("table", "decide", "file"):
         page = client.get("study", params=STUDY | {"view": view})
         assert re.search('data-fault="[^"]', page.text)
+
+
+def test_choquet_gets_one_scale_and_can_be_left_again(client, folder):
+    vans(folder, old=", breakpoints = 3, range = [200, 400]", new="")
+    for model in ("choquet", "additive"):
+        change(client, "choose-model", model=model)
+        assert client.get("panel/order", params=STUDY).status_code == 200
+        assert ("rescale" in (folder / "study.toml").read_text()) == (model == "choquet")

@@ -27,8 +27,17 @@ def retract(draft: Draft, form: Form, member: str | None) -> None:
 
 
 def choose_model(draft: Draft, form: Form, member: str | None) -> None:
+    """On a switch to Choquet, the criteria are put on one scale if they do not share one."""
+    choquet, was = form["model"] == "choquet", draft.study().keys.get("model")
     with draft.changing() as document:
         put(document, "model", form["model"])
+        put(document, "rescale", (choquet and "rescale" in form) or None)
+    if choquet and was != "choquet":
+        try:
+            build(draft.study(), member)
+        except InputError:
+            with draft.changing() as document:
+                put(document, "rescale", True)
 
 
 def add_member(draft: Draft, form: Form, member: str | None) -> None:
