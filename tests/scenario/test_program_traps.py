@@ -253,3 +253,11 @@ def test_a_gain_that_never_ends_gets_no_certificate(gain):
     x, floor = cp.Variable(name="x"), cp.Parameter()
     with pytest.raises(sf.UnboundedError, match="along x"):
         ScenarioProgram(cp.Maximize(gain(x)), [x >= floor]).solve({floor: [0.5, 1, 2]})
+
+
+def test_flat_recourse_margins_are_not_mistaken_for_an_offset():
+    x, y, d = cp.Variable(2, nonneg=True), cp.Variable(2, nonneg=True), cp.Parameter(3)
+    rows = np.random.default_rng(0).uniform(0.5, 1.5, (1_200, 3))
+    hard = [cp.sum(y) == d[0], y[0] <= d[1] * x[0], y[1] <= d[2]]
+    program = ScenarioProgram(cp.Minimize(x[0] + 2 * x[1]), [y[1] <= x[1]], hard, [y])
+    assert program.solve({d: rows}).cost == pytest.approx((rows[:, 0] / rows[:, 1]).max())

@@ -9,6 +9,7 @@ import numpy as np
 from surefoot.core.arrays import Floats
 from surefoot.core.errors import InputError, SolverError
 from surefoot.scenario.gauge import take_gauge
+from surefoot.scenario.reading import alike
 from surefoot.scenario.rewrite import margins
 from surefoot.scenario.setting import Setting
 from surefoot.scenario.source import evenly
@@ -43,7 +44,11 @@ def recalibrated(found: Found) -> Setting | None:
     if scaling.origin.any() or setting.integer:
         return None
     better = replace(setting, typical=binding[evenly(len(binding), 32)]).rescaled()
-    return better if np.abs(np.log2(better.scaling.size / scaling.size)).max() > 7 else None
+    # A variable that the binding scenarios leave out gets an arbitrary size, which must not pass.
+    growth = np.log2(better.scaling.size / scaling.size)[: len(steps)]
+    before = np.log2(steps + 1e-200)
+    gain = np.abs(before) - np.abs(before - growth)
+    return better if gain.max() > 7 and gain.min() > -7 else None
 
 
 def _refined(setting: Setting, rows: Floats) -> Found | None:
@@ -101,9 +106,18 @@ def _is_better(rival: Found, found: Found) -> bool:
 
 def check_sound(found: Found) -> None:
     """Refuse an optimum that the solver accepted only because the units hid something from it."""
-    doubtful = found.subproblem.setting.scaling.doubtful
-    if found.gauge.blurred or not found.balanced or (doubtful and _infeasibility(found) > 1e3):
+    setting = found.subproblem.setting
+    blurred = found.gauge.blurred and _sits_on_offset(setting)
+    if blurred or not found.balanced or (setting.scaling.doubtful and _infeasibility(found) > 1e3):
         raise SolverError(f"The solver's answer does not stand up to checking. {RESTATE}")
+
+
+def _sits_on_offset(setting: Setting) -> bool:
+    """Whether some number of the scenarios' rows varies, but by very little of its size."""
+    form = alike(setting.blocks.forms(setting.typical))
+    numbers = np.hstack([form.values, form.limits])
+    spread = np.ptp(numbers, axis=0)
+    return bool(((spread > 0) & (spread < 1e-4 * np.abs(numbers[0]))).any())
 
 
 def _objective(found: Found) -> float:

@@ -44,6 +44,18 @@ def dense_form(matrix: Floats, limits: Floats, cones: Cones, own: int) -> Form:
     return Form(row, column, matrix[:, row, column], limits, cones, own)
 
 
+def alike(blocks: Sequence[Form]) -> Form:
+    """The first of the blocks, with all that share its pattern."""
+    first = blocks[0]
+    same = [
+        each
+        for each in blocks
+        if np.array_equal(each.column, first.column) and np.array_equal(each.row, first.row)
+    ]
+    values, limits = np.vstack([f.values for f in same]), np.vstack([f.limits for f in same])
+    return Form(first.row, first.column, values, limits, first.cones, first.own)
+
+
 class Reading:
     """cvxpy's conic data as an affine map of the parameters, with columns in a chosen order."""
 

@@ -12,7 +12,7 @@ from scipy.sparse.linalg import spsolve
 
 from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.scenario.forms import Shared
-from surefoot.scenario.reading import Form
+from surefoot.scenario.reading import Form, alike
 from surefoot.scenario.rotation import unit_rows
 from surefoot.solvers.cones import NONNEGATIVE, Cones, inequalities
 
@@ -62,7 +62,7 @@ def fit_scaling(
     own. `whole` columns keep size 1. A `wary` fit starts by taking tiny entries for dust; the other
     kind starts by believing the scenarios' entries.
     """
-    block, common = _alike(blocks), len(shared.cost)
+    block, common = alike(blocks), len(shared.cost)
     total, moved = common + block.own, origin is not None
     origin = np.zeros(total) if origin is None else origin
     table = _Entries(total)
@@ -106,18 +106,6 @@ def _block_limits(block: Form, origin: Floats | None) -> tuple[Floats, Floats]:
         limits -= np.median(limits, axis=0) * ~rotated
     trust = np.where(rotated, 1, np.where(varies, 0.05, 2e-3 / len(varies)))
     return typical_size(np.abs(limits)), trust
-
-
-def _alike(blocks: Sequence[Form]) -> Form:
-    """The first of the blocks, with all that share its pattern."""
-    first = blocks[0]
-    same = [
-        each
-        for each in blocks
-        if np.array_equal(each.column, first.column) and np.array_equal(each.row, first.row)
-    ]
-    values, limits = np.vstack([f.values for f in same]), np.vstack([f.limits for f in same])
-    return Form(first.row, first.column, values, limits, first.cones, first.own)
 
 
 def typical_size(sizes: Floats) -> Floats:
