@@ -1,6 +1,7 @@
 import json
 from dataclasses import dataclass
 
+import cvxpy as cp
 import numpy as np
 import pandas as pd
 import pytest
@@ -83,6 +84,31 @@ def test_a_solver_that_is_unbounded_on_few_rows():
 
     found = certify(decide, lambda x, rows: rows @ x - 1 - 1e-9, POINTS)
     assert found.support.tolist() == np.flatnonzero(POINTS @ found.decision > 1 - 1e-9).tolist()
+
+
+@pytest.mark.parametrize("nothing", [None, np.nan])
+def test_a_solver_that_leaves_gaps_on_few_rows(nothing):
+    def decide(rows):
+        return (rows.min(), rows.max()) if len(rows) > 1 else (nothing, nothing)
+
+    found = certify(decide, lambda ends, value: value < ends[0] or value > ends[1], POINTS[:, 0])
+    assert set(found.support) == {POINTS[:, 0].argmin(), POINTS[:, 0].argmax()}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_error_of_an_interior_point_solver_is_no_inconsistency(seed):
+    def smallest_ball(rows):
+        centre, radius = cp.Variable((1, 2)), cp.Variable()
+        cp.Problem(cp.Minimize(radius), [cp.norm(rows - centre, axis=1) <= radius]).solve()
+        return centre.value, radius.value
+
+    def outside(ball, rows):
+        return np.linalg.norm(rows - ball[0], axis=1) - ball[1] - 1e-6
+
+    points = np.random.default_rng(seed).normal(size=(200, 2))
+    found = certify(smallest_ball, outside, points)
+    touching = np.flatnonzero(outside(found.decision, points) > -1e-5)
+    assert found.support.tolist() == touching.tolist()
 
 
 @pytest.mark.parametrize("offset", [0, 1e6])

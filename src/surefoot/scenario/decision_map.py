@@ -12,7 +12,7 @@ from surefoot.core.errors import CancelledError, InputError
 from surefoot.core.subsets import irreducible
 from surefoot.core.work import progress
 from surefoot.scenario.certified import Certified
-from surefoot.scenario.likeness import Likeness
+from surefoot.scenario.likeness import Likeness, gaps
 from surefoot.scenario.samples import Samples, Test, Violations
 
 _CONSISTENT = (
@@ -81,6 +81,7 @@ class _Search:
         self.decision = deepcopy(decide(samples.take(self.every)))
         if self.decision is None:
             raise InputError("decide returned None for all the scenarios: there is no decision.")
+        self._gaps = gaps(self.decision)
         self.violated: list[int] = np.flatnonzero(violations(self.decision, samples) > 0).tolist()
 
     def decide(self, rows: Sequence[int] | Ints) -> Any:
@@ -89,11 +90,12 @@ class _Search:
         self.calls += 1
         try:
             # A solver may hand out one buffer, and overwrite it on the next call.
-            return deepcopy(self._decide(self.samples.take(rows)))
+            found = deepcopy(self._decide(self.samples.take(rows)))
         except CancelledError:
             raise
         except Exception:
             return None
+        return None if gaps(found) > self._gaps else found
 
     def amounts(self, decision: Any) -> Floats:
         """How far each scenario is violated. Having no decision violates them all."""

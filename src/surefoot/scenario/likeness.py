@@ -10,7 +10,8 @@ import numpy as np
 from surefoot.core.arrays import Floats
 from surefoot.core.errors import InputError
 
-_TOLERANCE = 1e-4
+# An interior-point solver that gets a curved cost right to 1e-8 places the optimum to about 1e-4.
+_TOLERANCE = 2e-3
 
 
 class Likeness:
@@ -37,6 +38,15 @@ class Likeness:
             return False
         slack = self._slack if self._slack.shape == numbers.shape else self._slack.max(initial=0)
         return bool(np.isclose(numbers, theirs, 1e-11, slack, equal_nan=True).all())
+
+
+def gaps(decision: Any) -> int:
+    """How many None and NaN a decision holds, as solvers leave them where there is no optimum."""
+    try:
+        numbers, labels = _parts(decision)
+    except InputError:
+        return 0
+    return int(np.isnan(numbers).sum()) + sum(label is None for label in labels)
 
 
 def _parts(decision: Any) -> tuple[Floats, list[Any]]:
