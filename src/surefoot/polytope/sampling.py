@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from surefoot.core.arrays import Floats
+from surefoot.core.blas import one_blas_thread
 from surefoot.core.work import checkpoint, in_threads
-from surefoot.polytope.blas import one_blas_thread
 from surefoot.polytope.cone import Cone
 from surefoot.polytope.cuts import joined, margin
 from surefoot.polytope.density import Density

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from surefoot.core.arrays import Floats
+from surefoot.core.blas import one_blas_thread
 from surefoot.core.errors import UndecidedError
 from surefoot.core.work import in_threads, progress
-from surefoot.polytope.blas import one_blas_thread
 from surefoot.polytope.cone import Cone
 from surefoot.polytope.cuts import all_rows, joined
 from surefoot.polytope.density import Density

@@ -6,6 +6,7 @@ from typing import Any
 from surefoot.bounds import resolve_beta
 from surefoot.bounds.levels import chance
 from surefoot.bounds.risk import check_method
+from surefoot.core.blas import one_blas_thread
 from surefoot.scenario.arguments import model_of, price_of, statement_of
 from surefoot.scenario.axes import axis_of
 from surefoot.scenario.deciding import Promise, decide
@@ -35,6 +36,7 @@ class ScenarioProgram:
     ) -> None:
         self._statement = statement_of(objective, uncertain, certain, recourse)
 
+    @one_blas_thread()
     def solve(
         self,
         data: Data,
@@ -62,6 +64,7 @@ class ScenarioProgram:
         optimum = optimise(Setting.compile(model, looked, price), scenarios, looked.sample)
         return decide(optimum, looked, scenarios.count, promise, shortfall)
 
+    @one_blas_thread()
     def sweep(
         self,
         data: Data,

@@ -71,7 +71,7 @@ class _Search:
         if found is not None:
             members, doubtful = self._pruned(members, found)
         strays = self._strays(members)
-        doubtful += len(strays) + self._slack(members)
+        doubtful += len(strays) + int(self._is_slack(members).sum())
         everyone = np.sort(np.concatenate([members, strays, self._violated]))
         paying = everyone[~(self._margins[everyone] <= self._gauge.noise).all(axis=1)]
         doubtful = min(doubtful, len(everyone))
@@ -91,6 +91,7 @@ class _Search:
         settled, setting = self._settled, self._setting
         everyone = settled.working[self._inside]
         needed = settled.working[self._inside & settled.found.needed]
+        needed = needed[~self._is_slack(needed)]
         # The smallest programs fold every violated scenario that has one tangent.
         models = [(settled.fold, settled.working[~self._inside])]
         if settled.fold is not None:
@@ -176,12 +177,11 @@ class _Search:
             unexplained &= np.abs(values - self._margins[member]) > noise
         return past[unexplained.any(axis=1)]
 
-    def _slack(self, members: Ints) -> int:
-        """Members far from the boundary, which only the solver's error can have called for."""
+    def _is_slack(self, some: Ints) -> Bools:
+        """Far from the boundary, where only the solver's error can make a scenario look needed."""
         setting = self._setting
-        if setting.integer or any(each.parameters() for each in setting.model.hard):
-            return 0
-        return int((self._scores[members] < -1e5).sum())
+        shows = not setting.integer and not any(each.parameters() for each in setting.model.hard)
+        return (self._scores[some] < -1e4) & shows
 
     def _rivals(self, members: Ints) -> Ints:
         """Satisfied scenarios outside the support set that might stand in for a member."""
