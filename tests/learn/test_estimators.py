@@ -121,3 +121,15 @@ def test_a_strict_target_is_met_by_a_stiffer_tube():
     assert strict.risk_.upper <= 0.09
     assert strict.tau_ > loose.tau_
     assert strict.half_width_ > loose.half_width_
+
+
+@pytest.mark.parametrize("model", [*MODELS[:3], SphereDetector()], ids=repr)
+def test_the_size_of_one_wild_value_changes_nothing(model):
+    found = []
+    for wild in (1e4, 1e12):
+        X, y = draw(model, 400)
+        (y if isinstance(model, TubeRegressor) else X[:, 0])[7] = wild
+        fitted = clone(model).fit(X, y)
+        found.append(set(fitted.support_) - {7})
+    assert len(found[0] ^ found[1]) <= 1
+    assert fitted.risk_.upper < 0.3

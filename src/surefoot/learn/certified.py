@@ -155,5 +155,4 @@ def positive(name: str, value: Any) -> float:
 
 
 def _distinct(rows: Floats) -> bool:
-    keys = (rows * np.random.default_rng(0).normal(size=rows.shape[1])).sum(axis=1)
-    return len(np.unique(keys)) == len(keys)
+    return len({row.tobytes() for row in rows + 0.0}) == len(rows)

@@ -61,9 +61,7 @@ class KernelEstimator(CertifiedEstimator):
         if self.kernel == "poly":
             self._origin = X[aside].mean(axis=0) if scales else np.zeros(X.shape[1])
         else:
-            self._origin = X.mean(
-                axis=0
-            )  # It changes only rounding: these programs ignore a shift.
+            self._origin = middle(X)  # It changes only rounding: these programs ignore a shift.
         points = (X - self._origin) / self._unit
         self.gamma_ = 1.0 if linear else self._gamma(points[aside], X.shape[1])
         coef0 = self.coef0 and positive("coef0", self.coef0)
@@ -98,6 +96,12 @@ class KernelEstimator(CertifiedEstimator):
     def _rho_grid(self, count: int, most_violated: float) -> Floats:
         """At most 1 / rho rows are violated; even steps in that count, up to what could pass."""
         return 1 / np.linspace(0.9, max(most_violated, 0.9), PATH_POINTS)
+
+
+def middle(values: Floats) -> Floats:
+    """About the median down the rows, so that one wild value costs the others no digits."""
+    some = np.sort(values[:: len(values) // 64 + 1], axis=0)
+    return np.asarray(some[len(some) // 2])
 
 
 def spread(values: Floats) -> Floats:

@@ -11,6 +11,7 @@ from surefoot.solvers.conic import Cone, solve_conic
 from surefoot.solvers.outcome import Status
 
 _SLACK = 1e-9
+_WILD = 1e4  # A row this far from the boundary would blunt the solver's relative tolerance.
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +62,7 @@ class Hinge:
             elif band.all():
                 raise SolverError("Clarabel found no optimum. Scale the data, or pass scale=True.")
             reach *= 2
-            band |= _nearest(worst, reach)
+            band |= _nearest(worst, reach) | (reach > 2 * count)
 
     def _solve_band(
         self, rho: float, start: Floats, band: Bools, folded: Bools, side: np.ndarray
@@ -93,5 +94,5 @@ def _nearest(excess: Floats, reach: int) -> Bools:
     for rows in (np.flatnonzero(excess > 0), np.flatnonzero(excess <= 0)):
         if len(rows) > reach:
             rows = rows[np.argpartition(np.abs(excess[rows]), reach)[:reach]]
-        band[rows] = True
+        band[rows] = np.abs(excess[rows]) < _WILD
     return band

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from surefoot.core.arrays import Floats, Ints
 from surefoot.core.work import checkpoint
 
 KERNELS = ("linear", "rbf", "poly")
 _BLOCK_ENTRIES = 100_000  # Stays in the processor's cache.
+_FAR = 1e6  # Between two points this far out, rounding would swamp a difference of squares.
 _STORED_ENTRIES = 30_000_000
 
 
@@ -24,9 +26,13 @@ class Kernel:
     def __call__(self, left: Floats, right: Floats) -> Floats:
         if self.name != "rbf":
             return self._of_products(left @ right.T)
-        # Two more columns make one matrix product give -gamma |left - right|^2.
-        left = np.c_[2 * left, -_squares(left), -np.ones(len(left))] * self.gamma
-        exponents: Floats = left @ np.c_[right, np.ones(len(right)), _squares(right)].T
+        ours, theirs = _squares(left), _squares(right)
+        if self.gamma * min(ours.max(initial=0), theirs.max(initial=0)) > _FAR:
+            exponents: Floats = -self.gamma * cdist(left, right, "sqeuclidean")
+        else:
+            # Two more columns make one matrix product give -gamma |left - right|^2.
+            left = np.column_stack([2 * left, -ours, -np.ones(len(left))]) * self.gamma
+            exponents = left @ np.column_stack([right, np.ones(len(right)), theirs]).T
         return np.exp(exponents, out=exponents)
 
     def diagonal(self, points: Floats) -> Floats:

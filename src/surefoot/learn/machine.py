@@ -150,8 +150,9 @@ class Machine(ABC):
             if not np.array_equal(rows, self._block[0]):
                 self._block = rows, kernel(inputs, inputs)
             matrix = self._block[1]
-        name = kernel.name if matrix is None else "precomputed"
-        model.set_params(kernel=name, gamma=kernel.gamma, degree=kernel.degree, coef0=kernel.coef0)
+        # set_params inspects the signature on each call, which shows in a small fit.
+        model.kernel = kernel.name if matrix is None else "precomputed"
+        model.gamma, model.degree, model.coef0 = kernel.gamma, kernel.degree, kernel.coef0
         given = (inputs if matrix is None else matrix, targets, counts)
         if not _converges(
             model, given, 300_000 + 50 * len(rows) if self._may_loosen else _MOST_STEPS
@@ -170,8 +171,9 @@ def _converges(model: Any, given: tuple[Floats | None, ...], steps: int) -> bool
         config_context(assume_finite=True, skip_parameter_validation=True),
         warnings.catch_warnings(action="ignore"),
     ):
+        model.max_iter = steps
         try:
-            return not model.set_params(max_iter=steps).fit(*given).fit_status_
+            return not model.fit(*given).fit_status_
         except ValueError as error:
             raise SolverError(f"libsvm failed: {error} Try scale=True.") from None
 

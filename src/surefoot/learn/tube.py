@@ -11,7 +11,7 @@ from sklearn.utils.validation import validate_data
 
 from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.learn.certified import Candidate, positive
-from surefoot.learn.features import KernelEstimator, spread
+from surefoot.learn.features import KernelEstimator, middle, spread
 from surefoot.learn.hinge import Hinge
 from surefoot.learn.kernels import Kernel
 from surefoot.learn.machine import Boundary, Machine, level_range
@@ -58,7 +58,7 @@ class TubeRegressor(RegressorMixin, KernelEstimator):  # type: ignore[misc]
         tau = 0.02 / math.sqrt(len(X)) if self.tau is None else positive("tau", self.tau)
         tau /= float(spread(y[aside])) if scales else 1.0
         # The same program in units of y's spread, so that tol means the same for any data.
-        centre, self._y_unit = y.mean(), float(spread(y))
+        centre, self._y_unit = float(middle(y)), _bulk_spread(y)
         targets, stiffer = (y - centre) / self._y_unit, self._stiffer_end(aside)
 
         @lru_cache(maxsize=1)
@@ -87,10 +87,10 @@ class TubeRegressor(RegressorMixin, KernelEstimator):  # type: ignore[misc]
     def predict(self, X: Any, return_interval: bool = False) -> Any:
         """The predictions; or those and an array with the low and high end for each row."""
         inputs = self._inputs(X)
-        middle = self._function(inputs) * self._y_unit + self._offset
+        centres = self._function(inputs) * self._y_unit + self._offset
         if return_interval:
-            return middle, np.c_[middle - self.half_width_, middle + self.half_width_]
-        return middle
+            return centres, np.c_[centres - self.half_width_, centres + self.half_width_]
+        return centres
 
     @property
     def coef_(self) -> Floats:
@@ -101,6 +101,13 @@ class TubeRegressor(RegressorMixin, KernelEstimator):  # type: ignore[misc]
     @property
     def intercept_(self) -> float:
         return float(-self.coef_ @ self._origin + self._offset)
+
+
+def _bulk_spread(y: Floats) -> float:
+    """The standard deviation, unless a few wild values raise it past the range of the others."""
+    ordered, edge = np.sort(y), len(y) // 50
+    deviation, bulk = float(spread(y)), float(ordered[-1 - edge] - ordered[edge])
+    return min(deviation, bulk) if bulk > 1e-14 * abs(ordered[edge]) else deviation
 
 
 class _Tube(Machine):
