@@ -261,3 +261,13 @@ def test_flat_recourse_margins_are_not_mistaken_for_an_offset():
     hard = [cp.sum(y) == d[0], y[0] <= d[1] * x[0], y[1] <= d[2]]
     program = ScenarioProgram(cp.Minimize(x[0] + 2 * x[1]), [y[1] <= x[1]], hard, [y])
     assert program.solve({d: rows}).cost == pytest.approx((rows[:, 0] / rows[:, 1]).max())
+
+
+def test_a_scenario_can_hold_the_decision_by_the_domain_of_an_atom():
+    x, t, d = cp.Variable(), cp.Variable(), cp.Parameter(2)
+    program = ScenarioProgram(cp.Minimize(t + x), [cp.power(x - d[0], 1.5) + d[1] <= t])
+    rows = [[1, 0], [0, 5], [-1, 0]]
+    decision = program.solve({d: rows})
+    assert (decision.value(x), list(decision.support)) == (pytest.approx(1, abs=1e-6), [0, 1])
+    assert not decision.degenerate
+    assert program.solve({d: [*rows, [1, 0.5]]}).degenerate

@@ -6,9 +6,11 @@ from typing import Any
 
 import cvxpy as cp
 import numpy as np
+from cvxpy.atoms.affine.add_expr import AddExpression
 from cvxpy.atoms.affine.binary_operators import MulExpression
 from cvxpy.atoms.affine.unary_operators import NegExpression
 from cvxpy.atoms.elementwise.elementwise import Elementwise
+from cvxpy.atoms.elementwise.power import Power
 from scipy import sparse
 
 from surefoot.core.arrays import Floats, Ints
@@ -78,7 +80,7 @@ class Tape:
         self._outputs = [self._add(each) for each in expressions]
         domains, self._domains = self._domains or [], None
         self._guards = [self._add(margin) for each in domains for margin in _outside(each)]
-        self._seen = {}
+        self._seen, self.has_domain = {}, any(self._decided[at] for at in self._guards)
         self.width = sum(each.size for each in expressions)
         needed = zip(self._steps[2:], self._decided[2:], strict=True)
         self.differentiable = all(step.rule.back for step, decided in needed if decided)
@@ -171,6 +173,8 @@ class Tape:
         if isinstance(node, cp.atoms.QuadForm) and node.args[1].parameters():
             point, matrix = node.args
             return self._add(cp.reshape(point.T @ (matrix @ point), node.shape, order="C"))
+        if self._domains is not None and _may_touch_zero(node):
+            return self._add(node.copy([_forgiven(node.args[0])]))
         arguments = [self._add(each) for each in node.args]
         fixed = [None if isinstance(s := self._steps[at], _Step) else s for at in arguments]
         if all(each is not None for each in fixed):
@@ -202,6 +206,19 @@ class Tape:
         self._steps.append(step)
         self._decided.append(decided)
         return len(self._steps) - 1
+
+
+def _may_touch_zero(node: Any) -> bool:
+    """An atom of a sum, whose domain ends at 0 with a finite value: an optimum can lie there."""
+    finite = isinstance(node, cp.entr) or (isinstance(node, Power) and node.p.value > 0)
+    summed = finite and isinstance(node.args[0], AddExpression)
+    return summed and bool(node.variables()) and bool(node._domain())
+
+
+def _forgiven(total: Any) -> Any:
+    """`total`, but 0 where it is below 0 by no more than a solver's error in its terms."""
+    error = 1e-8 * sum(cp.abs(term) for term in total.args)
+    return cp.maximum(total, cp.minimum(total + error, 0))
 
 
 def _outside(domain: Any) -> list[Any]:

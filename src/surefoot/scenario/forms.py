@@ -15,7 +15,7 @@ from surefoot.core.work import checkpoint
 from surefoot.scenario.evaluate import Tape
 from surefoot.scenario.model import HINT, Model
 from surefoot.scenario.reading import Form, Reading, dense_form
-from surefoot.scenario.rewrite import quoted, rewritten
+from surefoot.scenario.rewrite import margins, quoted, rewritten
 from surefoot.scenario.survey import Survey
 from surefoot.scenario.variables import stand_in
 from surefoot.solvers.cones import NONNEGATIVE, by_row, inequalities, is_linear
@@ -164,11 +164,11 @@ class Blocks:
 
     def _check_convex(self, constraints: Sequence[Any]) -> None:
         model = self._model
-        for written, stated in zip(constraints, [*model.margins, *model.hard], strict=True):
+        origins = [each for each in model.uncertain for _ in margins(each)] + model.hard
+        for written, stated in zip(constraints, origins, strict=True):
             if not written.is_dcp():
-                shown = f"{stated} <= 0" if isinstance(stated, cp.Expression) else stated
                 raise InputError(
-                    f"The constraint {quoted(shown)} is not convex in every scenario.{HINT}"
+                    f"The constraint {quoted(stated)} is not convex in every scenario.{HINT}"
                 )
 
 

@@ -78,6 +78,13 @@ class Model:
             len(self.margins) == 1 and self.margins[0].size == 1 and self.margins[0].is_affine()
         )
 
+    @property
+    def has_walls(self) -> bool:
+        """Whether a scenario can hold the decision while its margins still have room."""
+        if self.measure is None:
+            return any(each.parameters() for each in self.hard) or not self.piecewise
+        return self.measure.has_domain
+
     def tape(self, expressions: Sequence[Any], guarded: bool = False) -> Tape:
         variables = {key: slot.places for key, slot in self.layout.slots.items()}
         return Tape(expressions, variables, {f.id: f.places for f in self.fields}, guarded)

@@ -103,5 +103,9 @@ def margins(constraint: Any) -> list[Any]:
 
 def quoted(item: Any) -> str:
     """An expression or constraint for a message: on one line, and short."""
-    text = " ".join(str(item).split())
+    text = (
+        " ".join(str(item).split())
+        .replace("PowerApprox(", "power(")
+        .replace("PnormApprox(", "norm(")
+    )
     return f"`{text if len(text) <= 120 else f'{text[:70]} ... {text[-40:]}'}`"

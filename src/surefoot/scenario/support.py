@@ -180,7 +180,7 @@ class _Search:
     def _is_slack(self, some: Ints) -> Bools:
         """Far from the boundary, where only the solver's error can make a scenario look needed."""
         setting = self._setting
-        shows = not setting.integer and not any(each.parameters() for each in setting.model.hard)
+        shows = not setting.integer and not setting.model.has_walls
         return (self._scores[some] < -1e4) & shows
 
     def _rivals(self, members: Ints) -> Ints:
@@ -191,16 +191,19 @@ class _Search:
         outside = np.flatnonzero(satisfied)
         if setting.integer:
             return outside
-        if not any(each.parameters() for each in setting.model.hard):
-            outside = outside[self._scores[outside] >= -_NEAR]
-        if not setting.model.recourse.size:
-            return outside
-        # With recourse, a margin of 0 does not show a scenario on its boundary; a nudge does.
+        near, model = self._scores[outside] >= -_NEAR, setting.model
+        if not model.has_walls:
+            outside, near = outside[near], near[near]
+            if not model.recourse.size:
+                return outside
+        # At a wall, or with recourse, only a nudge shows a scenario on its boundary.
         size = setting.scaling.size[: setting.size]
         nudge = (1e-6 if setting.polyhedral else 1e-4) * size * np.cos(np.arange(len(size)) ** 2)
         rows = self._rows[outside]
-        scores = [self._gauge.scores(setting.margins(self._x + s * nudge, rows)) for s in (1, -1)]
-        return outside[np.maximum(*scores) > 1]
+        worst = np.maximum(
+            *(self._gauge.scores(setting.margins(self._x + s * nudge, rows)) for s in (1, -1))
+        )
+        return outside[worst > 1 if model.recourse.size else near | np.isinf(worst)]
 
     def _replaceable(self, members: Ints) -> bool:
         """Whether the decision survives the loss of some member, with all the others present."""
