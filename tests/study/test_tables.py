@@ -228,7 +228,7 @@ def test_rows_about_the_entries_are_refused(read, text):
 
 
 def test_only_a_sum_draws_a_warning_under_any_name(read):
-    for last, count in (("Max,30,8", 0), ("Yhteensä,65,20", 1)):
+    for last, count in (("Max,30,8", 0), ("Media Markt,16.25,9", 0), ("Yhteensä,65,20", 1)):
         table = read(f"{BIDS}D,5,2\n{last}")
         assert (len(table.numbers(["price", "score"])), len(table.warnings)) == (5, count)
 
@@ -242,7 +242,16 @@ def test_a_thousands_dot_is_not_taken_for_a_decimal_point(read, text):
 
 def test_the_sheet_with_the_wanted_columns_wins(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
-        for heading in ("year", "price"):
-            book.add_worksheet(heading).write_column(0, 0, [heading, 1, 2])
+        for sheet, heading in (("cover", "year"), ("2025", "price"), ("2026", "price")):
+            book.add_worksheet(sheet).write_column(0, 0, [heading, 1, 2])
     table = Study(tmp_path / "s.toml", 'kind = "ranking"').table("t.xlsx", wanted=["Price"])
-    assert table.how_read()["sheet"] == "price"
+    assert table.how_read()["sheet"] == "2025"
+    assert "'2026' has the same columns" in table.warnings[0]
+
+
+def test_a_first_row_of_data_is_not_lost_as_a_header(read):
+    for text in ("1.5,7\n2,3\n4,4", "A,10,7\nB,20,8", "3\n4\n5"):
+        with pytest.raises(InputError, match="row 1 holds numbers"):
+            read(text)
+    assert read("3\n4\n5", header=1).columns == ["3"]
+    assert read("land,2020,2021\nA,5,9\nB,1,1").columns == ["land", "2020", "2021"]

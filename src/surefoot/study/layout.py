@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from surefoot.core.errors import InputError, check_limit
@@ -33,7 +34,23 @@ def find_header(
     for index, row in enumerate(sample if names else ()):
         if names <= set(map(folded, row)):
             return index
-    return _first_full_row(sample)
+    index = _first_full_row(sample)
+    if _is_data(sample[index]):
+        raise InputError(
+            f"row {lines[index]} holds numbers where the columns' names should be. Add a row of "
+            f"names above it, or write header = {lines[index]} if these are the names."
+        )
+    return index
+
+
+def _is_data(row: Sequence[Any]) -> bool:
+    """Numbers that name columns, such as years or hours, go in even steps."""
+    amounts = [list(Amount(row[place]).values.values()) for place in filled(row)]
+    numbers = amounts if amounts[0] else amounts[1:]
+    if not numbers or not all(numbers):
+        return False
+    steps = {round(b[0] - a[0], 9) for a, b in pairwise(numbers)}
+    return not (steps in ({1}, {-1}) or (len(steps) == 1 and len(numbers) > 2 and steps != {0}))
 
 
 def _first_full_row(rows: Rows) -> int:

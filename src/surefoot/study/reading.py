@@ -49,6 +49,11 @@ def read_table(
     table = (DelimitedTable if isinstance(rows, Lines) else Table)(
         source, headings(header, max(used) + 1), rows, lines, reading, first=min(used)
     )
+    if rival := reading.pop("rival", None):
+        table.warnings.append(
+            f"{source.file}: sheet {reading['sheet']!r} was read, but {rival!r} has the same "
+            "columns. Choose one with `sheet`."
+        )
     if len(used) == 1 and (gaps := lines[-1] - lines[0] + 1 - len(lines)):
         # With one column, an empty row and a missing value look the same.
         table.warnings.append(

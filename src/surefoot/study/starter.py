@@ -113,6 +113,8 @@ def distinct_words(table: Table, column: str) -> list[str]:
 
 def _scenario(table: Table, source: str) -> list[str]:
     columns = [column for column in table.columns if holds_numbers(table, column)]
+    if len(columns) > 1 and _counts_rows(table, table.first):
+        del columns[0]
     if not columns:
         raise InputError(f"{table.source.file} has no column of numbers. Scenarios need one.")
     return [

@@ -42,7 +42,9 @@ def summary_rows(labels: Mapping[int, str], values: Floats) -> list[int]:
         if named[row] is np.sum:
             # A row of totals averages the columns that make no sense to add.
             close |= np.isclose(others.mean(axis=0), values[row], rtol=0.01)
-        return bool(2 * close.sum() >= len(close))
+        # A longer name may be a firm's, such as Media Markt, so it takes more to convince.
+        longer = re.search(r"\w \w", re.sub(r"^grand |\(.*", "", labels[row].casefold()))
+        return bool(close.all() if longer else 2 * close.sum() >= len(close))
 
     return [row for row in named if fits(row)]
 

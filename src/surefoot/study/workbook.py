@@ -23,7 +23,7 @@ def read_sheet(
         _check_expansion(path)
         # From the open file, the reader goes by content, so a wrong ending does no harm.
         with path.open("rb") as file, calamine.CalamineWorkbook.from_filelike(file) as book:
-            sheet = _sheet(book, wanted, columns)
+            sheet, *rivals = _sheets(book, wanted, columns)
             last_row, last_column = sheet.end or (0, 0)
             check_limit("cells in the sheet", (last_row + 1) * (last_column + 1), MOST_CELLS)
             rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
@@ -36,28 +36,29 @@ def read_sheet(
         [cell.value if type(cell) is calamine.CellError else cell for cell in rows[number - 1]]
         for number in lines
     ]
-    return cells, lines, {"sheet": sheet.name}
+    return cells, lines, {"sheet": sheet.name} | ({"rival": rivals[0].name} if rivals else {})
 
 
-def _sheet(
+def _sheets(
     book: calamine.CalamineWorkbook, wanted: str | None, columns: Sequence[str]
-) -> calamine.CalamineSheet:
-    """The wanted sheet, or else the first visible one with numbers, best under `columns`."""
+) -> list[calamine.CalamineSheet]:
+    """The wanted sheet, or the visible ones with numbers under `columns`, or the likeliest one."""
     if wanted is not None:
         for name in book.sheet_names:
             if folded(name) == folded(wanted):
-                return book.get_sheet_by_name(name, load_merged_cells=False)
+                return [book.get_sheet_by_name(name, load_merged_cells=False)]
         raise InputError(f"there is no sheet {wanted!r}. {suggest(wanted, book.sheet_names)}")
     headings, first = set(map(folded, columns)), None
+    fitting: list[calamine.CalamineSheet] = []
     for each in book.sheets_metadata:
-        if each.visible == calamine.SheetVisibleEnum.Visible:
+        if each.visible == calamine.SheetVisibleEnum.Visible and len(fitting) < 1 + bool(columns):
             sheet = book.get_sheet_by_name(each.name, load_merged_cells=False)
             top = sheet.to_python(nrows=200)
             if sum(any(type(cell) in (int, float) for cell in row) for row in top) > 1:
-                if any(headings <= set(map(folded, row)) for row in top):
-                    return sheet
                 first = first or sheet
-    return first or book.get_sheet_by_index(0, load_merged_cells=False)
+                if any(headings <= set(map(folded, row)) for row in top):
+                    fitting.append(sheet)
+    return fitting or [first or book.get_sheet_by_index(0, load_merged_cells=False)]
 
 
 def _check_expansion(path: Path) -> None:
