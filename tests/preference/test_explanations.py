@@ -77,7 +77,7 @@ def test_a_contradiction_says_whether_a_choquet_model_would_fit():
     assert study.problem(["E > F"]).conflicts().choquet_fits is False
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [*range(4), 305])
 @pytest.mark.parametrize(("model", "rule"), KINDS)
 def test_why_gives_the_fewest_statements(model, rule, seed):
     study = random_study(seed, model, rule, stated=8)

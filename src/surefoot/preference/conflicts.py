@@ -22,6 +22,10 @@ MOST_CONFLICTS = 20
 MOST_REPAIRS = 5
 MOST_TRIALS = 3_000
 SECONDS = 3.0
+ALONE = (
+    "A statement that stands alone fails whatever else is said, for instance because it prefers "
+    "an alternative that is no better on any criterion. Check its rows, and the directions."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,6 +58,8 @@ class Conflicts(Part):
             Text(f"No model fits all the statements on any one line below.{more}"),
             Bullets([_joined(each) for each in self.conflicts]),
         ]
+        if any(len(each) == 1 for each in self.conflicts):
+            blocks.append(Text(ALONE))
         if self.repairs:
             size = counted(len(self.repairs[0]), "statement")
             proof = "no fewer will do" if self.smallest else "fewer might do"
@@ -107,7 +113,9 @@ class Subsets:
             return Attempt(set(order).difference(core[0] for core in cores), cores, True)
         kept, cores = list(order), []
         while (core := self.core(kept)) is not None:
-            core = irreducible([k for k in kept if k in core], lambda s: self.core(s) is not None)
+            # From the whole leading run, so that the core ends as early in the order as any can.
+            leading = kept[: max(map(kept.index, core), default=-1) + 1]
+            core = irreducible(leading, lambda part: self.core(part) is not None)
             if not core:
                 return Attempt(set(), [], None)
             kept.remove(core[-1])

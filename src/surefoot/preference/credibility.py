@@ -98,7 +98,8 @@ class Credibility(Part):
         blocks: list[Block] = [
             Text(
                 f"From {self.draws:,} random models that fit the statements. The standard error of "
-                f"each share is at most {100 * self.error:.2g} points. Only 0% and 100% are proved."
+                f"each share is at most {100 * self.error:.2g} points. A share of 0% or 100% is "
+                "proved; the others are estimates."
             )
         ]
         if self.places:
@@ -137,7 +138,7 @@ class Credibility(Part):
 def _shared_floats(shares: Floats, steps: int) -> Iterator[list[float]]:
     """Each row in multiples of 1 / steps. Equal shares are one object, which saves gigabytes."""
     if shares.size < steps:
-        return iter((np.rint(shares * steps) / steps).tolist())
+        return (own.tolist() for own in np.rint(shares * steps) / steps)
     floats = (np.arange(steps + 1) / steps).astype(object)
     return (floats[np.rint(own * steps).astype(np.int64)].tolist() for own in shares)
 

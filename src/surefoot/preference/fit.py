@@ -62,11 +62,11 @@ def fit(engine: Engine, method: str, tolerance: float, guests: tuple[str, ...] =
         raise InputError('A ranking is fitted by "uta" or "utastar", and a sorting by "utadis".')
     if method == "auto" and engine.settings.sampled and engine.settings.errors == "fit":
         method = "certified"
-    margined = _with_margin(variant(engine, method))
+    margined = variant(engine, method)
     if method == "auto":
         usual = "utadis" if engine.rule else "utastar"
         method = usual if margined.consistent else "regularised"
-        margined = margined if margined.consistent else _with_margin(variant(engine, method))
+        margined = margined if margined.consistent else variant(engine, method)
     ranges, error = None, None
     if not margined.prover.convex and (method in _SUMMARIES or not margined.consistent):
         raise InputError(
@@ -74,7 +74,7 @@ def fit(engine: Engine, method: str, tolerance: float, guests: tuple[str, ...] =
             "Withdraw them, or resolve the conflicts."
         )
     if method == "certified":
-        x = with_slacks(variant(engine, method))[0]
+        x = with_slacks(margined)[0]
     elif method == "regularised":
         x = likeliest(margined)
     else:
@@ -102,7 +102,7 @@ def fit(engine: Engine, method: str, tolerance: float, guests: tuple[str, ...] =
 
 
 def variant(engine: Engine, method: str) -> Engine:
-    """The study with thresholds, and with straight pieces on which new alternatives can lie."""
+    """The study with thresholds, a margin, and straight pieces for new alternatives to lie on."""
     table = engine.table
 
     def pieced(j: int, criterion: Criterion) -> Criterion:
@@ -117,7 +117,7 @@ def variant(engine: Engine, method: str) -> Engine:
 
     criteria = tuple(pieced(j, each) for j, each in enumerate(table.criteria))
     settings = replace(engine.settings, rule="thresholds")
-    return replace(engine, table=replace(table, criteria=criteria), settings=settings)
+    return _with_margin(replace(engine, table=replace(table, criteria=criteria), settings=settings))
 
 
 def _with_margin(engine: Engine) -> Engine:

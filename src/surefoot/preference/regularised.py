@@ -22,8 +22,10 @@ from surefoot.solvers.conic import Cone, solve_conic
 from surefoot.solvers.outcome import Outcome, Status
 
 MOST_PARAMETERS = 3_000
-# Precisions of the prior, on the scale of log-odds: of a bend, and of any parameter.
-STRAIGHTNESS, RIDGE = 1.0, 0.01
+# Precisions of the prior, on the scale of log-odds: those tried for a bend, and of any parameter.
+STRAIGHTNESSES, RIDGE = (50.0, 5.0, 0.5), 0.01
+# A prior that allows more bending must make the evidence this much likelier, in log-odds.
+CONVINCING = 3.0
 # A statement this close to its margin counts as on it.
 NEAR = 1e-3
 
@@ -38,20 +40,21 @@ class _Fitting:
         if (cell := Prover(space, hard).cell) is None:
             raise InputError("The statements on weights and interactions conflict. Withdraw one.")
         self.start = space.normalised(cell.point.x[0, :-1])
-        margin = engine.settings.margin
         unit = dense([space.unit], self.size)
         self.equal, self.unit = dense(space.ties, self.size), sparse.csr_array(unit)
         given = dense((each.form for each in [*space.given, *cell.rows]), self.size)
         least = 1e-6 * space.positive[:, None] * unit
         self.above = sparse.csr_array(np.vstack([np.eye(self.size) - least, given]))
-        self.margin = float(margin or 0)
-        self.penalty = RIDGE * np.eye(self.size)
+        self._bends = np.zeros((self.size, self.size))
         for shape in engine.model.shapes:
             if shape.stop > shape.start:
                 own = slice(shape.start, shape.stop)
-                self.penalty[own, own] += STRAIGHTNESS * (np.diag(1 / shape.widths) - 1)
+                self._bends[own, own] = np.diag(1 / shape.widths) - 1
         if (exchanges := engine.model.exchanges) is not None:
-            self.penalty[exchanges[:, :2], exchanges[:, :2]] += STRAIGHTNESS
+            self._bends[exchanges[:, :2], exchanges[:, :2]] = 1
+
+    def penalty(self, straightness: float) -> Floats:
+        return RIDGE * np.eye(self.size) + straightness * self._bends
 
     def rows(self, forms: Sequence[Form]) -> Floats:
         return dense(forms, self.size) / self.span
@@ -89,7 +92,22 @@ def likeliest(engine: Engine) -> Floats:
             widths += [rows[0].form + rows[1].form] if len(rows) == 2 else []
         elif not isinstance(statement, Importance):
             forms += [each.form for each in own.rows]
-    leads, gaps, penalty = fitting.rows(forms), fitting.rows(widths), fitting.penalty
+    leads, gaps = fitting.rows(forms), fitting.rows(widths)
+    x, best = fitting.start, -np.inf
+    for straightness in STRAIGHTNESSES:
+        trial, evidence = _newton(fitting, leads, gaps, fitting.penalty(straightness), x)
+        if evidence > best + CONVINCING:
+            x, best = trial, evidence
+    return engine.space.normalised(_modal(engine, np.maximum(x, 0)))
+
+
+def _newton(
+    fitting: _Fitting, leads: Floats, gaps: Floats, penalty: Floats, x: Floats
+) -> tuple[Floats, float]:
+    """The likeliest model under one prior, and Laplace's estimate of that prior's log evidence.
+
+    A lead should be positive; a gap is the width of a class that holds an example.
+    """
 
     def loss(x: Floats) -> float:
         if (gaps @ x <= 0).any():
@@ -97,7 +115,6 @@ def likeliest(engine: Engine) -> Floats:
         inside = -np.log(-np.expm1(-gaps @ x)).sum()
         return float(np.logaddexp(0, -leads @ x).sum() + inside + x @ penalty @ x / 2)
 
-    x = fitting.start
     for _ in range(100):
         wrong, odds = expit(-leads @ x), 1 / np.expm1(gaps @ x)
         slope = penalty @ x - wrong @ leads - odds @ gaps
@@ -110,7 +127,7 @@ def likeliest(engine: Engine) -> Floats:
         x = x + step
         if before - loss(x) < 1e-8 * (1 + before):
             break
-    return engine.space.normalised(_modal(engine, np.maximum(x, 0)))
+    return x, float(np.linalg.slogdet(penalty)[1] - np.linalg.slogdet(bend)[1]) / 2 - loss(x)
 
 
 def _modal(engine: Engine, x: Floats) -> Floats:
@@ -130,7 +147,7 @@ def _modal(engine: Engine, x: Floats) -> Floats:
 def with_slacks(engine: Engine) -> tuple[Floats, Bools]:
     """The relaxed program, with one slack a statement; and the statements that it rests on.
 
-    The penalty is strictly convex, so the answer is unique. A stated margin fixes the unit.
+    The penalty is strictly convex, so the answer is unique. The unit is scaled to a margin of 1.
     """
     fitting = _Fitting(engine)
     formulas = [engine.concluding.formula(each) for each in engine.statements]
@@ -139,11 +156,12 @@ def with_slacks(engine: Engine) -> tuple[Floats, Bools]:
     leads = fitting.rows([form for _, form in rows])
     slacks = sparse.eye_array(count, format="csr")
     more = sparse.block_array([[None, slacks], [sparse.csr_array(leads), slacks[owners]]])
+    assert engine.settings.margin is not None
     outcome = fitting.solve(
-        sparse.block_diag([fitting.penalty, sparse.csr_array((count, count))]),
+        sparse.block_diag([fitting.penalty(1.0), sparse.csr_array((count, count))]),
         np.append(np.zeros(fitting.size), np.ones(count)),
         (more, np.append(np.zeros(count), np.ones(len(rows)))),
-        fitting.span / fitting.margin if fitting.margin else 0,
+        fitting.span / float(engine.settings.margin),
     )
     x, duals = outcome.x[: fitting.size], outcome.row_duals[len(outcome.row_duals) - len(rows) :]
     resting = np.array([own is FALSE for own in formulas], bool)
