@@ -91,12 +91,12 @@ class Group(Part):
         lists = [named(self.names, self.columns, self.tables[key] & others) for key in keys]
         order = sorted(self.names, key=lambda name: [-len(own[name]) for own in lists[:2]])
         what = (
-            "The classes of each alternative"
+            "The classes that each alternative is proved to have"
             if self.sorting
-            else "All that each is at least as good as"
+            else "Those that each alternative is proved at least as good as"
         )
         blocks: list[Block] = [
-            Text(f"{what}, for all members and for at least one."),
+            Text(f"{what}: for every member, and for at least one."),
             Table(
                 ["Alternative", *(key.replace("_", " ").capitalize() for key in keys)],
                 [[name, *(listed(own[name], 4) or "none" for own in lists)] for name in order],
@@ -116,7 +116,11 @@ class Group(Part):
                 for each in self.agreements
             ]
             heads = ["Members", "One model fits both", "Claims not opposed", "Certainties shared"]
-            blocks.append(Table(heads, rows))
+            key = (
+                "A claim is opposed where one member's statements prove it and the other's rule it "
+                "out. A certainty is shared where both prove the same."
+            )
+            blocks += [Text(key), Table(heads, rows)]
         if self.conflicts:
             lines = ["; ".join(f"{text} ({who})" for who, text in own) for own in self.conflicts]
             blocks += [Text("No model fits all the statements on any one line:"), Bullets(lines)]

@@ -94,7 +94,7 @@ class _Inquiry:
         ]
         counts = np.stack([(own / sum(inside)).sum(axis=0) for own in inside], axis=1)
         self.subjects, self.bits = np.arange(len(counts))[:, None], _entropy(counts)
-        self._shares(counts.max(axis=1) / DRAWS, "alternatives have their class")
+        self._shares(counts.max(axis=1) / DRAWS, "alternatives get the same class")
 
     def _outranking(self) -> None:
         tests, count = outranking_tests(self.engine), self.engine.table.count
@@ -102,7 +102,7 @@ class _Inquiry:
         others = np.flatnonzero(~np.eye(count, dtype=bool))
         self.subjects = np.stack(np.divmod(others, count), axis=1)
         self.bits, shares = _information(yes[:, others], None), yes[:, others].mean(axis=0)
-        self._shares(np.maximum(shares, 1 - shares), "ordered pairs have their outranking")
+        self._shares(np.maximum(shares, 1 - shares), "ordered pairs get the same answer")
 
     def _ranks(self, top: int | None) -> None:
         packed, names = pack(self.engine.model.values), self.engine.names
@@ -112,7 +112,7 @@ class _Inquiry:
         if top is None:
             wins = np.array([(own[:, None] >= scores).mean(axis=0) for own in scores.T])
             pairs = np.triu_indices(len(names), 1)
-            self._shares(np.maximum(wins, wins.T)[pairs], "pairs have their order")
+            self._shares(np.maximum(wins, wins.T)[pairs], "pairs come in the same order")
             interest = -abs(wins - 0.5).min(axis=1)
         else:
             chosen = scores >= len(names) - top
@@ -135,7 +135,7 @@ class _Inquiry:
         sure = likeliest >= SURE
         self.settled, self.done = sure.mean() if len(sure) else 1.0, sure.all()
         self.status = (
-            f"{sure.sum():,} of {len(sure):,} {what} the same in at least {SURE:.0%} of the "
+            f"{sure.sum():,} of {len(sure):,} {what} in at least {SURE:.0%} of the "
             "compatible models."
         )
 

@@ -87,7 +87,7 @@ class Relations(Part):
         if necessary.all(axis=1).any():
             verb = "is" if len(unbeaten) == 1 else "are"
             return f"{listed(unbeaten)} {verb} at least as good as all others, provably."
-        return f"Nothing is proved better than {listed(unbeaten, word='or')}."
+        return f"No alternative is proved to beat {listed(unbeaten, word='or')}."
 
     def describe(self) -> list[Section]:
         count, necessary = len(self.names), self.is_necessary

@@ -118,7 +118,7 @@ class Parser:
         if hidden := re.fullmatch(r"\x00(\d+)\x00", text):
             return names.find(self._quotes[int(hidden[1])])
         if not text:
-            raise InputError(f"The name of one {names.noun} is missing.")
+            raise InputError(f"The name of one {names.noun} is missing. {_HINT}")
         if re.search(r"[<>=(),\0]", text) or _KEYWORD.search(text):
             raise InputError(f"This is not a form that statements can take. {_HINT}")
         return names.find(text)

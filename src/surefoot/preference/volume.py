@@ -74,7 +74,9 @@ class Volume(Part):
             left = -np.cumsum(self.bits) * math.log10(2)
             rows = zip(self.statements, self.bits, left, strict=True)
             blocks += [
-                Text("A statement that halves the models left by those before it carries one bit."),
+                Text(
+                    "The more models a statement rules out, the more it says: a halving is 1 bit."
+                ),
                 Table(
                     ["Statement", "Bits", "Models left"],
                     [[text, round(bits, 2), _share(log10)] for text, bits, log10 in rows],
