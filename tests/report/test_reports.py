@@ -8,6 +8,7 @@ from python_calamine import CalamineWorkbook
 import surefoot as sf
 from surefoot.core.blocks import Bullets, Section, Table, Text, sampled_share
 from surefoot.core.charts import Hasse
+from surefoot.core.render import as_html
 from surefoot.core.result import Result
 from tests.study.vans import FROZEN
 
@@ -60,3 +61,9 @@ def test_a_report_is_offline_and_in_reading_order(tmp_path, kind):
     assert "<svg" in page
     assert result.input_hash in page
     assert not re.search(r'(?:src|href)="(?!#|data:)', page)
+
+
+@pytest.mark.parametrize("rows", [12, 40])
+def test_only_a_long_table_scrolls_and_it_says_so(rows):
+    markup = as_html([Section("Ranks", "certainty", [Table(["n"], [[n] for n in range(rows)])])])
+    assert ('"table long"' in markup) == ("its 40 rows" in markup) == (rows == 40)

@@ -178,6 +178,9 @@ def _table_html(table: Table, most_rows: int) -> str:
     hidden = len(table.rows) - most_rows
     more = f'<p class="more">... and {counted(hidden, "more row")}</p>' if hidden > 0 else ""
     head = row_html("th", table.columns, header)
-    return (
-        f'<div class="table"><table><thead>{head}</thead><tbody>{body}</tbody></table></div>{more}'
-    )
+    whole = f"<table><thead>{head}</thead><tbody>{body}</tbody></table>"
+    if len(texts) <= TEXT_ROWS:
+        return f'<div class="table">{whole}</div>{more}'
+    # Many systems hide scroll bars, and the table would seem to end early.
+    hint = f'<p class="more scroll">Scroll the table for its {len(texts):,} rows.</p>'
+    return f'<div class="table long">{whole}</div>{hint}{more}'

@@ -21,6 +21,8 @@ from surefoot.draw.layers import Layering, depths, layered, spaced
 
 # Sizes in inches.
 _LINE, _PAD, _GAP, _TOP, _BOTTOM = 0.15, 0.09, 0.09, 0.4, 0.42
+# A small diagram is centred in the part of the sheet that a phone shows without scrolling.
+_PHONE = 4.6
 _MOST_LINES = 6
 _BEST = "#d9ecf8"
 
@@ -53,7 +55,8 @@ def draw_hasse(chart: Hasse) -> Figure:
     title = canvas.cut_short(chart.title, len(chart.nodes))
     picture = canvas.sheet(title, page[1], page[0], arranged=False)
     axes = picture.add_axes((0, 0, 1, 1), frameon=False, xticks=[], yticks=[])
-    axes.set(xlim=((width - page[0]) / 2, (width + page[0]) / 2), ylim=(height + _BOTTOM, -_TOP))
+    left = min((width - _PHONE) / 2, -0.1)
+    axes.set(xlim=(left, left + page[0]), ylim=(height + _BOTTOM, -_TOP))
     for (above, below), route in layering.routes.items():
         path = _path(route, geometry)
         style = _edge_style(stated[above, below], len(stated))

@@ -12,6 +12,7 @@ from surefoot.core.charts import Chart, CostRisk, Hasse, Placement
 from surefoot.core.render import as_html
 from surefoot.core.result import Result
 from surefoot.draw.figures import svg
+from surefoot.preference.conflicts import ALONE
 from surefoot.preference.statements import quoted
 from surefoot.study.document import Study
 from surefoot.study.preference import build
@@ -64,7 +65,7 @@ def _overview(result: Result, *roles: Role) -> list[Section]:
 def _conflicts(asked: Query, result: StudyResult) -> str:
     members = [asked.member] if asked.member else [None, *asked.study.keys.get("members", ())]
     owners = dict(pair for member in members for pair in statements_of(asked.study, member))
-    return render("conflicts", conflicts=result.to_dict()["conflicts"], owners=owners)
+    return render("conflicts", conflicts=result.to_dict()["conflicts"], owners=owners, alone=ALONE)
 
 
 def order(asked: Query) -> str:

@@ -23,7 +23,7 @@ export async function loadPanels(panels = all()) {
   fadePanels(panels);
   const mine = round;
   const waiting = all().filter((panel) => panel.inert);
-  let halt = document.querySelector("#state")?.dataset.fault && "This waits for the study to be corrected.";
+  let halt = document.querySelector("#state")?.dataset.fault && "Undo, or correct this under Study file.";
   for (const panel of waiting.sort((a, b) => a.dataset.turn - b.dataset.turn)) {
     if (halt) say(panel, panel.id === "volume" ? "" : halt, "hint");
     else halt = await load(panel, mine);
