@@ -271,3 +271,15 @@ def test_a_scenario_can_hold_the_decision_by_the_domain_of_an_atom():
     assert (decision.value(x), list(decision.support)) == (pytest.approx(1, abs=1e-6), [0, 1])
     assert not decision.degenerate
     assert program.solve({d: [*rows, [1, 0.5]]}).degenerate
+
+
+def test_nearly_dependent_columns_are_not_taken_for_a_tie():
+    """Powers and Chebyshev polynomials span the same fits, but powers are badly conditioned."""
+    generator = np.random.default_rng(0)
+    points = generator.random(2_000)
+    heights = np.sin(6 * points) + 0.1 * generator.normal(size=2_000)
+    c, t, basis, height = cp.Variable(10), cp.Variable(), cp.Parameter(10), cp.Parameter()
+    program = ScenarioProgram(cp.Minimize(t), [cp.abs(basis @ c - height) <= t])
+    tables = np.vander(points, 10), np.polynomial.chebyshev.chebvander(2 * points - 1, 9)
+    hard, easy = (program.solve({basis: each, height: heights}) for each in tables)
+    assert (hard.cost, list(hard.support)) == (pytest.approx(easy.cost), list(easy.support))

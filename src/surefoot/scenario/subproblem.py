@@ -52,7 +52,8 @@ class Found:
     @cached_property
     def gauge(self) -> Gauge:
         setting, rows = self.subproblem.setting, self.subproblem.rows
-        return setting.gauge(self.x, rows[~self.paying & (self.needed | setting.integer)])
+        cheap = setting.integer or not setting.model.recourse.size
+        return setting.gauge(self.x, rows[~self.paying & (self.needed | cheap)])
 
     @property
     def balanced(self) -> bool:

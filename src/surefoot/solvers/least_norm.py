@@ -53,7 +53,7 @@ def least_norm(
         except SolverError:
             # A face without interior can defeat the solver. Callers confirm by solving again.
             break
-        if found.status is not Status.OPTIMAL:
+        if found.status is not Status.OPTIMAL or _leaves(face, found.x, program.polyhedral):
             break
         step = found.x
         holding |= (found.binding & (face.cones["kind"] != ZERO))[: len(holding)]
@@ -103,6 +103,12 @@ def _optimal_face(program: ConeProgram, solution: Solution) -> ConeProgram:
     floors = -sparse.eye_array(len(starts), wide.shape[1], k=len(solution.x))
     face = replace(face, cost=np.zeros(wide.shape[1]), matrix=wide)
     return face.with_rows(floors, reach[rays[starts]])
+
+
+def _leaves(face: ConeProgram, step: Floats, exact: bool) -> bool:
+    """Where equalities are nearly dependent, the solver can slip off them and call that a tie."""
+    slip = np.abs(face.matrix @ step - face.limits)[face.cones["kind"] == ZERO].max(initial=0)
+    return bool(slip > (2e-11 if exact else 1e-6) * (1 + np.abs(step).max()))
 
 
 def _is_one_point(face: ConeProgram, size: int) -> bool:
