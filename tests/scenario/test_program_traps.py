@@ -283,3 +283,12 @@ def test_nearly_dependent_columns_are_not_taken_for_a_tie():
     tables = np.vander(points, 10), np.polynomial.chebyshev.chebvander(2 * points - 1, 9)
     hard, easy = (program.solve({basis: each, height: heights}) for each in tables)
     assert (hard.cost, list(hard.support)) == (pytest.approx(easy.cost), list(easy.support))
+
+
+def test_an_outlier_far_past_the_pilot_is_met():
+    problem = problems.squared_ball()
+    rows = problem.sample(400)
+    rows[1] = 300, 0
+    assert problem.solve(rows).cost == pytest.approx(
+        problem.reference(rows[[1, rows[:, 0].argmin()]]), rel=1e-3
+    )

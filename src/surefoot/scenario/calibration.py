@@ -43,12 +43,15 @@ def recalibrated(found: Found) -> Setting | None:
     scaling = setting.scaling
     if scaling.origin.any() or setting.integer:
         return None
-    better = replace(setting, typical=binding[evenly(len(binding), 32)]).rescaled()
+    seen = np.zeros(len(scaling.size) + len(scaling.own_size))
+    seen[: len(steps)] = np.abs(found.x) * (steps > 2**10)
+    better = replace(setting, typical=binding[evenly(len(binding), 32)])
+    better = better.rescaled(seen=seen if seen.any() else None)
     # A variable that the binding scenarios leave out gets an arbitrary size, which must not pass.
     growth = np.log2(better.scaling.size / scaling.size)[: len(steps)]
     before = np.log2(steps + 1e-200)
     gain = np.abs(before) - np.abs(before - growth)
-    return better if gain.max() > 7 and gain.min() > -7 else None
+    return better if gain.max() > 7 and gain.min() > (-16 if seen.any() else -7) else None
 
 
 def _refined(setting: Setting, rows: Floats) -> Found | None:
@@ -82,7 +85,11 @@ def _better_units(found: Found) -> Setting | None:
         telling = np.flatnonzero(steps >= 1e-5 * min(steps.max(), 1))
         away[telling] = np.abs(values - origin)[telling]
         return setting.rescaled(origin if origin.any() else None, away)
-    return setting.rescaled(values) if found.gauge.offset else None
+    # Among very few scenarios, margins can agree just because all of them bind.
+    telling_sample = len(found.subproblem.rows) > 2 * setting.size + 8
+    if found.gauge.offset and (telling_sample or _sits_on_offset(setting)):
+        return setting.rescaled(values)
+    return None
 
 
 def _is_better(rival: Found, found: Found) -> bool:

@@ -35,8 +35,7 @@ def attempt(
     """Solve on `rows`, and ask who objects. An answer without objections is final."""
     subproblem = Subproblem(setting, rows, fold)
     found = subproblem.solve()
-    # A curved cost can improve for ever without a ray to show it, and the solver then just stops.
-    if found.optimal and (setting.polyhedral or setting.steps(found.x).max() < _RADII[1]):
+    if found.optimal and not _may_run_on(found, fold):
         if len(objecting := objections(found)):
             return found, objecting
         chosen = subproblem.break_tie(found)
@@ -44,6 +43,17 @@ def attempt(
     if found.status is Status.INFEASIBLE or not subproblem.feasible():
         return replace(found, status=Status.INFEASIBLE), NONE
     return _in_boxes(setting, rows, fold, objections)
+
+
+def _may_run_on(found: Found, fold: Fold | None) -> bool:
+    """A curved cost can improve for ever without a ray to show it; the solver just stops."""
+    setting, rows = found.subproblem.setting, found.subproblem.rows
+    if setting.polyhedral or setting.steps(found.x).max() < _RADII[1]:
+        return False
+    try:
+        return not _in_boxes(setting, rows, fold, lambda _: NONE)[0].optimal
+    except SolverError:
+        return False
 
 
 def _in_boxes(
