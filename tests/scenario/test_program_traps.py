@@ -285,10 +285,10 @@ def test_nearly_dependent_columns_are_not_taken_for_a_tie():
     assert (hard.cost, list(hard.support)) == (pytest.approx(easy.cost), list(easy.support))
 
 
-def test_an_outlier_far_past_the_pilot_is_met():
-    problem = problems.squared_ball()
-    rows = problem.sample(400)
-    rows[1] = 300, 0
-    assert problem.solve(rows).cost == pytest.approx(
-        problem.reference(rows[[1, rows[:, 0].argmin()]]), rel=1e-3
-    )
+@pytest.mark.parametrize("outlier", [300, 1e5])
+def test_an_outlier_that_the_pilot_missed_is_met(outlier):
+    ball, ellipse = problems.squared_ball(), problems.matrix_inequality()
+    points, matrices = ball.sample(400), ellipse.sample(400)
+    points[1, 0] = matrices[1, 0, 0] = outlier
+    assert ball.solve(points).cost == pytest.approx(np.ptp(points[:, 0]) ** 2 / 4, rel=1e-3)
+    assert ellipse.solve(matrices).cost == pytest.approx(outlier**2, rel=1e-3)

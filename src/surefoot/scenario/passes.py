@@ -1,16 +1,19 @@
 """Solve for all scenarios in a few passes: each keeps only those near or past the boundary."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from surefoot.core.arrays import Floats, Ints
+from surefoot.core.errors import InputError, SolverError
 from surefoot.scenario.calibration import recalibrated
 from surefoot.scenario.gauge import Gauge
+from surefoot.scenario.scaling import typical_size
 from surefoot.scenario.setting import Setting
 from surefoot.scenario.smoothing import approach, is_far
-from surefoot.scenario.source import Scenarios
+from surefoot.scenario.source import Scenarios, evenly
 from surefoot.scenario.start import (
     Start,
     escaped,
@@ -21,7 +24,7 @@ from surefoot.scenario.start import (
     solve_table,
 )
 from surefoot.scenario.survey import Pool
-from surefoot.scenario.working_set import Settled, highest
+from surefoot.scenario.working_set import Settled, grow, highest
 from surefoot.solvers.outcome import Status
 
 
@@ -51,17 +54,46 @@ def optimise(
     """Scan and solve until no scenario objects. `warm` is the optimum of a neighbouring program."""
     # A sample's decision is off by about this share of the scenarios.
     spare = min((3 * setting.size + 30) / len(sample), 0.25)
-    if warm is None or warm.setting.size != setting.size:
-        best = _from_sample(setting, scenarios, sample, spare)
-    else:
-        best = _from_neighbour(setting, warm)
-    best = _completed(best, scenarios, spare)
-    if best.settled.found.optimal and (better := recalibrated(best.settled.found)):
-        setting, found = better.priced(setting.price), best.settled.found
-        violated = int((setting.excess(found.x, best.pool.rows) > 0).sum()) if setting.price else 0
-        settled = finish(setting, best.pool.rows, Start(found.x, best.settled.working), violated)
+    try:
+        if warm is None or warm.setting.size != setting.size:
+            first = _from_sample(setting, scenarios, sample, spare)
+        else:
+            first = _from_neighbour(setting, warm)
+        best = _completed(first, scenarios, spare)
+    except SolverError:
+        if rescued := _around_outlier(setting, scenarios, sample, spare):
+            return rescued
+        raise
+    if not best.settled.found.optimal:
+        return _around_outlier(setting, scenarios, best.pool, spare) or best
+    if better := recalibrated(best.settled.found):
+        setting, x, rows = better.priced(setting.price), best.settled.found.x, best.pool.rows
+        violated = int((setting.excess(x, rows) > 0).sum()) if setting.price else 0
+        settled = finish(setting, rows, Start(x, best.settled.working), violated)
         best = _completed(Optimum(setting, best.pool, settled), scenarios, spare)
     return best
+
+
+def _around_outlier(
+    setting: Setting, scenarios: Scenarios, pool: Pool, spare: float
+) -> Optimum | None:
+    """A second try, in the units of an extreme scenario that a cone solver may take for infinite.
+
+    Only an optimum overrules the first verdict.
+    """
+    sizes = np.abs(pool.rows)
+    extremes = (sizes / typical_size(sizes).clip(1e-150)).max(axis=1)
+    if setting.polyhedral or not 100 < extremes.max() < 1e100:
+        return None
+    outlier = np.array([extremes.argmax()])
+    # Every number of the row is taken at that scenario's scale, so that no variable stays small.
+    enlarged = setting.typical * extremes.max()
+    with suppress(SolverError, InputError):
+        setting = replace(setting, scaling=replace(setting, typical=enlarged).rescaled().scaling)
+        settled = grow(setting, pool.rows, np.union1d(outlier, evenly(len(pool), setting.batch)))
+        best = _completed(Optimum(setting, pool, settled), scenarios, spare)
+        return best if best.settled.found.optimal else None
+    return None
 
 
 def _completed(best: Optimum, scenarios: Scenarios, spare: float) -> Optimum:
