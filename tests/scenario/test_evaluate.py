@@ -35,7 +35,14 @@ SLOPED = [
         cp.quad_form(x - a, M.T @ M),
         cp.lambda_max(A + A.T + cp.diag(x)),
     ),
-    *(cp.power(cp.minimum(a, 1), 3) @ x, Applied(np.sin, a) @ x, cp.geo_mean(a) * x),
+    *(
+        cp.power(cp.minimum(a, 1), 3) @ x,
+        Applied(np.sin, a) @ x,
+        cp.geo_mean(a) * x,
+        cp.cumprod(a) @ x,
+        cp.cumprod(A, axis=1) @ x,
+        cp.cummax(A) @ x,
+    ),
 ]
 UNSLOPED = [cp.geo_mean(x + a), cp.normNuc(X + a), cp.quad_over_lin(x - a, x[0])]
 

@@ -118,3 +118,10 @@ def test_a_missed_target_says_how_many_scenarios_would_do():
 def test_bad_sweeps(options, message):
     with pytest.raises(sf.InputError, match=message):
         PORTFOLIO.sweep(returns(10), **options)
+
+
+def test_the_automatic_grid_where_every_scenario_stays_violated():
+    program = ScenarioProgram(cp.Minimize(cp.abs(t - 1)), [r[0] == t])
+    sweep = program.sweep(returns(101))
+    assert [point.status for point in sweep.points] == ["optimal"] * 12
+    assert min(each.violated for each in sweep.decisions) == 100

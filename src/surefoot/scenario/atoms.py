@@ -27,6 +27,7 @@ _REARRANGING = {
     *("index", "special_index", "reshape", "transpose", "Promote", "broadcast_to", "upper_tri"),
     *("Hstack", "Vstack", "Concatenate", "diag_vec", "diag_mat"),
 }
+_RUNNING: dict[str, np.ufunc] = {"cumprod": np.multiply, "cummax": np.maximum}
 _MOST_PROBES = 2_000
 
 
@@ -55,13 +56,12 @@ def rule_for(atom: Any, fixed: Sequence[Any]) -> Rule:
         return _matrix_product(shapes, fixed)
     if name in REDUCTIONS and all(each is not None for each in fixed[1:]):
         return _reduction(atom, REDUCTIONS[name](atom, fixed))
+    if name in _RUNNING:
+        return _running(_RUNNING[name], shapes[0], atom.axis)
     changing = [at for at, each in enumerate(fixed) if each is None]
-    if (
-        isinstance(atom, AffAtom)
-        and len(changing) == 1
-        and atom.args[changing[0]].size < _MOST_PROBES
-    ):
-        return _probed(atom, fixed, changing[0])
+    small = len(changing) == 1 and atom.args[changing[0]].size < _MOST_PROBES
+    if small and isinstance(atom, AffAtom) and (rule := _probed(atom, fixed, changing[0])):
+        return rule
     return _one_by_one(atom, shapes)
 
 
@@ -180,14 +180,28 @@ def _linear(matrix: Any, which: int) -> Rule:
     return Rule(lambda values: values[which] @ matrix, lambda slope, *_: slope @ matrix.T)
 
 
-def _probed(atom: Any, fixed: Sequence[Any], which: int) -> Rule:
+def _probed(atom: Any, fixed: Sequence[Any], which: int) -> Rule | None:
     """An atom that is linear in one argument, learnt from its value at each unit vector."""
     shape = atom.args[which].shape
-    columns = [
-        dense(atom.numeric([*fixed[:which], unit.reshape(shape), *fixed[which + 1 :]])).ravel()
-        for unit in np.eye(math.prod(shape))
-    ]
-    return _linear(np.array(columns), which)
+
+    def at(point: Floats) -> Floats:
+        return dense(
+            atom.numeric([*fixed[:which], point.reshape(shape), *fixed[which + 1 :]])
+        ).ravel()
+
+    matrix = np.array([at(unit) for unit in np.eye(math.prod(shape))])
+    # cvxpy files some atoms under affine that are not.
+    trial = 2 + np.cos(np.arange(len(matrix)) ** 2)
+    linear = (np.abs(at(trial) - trial @ matrix) <= 1e-10 * (trial @ np.abs(matrix))).all()
+    return _linear(matrix, which) if linear else None
+
+
+def _running(operation: np.ufunc, shape: tuple[int, ...], axis: int | None) -> Rule:
+    shape = (math.prod(shape),) if axis is None or not shape else shape
+    along = 1 + (axis or 0) % len(shape)
+    return Rule(
+        lambda v: operation.accumulate(v[0].reshape(-1, *shape), along).reshape(len(v[0]), -1)
+    )
 
 
 def _reduction(atom: Any, reduction: Reduction) -> Rule:

@@ -43,7 +43,11 @@ def prices(setting: Setting, sample: Floats, count: int) -> list[float]:
             return count if found.status is Status.UNBOUNDED else 0.0
         return count / len(rows) * subproblem.load(found)
 
-    low = _first_rung(lambda rung: violated(rung) <= count / 4, _rung(4 / count))
+    guess = _rung(4 / count)
+    top = guess + 12 * _DECADE
+    low = _first_rung(lambda rung: rung >= top or violated(rung) <= count / 4, guess)
+    if low >= top:  # As with equalities, which most scenarios violate at any price.
+        return _between(guess - _DECADE, guess + 2 * _DECADE)
     # A program that no decision satisfies in full keeps some violations at any price.
     high = _first_rung(lambda rung: rung >= low + 7 * _DECADE or violated(rung) <= 1, low)
     return _between(low - 1 if setting.integer else low, max(high + 1, low + _DECADE))

@@ -6,7 +6,6 @@ from typing import Any
 
 import cvxpy as cp
 import numpy as np
-from cvxpy.atoms.affine.affine_atom import AffAtom
 from cvxpy.atoms.affine.binary_operators import DivExpression
 
 from surefoot.core.arrays import Floats
@@ -68,7 +67,7 @@ class Model:
         self.feature_list = [node for node in found if is_feature(node)]
         self.features = self.tape(self.feature_list)
         self.risky_features = not self.convex or any(
-            isinstance(node, DivExpression) or (node.args and not isinstance(node, AffAtom))
+            isinstance(node, DivExpression) or (node.args and not node.is_atom_affine())
             for node in nodes(self.feature_list)
         )
         self.measure = None if self._local else self.tape(self.margins, guarded=True)

@@ -173,9 +173,10 @@ class Subproblem:
 
     def load(self, found: Found) -> float:
         """About how many scenarios are violated: all their multipliers, in prices of one."""
+        past = found.solution.x[self._stack.violations] > 1e-6
         if self.setting.integer:
             return float(found.paying.sum())
-        return float(self._copies(found.solution).sum())
+        return float(np.maximum(self._copies(found.solution), past * self._counts).sum())
 
     def _objective(self, fold: Fold | None) -> tuple[Floats, sparse.csr_array | None]:
         setting, stack, shared = self.setting, self._stack, self.setting.shared
@@ -242,7 +243,7 @@ class Subproblem:
     def _copies(self, solution: Solution) -> Floats:
         """How many copies of each scenario its multiplier uses up."""
         prices = self.program.cost[self._stack.violations]
-        return self._counts * (1 - solution.duals[self._floors] / prices)
+        return self._counts * (1 - solution.duals[self._floors] / prices).clip(0, 1)
 
     def _owners(self, rows: Bools) -> Bools:
         return np.bincount(self._owner[rows] + 1, minlength=len(self._counts) + 1)[1:] > 0
