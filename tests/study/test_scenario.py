@@ -133,6 +133,11 @@ def test_a_confined_study_lists_no_folder_outside_its_own(write, tmp_path):
         ScenarioStudy(study)
 
 
+def test_an_unused_variable_draws_a_warning(write):
+    body = ENVELOPE.replace("[data]", "spare = {}\n[data]")
+    assert "'spare' is in no expression" in sf.run(write(body)).to_dict()["warnings"][0]
+
+
 def test_an_entrywise_matrix_inequality_draws_a_warning(write):
     body = 'minimize = "sum(P)"\nuncertain = ["P >= a * eye(2)"]\n'
     body += "[variables]\nP = { size = [2, 2], symmetric = true }"

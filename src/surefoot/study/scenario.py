@@ -165,6 +165,12 @@ class _Model:
             for name in constants
             if name in scenarios.table.columns
         ]
+        used = {each.id for part in (objective, *uncertain, *certain) for each in part.variables()}
+        self.warnings += [
+            f"The variable {name!r} is in no expression, so it gets no value."
+            for name, variable in self.variables.items()
+            if variable.id not in used
+        ]
         self.program = ScenarioProgram(
             objective, uncertain=uncertain, certain=certain, recourse=self.recourse
         )
