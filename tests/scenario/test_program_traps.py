@@ -292,3 +292,17 @@ def test_an_outlier_that_the_pilot_missed_is_met(outlier):
     points[1, 0] = matrices[1, 0, 0] = outlier
     assert ball.solve(points).cost == pytest.approx(np.ptp(points[:, 0]) ** 2 / 4, rel=1e-3)
     assert ellipse.solve(matrices).cost == pytest.approx(outlier**2, rel=1e-3)
+
+
+@pytest.mark.parametrize("shift", [300, 1e5])
+def test_variables_that_sit_far_from_zero(shift):
+    rows = np.random.default_rng(0).normal(size=(400, 3))
+    x, t, d = cp.Variable(2), cp.Variable(), cp.Parameter(3)
+    found = [
+        ScenarioProgram(
+            cp.Minimize(t + cp.sum_squares(x - at)), [cp.huber(d[:2] @ (x - at) - d[2]) <= t]
+        ).solve({d: rows}, 0.31)
+        for at in (0, shift)
+    ]
+    assert found[1].objective == pytest.approx(found[0].objective, rel=1e-6)
+    assert list(found[1].support) == list(found[0].support)

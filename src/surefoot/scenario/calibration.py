@@ -62,8 +62,13 @@ def _refined(setting: Setting, rows: Floats) -> Found | None:
             if not found.optimal or (better := _better_units(found)) is None:
                 break
             again = Subproblem(better, rows).solve()
-            worse = not found.gauge.offset and _is_better(found, again)
-            if worse or again.status is Status.UNBOUNDED:
+            recentred = found.gauge.offset or found.gauge.cancels
+            worse = not recentred and _is_better(found, again)
+            if (
+                worse
+                or again.status is Status.UNBOUNDED
+                or not (again.optimal or found.gauge.offset)
+            ):
                 break
             found = again
     if first and found and found.optimal and not setting.polyhedral:
@@ -89,7 +94,9 @@ def _better_units(found: Found) -> Setting | None:
     telling_sample = len(found.subproblem.rows) > 2 * setting.size + 8
     if found.gauge.offset and (telling_sample or _sits_on_offset(setting)):
         return setting.rescaled(values)
-    return None
+    # The simplex method bears cancellation well; interior points lose a square's worth of digits.
+    curved = not setting.polyhedral or setting.shared.quadratic is not None
+    return setting.rescaled(values) if curved and found.gauge.cancels else None
 
 
 def _is_better(rival: Found, found: Found) -> bool:

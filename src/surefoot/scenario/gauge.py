@@ -19,7 +19,7 @@ class Gauge:
     Above `noise` a value is more than rounding. Above `tolerance` it is a violation. Both follow
     how much the row varies between scenarios, so no offset or change of units can hide a violation.
     `offset` says that a row's variation is tiny beside its terms, and `blurred` that it is lost in
-    the noise.
+    the noise. `cancels` is the milder sign that large terms nearly cancel in every row.
     """
 
     noise: Floats
@@ -27,6 +27,7 @@ class Gauge:
     most: Floats
     offset: bool
     blurred: bool
+    cancels: bool
 
     def scores(self, margins: Floats) -> Floats:
         """Each scenario's worst row, in tolerances: above 1 it is violated."""
@@ -89,7 +90,10 @@ def take_gauge(
     )
     most = 1e-6 * unit + 10 * accuracy * np.abs(near).max(axis=0) + 1e-13 * np.abs(far).max(axis=0)
     blurred = offset & (noise > 1e-2 * unit)
-    gauge = Gauge(noise, noise + accuracy * unit, most, bool(offset.any()), bool(blurred.any()))
+    cancels = bool(((spread > 1e-7 * local) & (spread < 3e-3 * local)).all())
+    gauge = Gauge(
+        noise, noise + accuracy * unit, most, bool(offset.any()), bool(blurred.any()), cancels
+    )
     return gauge.allowing(here[typical:])
 
 
