@@ -306,3 +306,18 @@ def test_variables_that_sit_far_from_zero(shift):
     ]
     assert found[1].objective == pytest.approx(found[0].objective, rel=1e-6)
     assert list(found[1].support) == list(found[0].support)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_mostly_zero_data_in_a_relaxed_cone_program(seed):
+    """The folded scenarios need not move with x, though the curvature says that they do."""
+    generator = np.random.default_rng(seed)
+    rows = generator.normal(size=(700, 4)) * (generator.random((700, 4)) < 0.03)
+    x, t, d, rho = cp.Variable(3), cp.Variable(), cp.Parameter(4), 3 / 700
+    decision = ScenarioProgram(cp.Minimize(t), [cp.square(d[:3] @ x - d[3]) <= t]).solve(
+        {d: rows}, rho
+    )
+    full = t + rho * cp.sum(cp.pos(cp.square(rows[:, :3] @ x - rows[:, 3]) - t))
+    assert decision.objective == pytest.approx(
+        cp.Problem(cp.Minimize(full)).solve(cp.CLARABEL), abs=1e-6
+    )

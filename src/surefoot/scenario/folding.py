@@ -97,7 +97,12 @@ class _Band:
         wrong[self.working] = False
         wrong[folded] = kinked | (scores[folded] <= 1)
         moved = np.abs(after[folded] - self._excess[folded]) / tolerance
-        self.converged = self._curvature is None or bool(moved.max(initial=0) <= 300)
+        if self._curvature is None:
+            self.converged = True
+        else:
+            # The curvature is an estimate, so a step that it still holds back is not the last.
+            drag = step @ self._curvature @ step / (setting.price or 1)
+            self.converged = bool(moved.max(initial=0) <= 300 and drag <= tolerance.sum() / 10)
         if found.optimal and not self.converged:
             self.kinked = np.union1d(self.kinked, folded[kinked & (scores[folded] > 1)])
         places, most = np.flatnonzero(wrong), max(len(self.working), 20)

@@ -243,7 +243,7 @@ class Subproblem:
     def _copies(self, solution: Solution) -> Floats:
         """How many copies of each scenario its multiplier uses up."""
         prices = self.program.cost[self._stack.violations]
-        return self._counts * (1 - solution.duals[self._floors] / prices).clip(0, 1)
+        return np.asarray(self._counts * (1 - solution.duals[self._floors] / prices).clip(0, 1))
 
     def _owners(self, rows: Bools) -> Bools:
         return np.bincount(self._owner[rows] + 1, minlength=len(self._counts) + 1)[1:] > 0
