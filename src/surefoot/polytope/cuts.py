@@ -5,9 +5,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from surefoot.core.arrays import Floats
+from surefoot.core.arrays import Bools, Floats
 from surefoot.core.errors import SolverError
 from surefoot.polytope.region import Choice, Cut
+
+FEWEST_STEPPED = 200_000
+ENTRIES_A_STEP = 16
 
 
 class TooThinError(SolverError):
@@ -60,6 +63,30 @@ def margin(cut: Cut, points: Floats) -> Floats:
         )
         least = np.minimum(least, needed)
     return least
+
+
+def tester(cut: Cut) -> Callable[[Floats], Bools]:
+    """Says which points have a positive margin. They must have a total of 1.
+
+    A row over many increments changes at only a few of them, and is then far cheaper to apply
+    to running sums. Those round more, so they only clear the points that pass by far.
+    """
+    large = cut.rows.size >= FEWEST_STEPPED and not cut.choices
+    steps = -np.diff(cut.rows, append=0) if large else cut.rows
+    if not large or ENTRIES_A_STEP * np.count_nonzero(steps) > steps.size:
+        return lambda points: margin(cut, points) > 0
+    from scipy.sparse import csr_array
+
+    sparse = csr_array(steps)
+    rounding = 1e-10 * abs(sparse).sum(axis=1)[:, None]
+
+    def passing(points: Floats) -> Bools:
+        passed = np.asarray((sparse @ np.cumsum(points, axis=0) > rounding).all(axis=0))
+        if not passed.all():
+            passed[~passed] = margin(cut, points[:, ~passed]) > 0
+        return passed
+
+    return passing
 
 
 def option_margins(choice: Choice, points: Floats) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 from surefoot.core.arrays import Floats
 
 LOG_10 = math.log(10)
+FAMILIES = 16
 
 
 @dataclass(frozen=True, eq=False)

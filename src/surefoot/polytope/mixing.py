@@ -12,6 +12,7 @@ from surefoot.polytope.walk import LANES, Walk
 
 FORGOTTEN = 0.25
 BURN_IN = 6
+FIRST_SWEEPS = 8
 PROBES = 200
 PILOT = 2 * LANES
 SPACING_OPERATIONS = 3e7
@@ -77,15 +78,16 @@ class Convex:
     """A walk tuned to the slice, or to all the rows of its cuts too, and starts for it."""
 
     def __init__(self, density: Density, with_cuts: bool, random: np.random.Generator) -> None:
-        self._interior = Interior(density.cone, with_cuts)
-        cut = self._interior.cut
+        self.interior = Interior(density.cone, with_cuts)
+        cut = self.interior.cut
         # From one start, a direction in which nothing moves would go unnoticed.
-        points = self._interior.points(PILOT, random)
-        # The first tuning is to points that are far from typical, so it is soon replaced.
-        for stage, limit in enumerate((4, 16, 64, 256)):
+        points = self.interior.points(PILOT, random)
+        # The first tuning is to points that are far from typical, so it is not worth measuring.
+        points = Walk(density, cut, points, screened=False).moved(points, FIRST_SWEEPS, random)
+        for limit in (16, 64, 256):
             self.walk = Walk(density, cut, points, screened=False)
             self.sweeps, points, self.mixed = spacing(self.walk, points, 1, random, limit=limit)
-            if self.mixed and stage > 0:
+            if self.mixed:
                 break
             points = self.walk.moved(points, self.sweeps, random)
         if self.sweeps > 4 or not self.mixed or len(cut.rows) >= FEWEST_SCREENED:
@@ -96,7 +98,7 @@ class Convex:
 
     def start(self, count: int, random: np.random.Generator) -> Floats:
         """Burnt-in points that all come from one scattered start of their own."""
-        points = np.repeat(self._interior.points(1, random), count, axis=1)
+        points = np.repeat(self.interior.points(1, random), count, axis=1)
         # A move that ends beyond a screened row is undone, so those moves are kept short.
         moves = BURN_IN if self.walk.screened else 1
         for _ in range(moves):

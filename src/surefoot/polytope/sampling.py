@@ -10,7 +10,7 @@ from surefoot.core.work import checkpoint, in_threads
 from surefoot.polytope.cone import Cone
 from surefoot.polytope.cuts import joined, margin
 from surefoot.polytope.density import Density
-from surefoot.polytope.mixing import Convex
+from surefoot.polytope.mixing import BURN_IN, Convex
 from surefoot.polytope.region import Cut, Region
 from surefoot.polytope.renewal import Renewal
 from surefoot.polytope.splitting import Budget
@@ -42,45 +42,47 @@ class Chains:
         self._choices = Cut(self._cut.rows[:0], self._cut.choices)
         pilot, *randoms = np.random.default_rng(seed).spawn(count + 1)
         self.exact = self.mixed = True
-        source = self._plan(pilot, Budget.within(OPERATIONS_TO_ENTER, time_limit))
-        self._sources = [source(random) for random in randoms]
+        budget = Budget.within(OPERATIONS_TO_ENTER, time_limit)
+        self._sources = list(self._plan(pilot, randoms, budget))
         # Splitting merged coordinates has its own randomness, so that draws do not depend on how
         # they are asked for.
         self._splitters = pilot.spawn(count) if cone.shapes.max() > 1 else randoms
         self._spare = [np.empty((cone.size, 0))] * count
 
     def _plan(
-        self, pilot: np.random.Generator, budget: Budget
-    ) -> Callable[[np.random.Generator], Batches]:
+        self, pilot: np.random.Generator, randoms: list[np.random.Generator], budget: Budget
+    ) -> Iterator[Batches]:
         """The most exact source that is affordable. Rejection weighs separate pieces exactly."""
         large = LARGE_SHARE_OF_CHOICES if self._cut.choices else LARGE_SHARE
         if not self._cone.sliced and next(self._from_prior(pilot)).shape[1] >= large * BATCH:
-            return self._from_prior
+            return map(self._from_prior, randoms)
         self._convex = Convex(Density(self._cone), True, pilot)
         self.exact, self.mixed = False, self._convex.mixed
+        starts = self._convex.interior.points(len(randoms), pilot).T
         if not self._cut.choices:
-            return self._walked
+            return map(self._walked, starts, randoms)
         points = self._convex.start(BATCH, pilot)
         if np.mean(margin(self._choices, points) > 0) >= large:
-            return self._sifted
-        return Renewal(self._convex, self._choices, points, budget, pilot).batches
+            return map(self._sifted, starts, randoms)
+        return map(Renewal(self._convex, self._choices, points, budget, pilot).batches, randoms)
 
     def _from_prior(self, random: np.random.Generator) -> Batches:
         while True:
             points = self._cone.prior_draws(BATCH, random)
             yield points[:, margin(self._cut, points) > 0]
 
-    def _walked(self, random: np.random.Generator, lanes: int = LANES) -> Batches:
+    def _walked(self, start: Floats, random: np.random.Generator, lanes: int = LANES) -> Batches:
         """Points that pass every row, whatever the choices say."""
-        walk, points = self._convex.walk, self._convex.start(lanes, random)
+        walk, points = self._convex.walk, np.repeat(start[:, None], lanes, axis=1)
         # Small problems take several stops a call, or Python would cost more than the walk.
-        stops = max(1, walk.lanes // lanes)
+        stops, skipped = max(1, walk.lanes // lanes), BURN_IN - 1
         while True:
+            points = walk.trail(points[:, -lanes:], self._convex.sweeps, stops, random, skipped)
+            skipped = 0
             yield points
-            points = walk.trail(points[:, -lanes:], self._convex.sweeps, stops, random)
 
-    def _sifted(self, random: np.random.Generator) -> Batches:
-        for points in self._walked(random, 2 * LANES):
+    def _sifted(self, start: Floats, random: np.random.Generator) -> Batches:
+        for points in self._walked(start, random, 2 * LANES):
             yield points[:, margin(self._choices, points) > 0]
 
     @one_blas_thread()
@@ -98,7 +100,7 @@ class Chains:
                 points = self._next(number, min(stride, per_chain - done))
                 draws = self._cone.expanded(points, self._splitters[number])
                 pieces.append(project(draws) if project else draws)
-            return np.concatenate(pieces)
+            return np.concatenate(pieces) if len(pieces) > 1 else pieces[0]
 
         return np.stack(in_threads(stream, range(len(self._sources))))
 
@@ -109,6 +111,7 @@ class Chains:
             checkpoint()
             batches.append(next(self._sources[number]))
             held += batches[-1].shape[1]
+        batches = [each for each in batches if each.size] or batches
         points = np.concatenate(batches, axis=1) if len(batches) > 1 else batches[0]
         self._spare[number] = points[:, count:]
         return points[:, :count]

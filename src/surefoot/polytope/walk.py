@@ -8,7 +8,7 @@ from surefoot.core.arrays import Floats, Ints
 from surefoot.core.work import checkpoint
 from surefoot.polytope import kernels
 from surefoot.polytope.cone import Cone
-from surefoot.polytope.cuts import TooThinError, all_rows, margin
+from surefoot.polytope.cuts import TooThinError, all_rows, tester
 from surefoot.polytope.density import Density
 from surefoot.polytope.region import Cut
 from surefoot.polytope.reweighting import Reweighting
@@ -36,6 +36,7 @@ class Walk:
         cone, slacks = self.cone, cut.rows @ sample
         if np.any(slacks.max(axis=1) < THINNEST * np.abs(cut.rows) @ np.abs(sample).mean(axis=1)):
             raise TooThinError
+        self._passing = tester(cut)
         near = nearby(cut, sample) if screened else cut
         self.screened = sum(map(len, all_rows(near))) < sum(map(len, all_rows(cut)))
         self._rows = np.concatenate([*all_rows(near), density.sums])
@@ -101,7 +102,7 @@ class Walk:
 
     def values(self, points: Floats, factors: Floats | float = 1.0) -> Floats:
         """Forms x points, with each point multiplied by its factor."""
-        values = np.empty((len(self._powers), points.shape[1]))
+        values = _aligned(len(self._powers), points.shape[1])
         np.multiply(points, factors, out=values[: len(points)])
         np.matmul(self._rows, values[: len(points)], out=values[len(points) :])
         return values
@@ -119,28 +120,33 @@ class Walk:
             points = self._swept(points, min(2, sweeps - done), 1, random)
         return points
 
-    def trail(self, points: Floats, sweeps: int, stops: int, random: np.random.Generator) -> Floats:
-        """The points after each of `stops` moves, one stop after the other."""
+    def trail(
+        self, points: Floats, sweeps: int, stops: int, random: np.random.Generator, skipped: int = 0
+    ) -> Floats:
+        """The points after each of `stops` moves, in order, once `skipped` moves have been made."""
         if self._reweighting is None and not self.screened:
-            return self._swept(points, sweeps, stops, random)
+            return self._swept(points, sweeps, stops, random, skipped)
+        for _ in range(skipped):
+            points = self.moved(points, sweeps, random)
         return np.hstack([points := self.moved(points, sweeps, random) for _ in range(stops)])
 
     def _swept(
-        self, points: Floats, sweeps: int, stops: int, random: np.random.Generator
+        self, points: Floats, sweeps: int, stops: int, random: np.random.Generator, skipped: int = 0
     ) -> Floats:
         size, lanes = points.shape
         radii = random.standard_gamma(self.density.degree, lanes)
         values = self.values(points, radii / (self.density.rates @ points))
-        work, column = np.zeros((kernels.WORK_ROWS, lanes)), np.zeros(len(values))
+        work, column = _aligned(kernels.WORK_ROWS, lanes), np.zeros(len(values))
         # An order is as likely as its reverse, so the move is reversible, as `_settled` needs.
         order = np.concatenate([random.permutation(self._visits)] * sweeps)
         stride = max(1, int(OPERATIONS_A_CALL * len(self._visits) / (self.cost * lanes)))
         moved, counter = np.empty((size, stops * lanes)), int(random.random() * 2**62)
         for stop in range(stops):
-            for done in range(0, len(order), stride):
+            steps = order if stop else np.concatenate([order] * (1 + skipped))
+            for done in range(0, len(steps), stride):
                 checkpoint()
                 counter = kernels.walk(
-                    values, order[done : done + stride], self._bounds, self._forms, self._slopes,
+                    values, steps[done : done + stride], self._bounds, self._forms, self._slopes,
                     self._rates, self._windows, self._powers, self._checks, self._spans,
                     counter, work, column,
                 )  # fmt: skip
@@ -150,10 +156,17 @@ class Walk:
     def _settled(self, moved: Floats, before: Floats) -> Floats:
         """Points that crossed a screened row, or a wall by rounding, go back to their start."""
         moved = self.cone.normalised(moved)
-        inside = self.cone.contains(moved) & (margin(self.cut, moved) > 0)
+        inside = self.cone.contains(moved) & self._passing(moved)
         if not inside.all():
             moved[:, ~inside] = before[:, np.flatnonzero(~inside) % before.shape[1]]
         return moved
+
+
+def _aligned(rows: int, lanes: int) -> Floats:
+    """An empty array that starts on a cache line. Vectors that straddle two are slow."""
+    spare = np.empty(rows * lanes + 8)
+    first = -spare.ctypes.data % 64 // 8
+    return spare[first : first + rows * lanes].reshape(rows, lanes)
 
 
 def _checks(cone: Cone, cut: Cut) -> tuple[Ints, Ints]:
