@@ -321,3 +321,14 @@ def test_mostly_zero_data_in_a_relaxed_cone_program(seed):
     assert decision.objective == pytest.approx(
         cp.Problem(cp.Minimize(full)).solve(cp.CLARABEL), abs=1e-6
     )
+
+
+@pytest.mark.parametrize("recourse", [False, True])
+def test_scenarios_piled_up_at_a_cap_get_no_lower_bound(recourse):
+    """All fifty are needed and no two are equal, yet no new scenario can violate the decision."""
+    x, y, d = cp.Variable(60), cp.Variable(), cp.Parameter()
+    rows = np.append(np.linspace(0, 0.8, 350), np.linspace(0.91, 1, 50))
+    cost, capped = cp.Minimize(x[0] + cp.sum_squares(x[1:])), cp.minimum(d, 0.9)
+    parts = ([y <= x[0]], [capped <= y], [y]) if recourse else ([capped <= x[0]],)
+    decision = ScenarioProgram(cost, *parts).solve({d: rows}, rho=1 / 49.5)
+    assert (decision.complexity, decision.risk.lower) == (50, None)

@@ -88,4 +88,4 @@ def _why_no_lower_bound(support: Support, integer: bool) -> str | None:
         return f"{counted(support.doubtful, 'scenario')} counted without proof of being needed"
     if support.degenerate:
         return "because of ties, another set of scenarios gives the same decision"
-    return "some of these scenarios are repeated" if support.repeated else None
+    return "some of these scenarios repeat or act alike" if support.repeated else None

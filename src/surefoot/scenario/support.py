@@ -83,7 +83,7 @@ class _Search:
             self._gauge,
             degenerate,
             doubtful,
-            self._repeated(everyone),
+            self._repeated(everyone) or (not degenerate and self._pile_up(members)),
         )
 
     def _first_guess(self) -> tuple[Ints, Found | None]:
@@ -237,6 +237,27 @@ class _Search:
             if not len(objecting):
                 return present, found
             called = np.union1d(called, objecting)
+
+    def _pile_up(self, members: Ints) -> bool:
+        """Whether distinct scenarios lie on the boundary for the same reason, as at a cap.
+
+        A relaxed program may need them all, yet its lower bound assumes that this never happens.
+        Their responses to nudges of x are then linearly dependent.
+        """
+        setting, rows, count = self._setting, self._rows[members], len(members)
+        if setting.price is None or setting.integer or count < 2:
+            return False
+        if count > setting.size:
+            return True
+        size = setting.scaling.size[: setting.size]
+        if setting.model.flat and setting.foldable:
+            responses = setting.slopes(self._x, rows) * size
+        else:
+            nudges = 1e-4 * size * np.random.default_rng(0).normal(size=(count + 1, len(size)))
+            moved = [setting.excess(self._x + each, rows) for each in (*nudges, *-nudges)]
+            responses = np.nan_to_num(np.transpose(moved), posinf=1e-4)
+        responses /= np.linalg.norm(responses, axis=1, keepdims=True).clip(1e-300)
+        return bool(np.linalg.svdvals(responses)[-1] < 1e-7)
 
     def _repeated(self, members: Ints) -> bool:
         scores = self._scores[members]
