@@ -60,6 +60,17 @@ def test_a_box_agrees_with_plain_levels_on_any_threads(boxes, monkeypatch):
     assert abs(boxed.log10 - plain.log10) < 3 * math.hypot(boxed.error, plain.error)
 
 
+def test_running_out_of_work_in_a_box_gives_an_upper_bound(boxes, monkeypatch):
+    made, _ = sorting(300, 6, 7, 3)
+    log10 = volume(made, 0, 0.1).log10
+    monkeypatch.setattr("surefoot.polytope.volume.OPERATIONS", 1e7)
+    found = volume(made, 0)
+    assert len(boxes) == 2
+    assert (found.complete, found.converged, found.error) == (False, False, math.inf)
+    assert log10 < found.log10 < log10 / 2
+    assert sum(found.steps) == pytest.approx(found.log10)
+
+
 def test_running_sums_pass_the_same_points_as_rows():
     random = np.random.default_rng(0)
     values = value_rows(300, 3, None, random)

@@ -1,6 +1,7 @@
 """Independent streams of draws from a region."""
 
 from collections.abc import Callable, Iterator
+from threading import Lock
 
 import numpy as np
 
@@ -93,16 +94,22 @@ class Chains:
         called in the worker threads, on a few megabytes at a time.
         """
         stride = max(1, NUMBERS_A_PIECE // self._cone.width)
+        shape, allocating = (len(self._sources), per_chain), Lock()
+        # The first piece tells what `project` makes, and all are then written in place.
+        found: list[Floats] = []
 
-        def stream(number: int) -> Floats:
-            pieces = []
+        def stream(number: int) -> None:
             for done in range(0, max(1, per_chain), stride):
                 points = self._next(number, min(stride, per_chain - done))
                 draws = self._cone.expanded(points, self._splitters[number])
-                pieces.append(project(draws) if project else draws)
-            return np.concatenate(pieces) if len(pieces) > 1 else pieces[0]
+                piece = project(draws) if project else draws
+                with allocating:
+                    if not found:
+                        found.append(np.empty(shape + piece.shape[1:], piece.dtype))
+                found[0][number, done : done + stride] = piece
 
-        return np.stack(in_threads(stream, range(len(self._sources))))
+        in_threads(stream, range(len(self._sources)))
+        return found[0]
 
     def _next(self, number: int, count: int) -> Floats:
         checkpoint()

@@ -63,8 +63,8 @@ def volume(
         route = _Route(
             [*(Cut(cut.rows) for cut in cuts), Cut(cuts[0].rows[:0], joined(cuts).choices)]
         )
-    direct = False
-    if not (whole := descent.from_box(region, error)):
+    direct, whole = False, descent.from_box(region, error)
+    if whole is None:
         route, whole = descent.refined(route, error)
         direct = route.cuts is cuts and route.rates is None
     total, found = float(whole.log10s()[-1]), whole.error()
@@ -86,7 +86,7 @@ class _Descent:
 
     def __init__(self, cone: Cone, budget: Budget, random: np.random.Generator) -> None:
         self.cone, self.budget = cone, budget
-        self._density, self.random = Density(cone), random
+        self._density, self._random = Density(cone), random
         walked = cone.sliced or len(cone.given.rows)
         self._slice = Convex(self._density, False, random) if walked else None
 
@@ -118,12 +118,11 @@ class _Descent:
 
     def from_box(self, region: Region, error: float) -> Estimate | None:
         """A short cut to a small set that many rows enclose, if the region is one."""
-        if self.budget.spent or not (box := Box.fitted(region, self.cone, self.random)):
+        if self.budget.spent or not (box := Box.fitted(region, self.cone, self._random)):
             return None
-        inner = _Descent(Cone(box.region), self.budget, self.random)
+        inner = _Descent(Cone(box.region), self.budget, self._random)
         _, part = inner.refined(_Route(inner.cone.cuts), 0.85 * error)
-        # What an unfinished run found in the box does not bound the set outside it.
-        return box.widened(part, error / 3) if part.complete else None
+        return box.widened(part, error / 2)
 
     def _tilted(self, route: _Route) -> _Route | None:
         """A short cut to a set far out in a tail, where many coordinates make the prior narrow.
@@ -142,9 +141,8 @@ class _Descent:
     def in_order(self, whole: Estimate) -> Estimate:
         """A light run through the cuts in their given order, which only apportions the total."""
         levels = 1 - whole.log10s()[-1] / math.log10(BROOD)
-        affordable = OPERATIONS_FOR_STEPS / (
-            levels * (100 + len(self.cone.cuts) / 4) * (self.cone.size + 10)
-        )
+        each = (100 + len(self.cone.cuts) / 4) * (self.cone.size + 10)
+        affordable = OPERATIONS_FOR_STEPS / (levels * each)
         size = 16 * math.ceil(min(max(affordable, 4 * SMALLEST_FAMILY), FAMILIES * whole.size) / 16)
         self.budget.operations = OPERATIONS / 2 if whole.complete else 0
         return self._run(_Route(self.cone.cuts), 1, size, LostError)
@@ -156,10 +154,10 @@ class _Descent:
         cone, density = self.cone, self._density
         if convex := self._slice:
             self.budget.operations -= convex.start_cost * size * families
-            randoms = self.random.spawn(families)
+            randoms = self._random.spawn(families)
             starts = in_threads(lambda random: convex.start(size, random), randoms)
             return np.hstack(starts), density, 0.0
-        points = cone.prior_draws(size * families, self.random)
+        points = cone.prior_draws(size * families, self._random)
         if rates is None or len(cone.equalities):
             return points, density, 0.0
         points = cone.normalised(points / rates[:, None])
@@ -172,7 +170,7 @@ class _Descent:
         points, density, offset = self._start(guides + families, size, route.rates)
         count, given = guides + families, self.cone.given
         population = Population(
-            density, given, points, self.budget, self.random, count, guides or 1
+            density, given, points, self.budget, self._random, count, guides or 1
         )
         del points
         logs: list[Floats] = []
