@@ -83,14 +83,18 @@ class Box:
 
     def widened(self, part: Estimate, error: float) -> Estimate:
         """The set's share of the prior, from its share of the box and from fresh draws of it."""
-        count = math.ceil(1 / (HELD * FAMILIES * (error * LOG_10) ** 2))
-        count = min(max(count, FEWEST_DRAWS), MOST_DRAWS)
-        held = self._chains.draw(count, self._holding).mean(axis=(1, 2))
-        # Each family takes on one stream's deviation, so that their spread shows both errors.
-        factors = np.exp(-held / held.mean())
-        logs = part.logs + self.log_share + np.log(factors / (factors.mean() * held.mean()))
-        least = part.least_variance + (1 / held.mean() - 1) / (count * FAMILIES)
-        return replace(part, logs=logs, least_variance=least)
+        count = math.ceil(4 / (HELD * FAMILIES * (error * LOG_10) ** 2))
+        count, held = min(max(count, FEWEST_DRAWS), MOST_DRAWS), np.empty((FAMILIES, 0))
+        while True:
+            held = np.hstack([held, self._chains.draw(count, self._holding)[..., 0]])
+            count, share = held.shape[1], held.mean()
+            # Each family takes on one stream's deviation, so that their spread shows both errors.
+            factors = np.exp(-held.mean(axis=1) / share)
+            logs = part.logs + self.log_share + np.log(factors / (factors.mean() * share))
+            least = part.least_variance + (1 / share - 1) / held.size
+            whole = replace(part, logs=logs, least_variance=least)
+            if not part.error() < 0.9 * error < 0.9 * whole.error() or count >= MOST_DRAWS:
+                return whole
 
 
 def _shortest(points: Floats, share: float) -> tuple[Floats, Floats]:

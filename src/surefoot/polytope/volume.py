@@ -122,7 +122,7 @@ class _Descent:
             return None
         inner = _Descent(Cone(box.region), self.budget, self._random)
         _, part = inner.refined(_Route(inner.cone.cuts), 0.85 * error)
-        return box.widened(part, error / 2)
+        return box.widened(part, error)
 
     def _tilted(self, route: _Route) -> _Route | None:
         """A short cut to a set far out in a tail, where many coordinates make the prior narrow.
