@@ -332,3 +332,37 @@ def test_scenarios_piled_up_at_a_cap_get_no_lower_bound(recourse):
     parts = ([y <= x[0]], [capped <= y], [y]) if recourse else ([capped <= x[0]],)
     decision = ScenarioProgram(cost, *parts).solve({d: rows}, rho=1 / 49.5)
     assert (decision.complexity, decision.risk.lower) == (50, None)
+
+
+@pytest.mark.parametrize("rho", [None, 0.3])
+@pytest.mark.parametrize("shift", [3e3, 1e4, 3e4])
+def test_few_scenarios_of_a_curved_program_far_from_the_origin(shift, rho):
+    centre, square, point = cp.Variable(2), cp.Variable(), cp.Parameter(2)
+    program = ScenarioProgram(cp.Minimize(square), [cp.sum_squares(centre - point) <= square])
+    points = np.random.default_rng(0).normal(size=(8, 2)) * 2
+    near, far = (program.solve({point: points + each}, rho=rho) for each in (0, shift))
+    assert far.objective == pytest.approx(near.objective, rel=1e-6)
+    assert far.support.tolist() == near.support.tolist()
+
+
+def test_a_square_that_one_heavy_tailed_scenario_decides():
+    centre, square, point = cp.Variable(1), cp.Variable(), cp.Parameter(1)
+    rules = [cp.sum_squares(centre - point) <= square], [centre <= 3, centre >= -3]
+    program = ScenarioProgram(cp.Minimize(square), *rules)
+    for seed in (27, 238, 541, 565):
+        points = np.random.default_rng(seed).standard_t(1.5, (60, 1))
+        best = np.clip((points.max() + points.min()) / 2, -3, 3)
+        expected = np.square(points - best).max()
+        assert program.solve({point: points}).cost == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_an_exact_fit_of_few_scenarios_is_bounded(count):
+    slopes, worst = cp.Variable(4), cp.Variable()
+    row, target = cp.Parameter(4), cp.Parameter()
+    rules = [cp.huber(row @ slopes - target) <= worst], [slopes <= 3, slopes >= -3]
+    program = ScenarioProgram(cp.Minimize(worst), *rules)
+    for seed in range(4):
+        rows = np.random.default_rng(seed).normal(size=(count, 4))
+        decision = program.solve({row: rows, target: rows @ [1, -2, 0.5, 0]}, rho=10)
+        assert decision.objective == pytest.approx(0, abs=1e-7)

@@ -54,6 +54,15 @@ def recalibrated(found: Found) -> Setting | None:
     return better if gain.max() > 7 and gain.min() > (-16 if seen.any() else -7) else None
 
 
+def mended(found: Found) -> Setting | None:
+    """Units about a robust solution that misses, by a hair, a scenario that it was told to meet."""
+    setting, binding = found.subproblem.setting, found.subproblem.rows[found.needed]
+    if setting.polyhedral or setting.price is not None or not len(binding):
+        return None
+    missed = found.gauge.scores(setting.margins(found.x, binding)).max()
+    return _about(found) if 1 < missed < 100 else None
+
+
 def _refined(setting: Setting, rows: Floats) -> Found | None:
     first = found = None
     with suppress(SolverError):
@@ -76,7 +85,33 @@ def _refined(setting: Setting, rows: Floats) -> Found | None:
         start, end = (setting.steps(each.x).max() for each in (first, found))
         if start > 2**10 and end > 30 * start:
             return replace(first, status=Status.UNBOUNDED)
+    return found and _recentred_if_better(found)
+
+
+def _recentred_if_better(found: Found) -> Found:
+    """Try units about a coarse solution, even where too few scenarios confirm an offset."""
+    setting, rows = found.subproblem.setting, found.subproblem.rows
+    if not found.optimal or setting.polyhedral or setting.model.measure is None:
+        return found
+    margins = setting.margins(found.x, rows)
+    if not np.isfinite(margins).all():
+        return found
+    spread = np.ptp(margins, axis=0)
+    coarse = found.gauge.offset or (found.gauge.tolerance > 1e-5 * spread).all()
+    if coarse and spread.all() and (setting.scaling.size != 1).any():
+        with suppress(SolverError):
+            again = Subproblem(about := _about(found), rows).solve()
+            resolved = (about.scaling.size[: len(found.x)] > 1e-7 * np.abs(found.x)).all()
+            if resolved and _is_better(again, found):
+                # Where all scenarios bind, their spread is the solver's error, and does not recur.
+                real = np.allclose(np.ptp(setting.margins(again.x, rows), axis=0), spread, 0.5, 0)
+                moved = not np.isclose(_objective(again), _objective(found), 1e-6, 0)
+                return again if real and moved else found
     return found
+
+
+def _about(found: Found) -> Setting:
+    return found.subproblem.setting.rescaled(np.concatenate(found.subproblem.columns(found)))
 
 
 def _better_units(found: Found) -> Setting | None:

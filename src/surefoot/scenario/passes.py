@@ -8,7 +8,7 @@ import numpy as np
 
 from surefoot.core.arrays import Floats, Ints
 from surefoot.core.errors import InputError, SolverError
-from surefoot.scenario.calibration import recalibrated
+from surefoot.scenario.calibration import mended, recalibrated
 from surefoot.scenario.gauge import Gauge
 from surefoot.scenario.scaling import typical_size
 from surefoot.scenario.setting import Setting
@@ -66,7 +66,7 @@ def optimise(
         raise
     if not best.settled.found.optimal:
         return _around_outlier(setting, scenarios, best.pool, spare) or best
-    if better := recalibrated(best.settled.found):
+    if better := recalibrated(best.settled.found) or mended(best.settled.found):
         setting, x, rows = better.priced(setting.price), best.settled.found.x, best.pool.rows
         violated = int((setting.excess(x, rows) > 0).sum()) if setting.price else 0
         settled = finish(setting, rows, Start(x, best.settled.working), violated)
