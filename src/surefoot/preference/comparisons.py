@@ -4,6 +4,7 @@ import numpy as np
 
 from surefoot.core.arrays import Bools, Ints
 from surefoot.preference.engine import Engine
+from surefoot.preference.statements import Example
 from surefoot.proof.claims import Bounds, Tests, rivalry, settle, settle_pairs
 from surefoot.proof.implications import separations
 from surefoot.proof.logic import Formula, negation
@@ -37,8 +38,15 @@ def by_flows(engine: Engine) -> tuple[Bounds, Bounds]:
 
 def marks(engine: Engine) -> tuple[Bounds, Bounds]:
     """Whether each alternative can, and can fail to, lie above each side of each boundary."""
-    assert engine.rule is not None
-    return _shaped(engine.rule.marks.decide(engine.prover), len(engine.table.scores), -1)
+    rule, scores = engine.rule, engine.table.scores
+    assert rule is not None
+    # Whatever dominates an example is in no lower class, which needs no proof.
+    known = np.zeros((len(scores), rule.sides, rule.boundaries), np.int64)
+    for example in {each for each in engine.statements if isinstance(each, Example)}:
+        own = scores[example.alternative]
+        known[(scores >= own).all(axis=1), :, : example.low] = 1
+        known[(scores <= own).all(axis=1), :, example.high :] = -1
+    return _shaped(rule.marks.decide(engine.prover, known.reshape(-1)), len(scores), -1)
 
 
 def by_class_ranges(engine: Engine) -> tuple[Bounds, Bounds]:

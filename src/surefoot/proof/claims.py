@@ -1,7 +1,7 @@
 """Which of many claims can hold: proofs in bulk first, then one search for each that is left."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -178,8 +178,19 @@ class Tests:
         not_failing = (used & ~(below | (equal & strict))).sum(axis=1)
         return passing >= need, not_failing < need
 
-    def decide(self, prover: Prover) -> tuple[Bounds, Bounds]:
-        """Which tests can pass, and which can fail."""
+    def decide(self, prover: Prover, known: Ints | None = None) -> tuple[Bounds, Bounds]:
+        """Which tests can pass, and which can fail.
+
+        `known` is 1 for a test that is already known always to pass, and -1 never to.
+        """
+        if known is not None:
+            passing, failing = (Bounds(known * way > 0, known * way > 0) for way in (1, -1))
+            rest = known == 0
+            tables = ("left", "right", "strict", "used", "need")
+            others = replace(self, **{name: getattr(self, name)[rest] for name in tables})
+            for whole, part in zip((passing, failing), others.decide(prover), strict=True):
+                whole.shown[rest], whole.allowed[rest] = part
+            return passing, failing
         outer, inner = _cells(prover)
         passing, failing = self._on(outer)
         if not prover.convex:

@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
+
+import numpy as np
 
 from surefoot.proof.logic import (
     TRUE,
@@ -14,8 +17,11 @@ from surefoot.proof.logic import (
     branches,
     condition,
 )
+from surefoot.proof.pruning import needed
 from surefoot.proof.search import Attempt, Count, Search
 from surefoot.proof.system import Point, System
+
+FEWEST_PRUNED = 100
 
 
 class Cell(NamedTuple):
@@ -47,9 +53,14 @@ class Prover:
     @cached_property
     def relaxation(self) -> Cell | None:
         """The convex parts of all statements: it holds every compatible point."""
-        groups = list(range(1, len(self.conditions) + 1))
-        point = self.system.grow(groups).point
-        return None if point is None else Cell(self.system, groups, point)
+        system = self.system
+        if len(system.rows) > FEWEST_PRUNED:
+            own = len(self.space.rows)
+            keep = needed(np.ascontiguousarray(system.state.rows[:, own:-1]))
+            system = System(self.space).extended([list(compress(system.rows[own:], keep))])
+        groups = list(range(1, system.groups))
+        point = system.grow(groups).point
+        return None if point is None else Cell(system, groups, point)
 
     @cached_property
     def cell(self) -> Cell | None:
@@ -57,7 +68,7 @@ class Prover:
         return self.relaxation if self.convex or self.relaxation is None else self.find()
 
     def plus(self, statement: Formula) -> "Prover":
-        """With one more statement, starting from this one's basis."""
+        """With one more statement, without writing out the others again."""
         other = Prover(self.space, [statement])
         other.system = self.system.extended([other.conditions[0].rows])
         other.statements, other.conditions = (
@@ -65,7 +76,6 @@ class Prover:
             self.conditions + other.conditions,
         )
         other.convex &= self.convex
-        other.system.grow(range(1, other.system.groups))
         return other
 
     def find(self, claim: Formula = TRUE, among: Sequence[int] | None = None) -> Cell | None:
@@ -86,9 +96,11 @@ class Prover:
         chosen = range(len(self.conditions)) if among is None else among
         clauses = [c for k in chosen for c in self.conditions[k].clauses] + claim.clauses
         options, counts = _numbered(clauses, [[each] for each in goal])
-        system = self.system.extended([claim.rows, *options])
-        first = self.system.groups + 1
-        hard = [*(k + 1 for k in chosen), first - 1]
+        base, hard = self.system, [k + 1 for k in chosen]
+        if among is None and self.relaxation:
+            base, hard, _ = self.relaxation
+        system, first = base.extended([claim.rows, *options]), base.groups + 1
+        hard = [*hard, base.groups]
 
         def oracle(order: list[int]) -> Attempt[Cell]:
             found, point = system.grow(hard, [first + option for option in order])

@@ -27,9 +27,8 @@ def probe(cell: Cell, forms: Packed, witnesses: int) -> simplex.Probe | None:
     seen = simplex.Witnesses(
         np.empty((2, forms.size, witnesses)), np.empty((2, witnesses)), np.zeros(1, np.int64)
     )
-    start = system.extended([]).state
     floors = system.space.floors
-    return simplex.Probe(system.state, start, system.edges, floors, forms, peak(forms), seen)
+    return simplex.Probe(system.state, system.edges, floors, forms, peak(forms), seen)
 
 
 def compare(cell: Cell, forms: Packed, left: Ints, right: Ints) -> Signs:

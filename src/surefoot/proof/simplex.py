@@ -104,6 +104,27 @@ def _pivot(state: Tableau, r: int, c: int) -> None:
 
 
 @kernel
+def _refresh(state: Tableau) -> None:
+    """Work the table out again from the rows, which sheds the rounding of earlier pivots."""
+    table, d = state.table, len(state.nonbasic)
+    was_basic = np.zeros(len(state.held), np.bool_)
+    for i, variable in enumerate(state.basic):
+        was_basic[variable], state.basic[i] = True, d + i
+    for j in range(d):
+        state.nonbasic[j] = j
+    flat, rows = table.reshape(-1), state.rows.reshape(-1)
+    for j in range(len(flat)):
+        flat[j] = rows[j]
+    for c in range(d):
+        r, largest = -1, 0.0
+        for i in range(len(state.basic) if was_basic[c] else 0):
+            if not was_basic[state.basic[i]] and abs(_entry(table, i, c)) > largest:
+                r, largest = i, abs(table[0, i, c])
+        if r >= 0:
+            _pivot(state, r, c)
+
+
+@kernel
 def _express(state: Tableau, r: int) -> None:
     """Write original row r, whose slack is basic in row r of the table, in nonbasic variables."""
     rows, table, d = state.rows, state.table, len(state.nonbasic)
@@ -287,11 +308,19 @@ def extend(old: Tableau, before: Ints, edges: Ints, added: Packed, constants: Fl
 
 
 @kernel
-def _seat(state: Tableau, variable: int) -> int:
-    for i, each in enumerate(state.basic):
-        if each == variable:
-            return i
-    return -1
+def _raise(state: Tableau, r: int) -> tuple[int, int]:
+    """Bring original row r up to zero, or prove by the returned row of the table that it cannot."""
+    for _ in range(2):
+        i = -1
+        for seat, variable in enumerate(state.basic):
+            i = seat if variable == len(state.nonbasic) + r else i
+        status = REACHED if i < 0 else _climb(state, i, True)[0]
+        if status == REACHED or (
+            status == TOP and _bound_holds(state, i, np.abs(state.rows[0, r]))
+        ):
+            return status, i
+        _refresh(state)
+    return DOUBT, -1
 
 
 @kernel
@@ -315,12 +344,11 @@ def grow(
     for place in range(begin, len(order)):
         group = order[place]
         for r in range(starts[group], starts[group + 1]):
-            i = -1 if held[d + r] else _seat(state, d + r)
-            status = REACHED if i < 0 else _climb(state, i, True)[0]
+            status, i = (REACHED, -1) if held[d + r] else _raise(state, r)
             if status == REACHED:
                 held[d + r] = True
                 continue
-            if status != TOP or not _bound_holds(state, i, np.abs(state.rows[0, r])):
+            if status != TOP:
                 return DOUBT, place, cores
             cores.append(group)
             for j, variable in enumerate(state.nonbasic):
@@ -339,7 +367,11 @@ def grow(
 @kernel
 def vertex(state: Tableau, x: Floats) -> float:
     """Put the current vertex in x; return its error, or -1 if it is in doubt."""
-    return _point_holds(state, len(state.nonbasic), 1.0, np.empty(0), x)
+    error = _point_holds(state, len(state.nonbasic), 1.0, np.empty(0), x)
+    if error < 0:
+        _refresh(state)
+        error = _point_holds(state, len(state.nonbasic), 1.0, np.empty(0), x)
+    return error
 
 
 @kernel
@@ -359,10 +391,9 @@ def evaluate(forms: Packed, x: Floats, values: Floats, prime: float) -> None:
 
 
 class Probe(NamedTuple):
-    """What comparisons of `forms` on one convex set share. `start` is a trusted tableau."""
+    """What comparisons of `forms` on one convex set share."""
 
     state: Tableau
-    start: Tableau
     edges: Ints
     floors: Ints
     forms: Packed
@@ -475,14 +506,7 @@ def _most(probe: Probe, a: int, b: int, seen: int) -> int:
             if error >= 0:
                 _remember(probe, x, best, error, c == d)
                 return 0 if status == TOP else 1
-        # Rounding builds up over many pivots, so try once more from the start.
-        flat, trusted = state.table.reshape(-1), probe.start.table.reshape(-1)
-        for j in range(len(flat)):
-            flat[j] = trusted[j]
-        for j in range(d):
-            state.nonbasic[j] = probe.start.nonbasic[j]
-        for j in range(last):
-            state.basic[j] = probe.start.basic[j]
+        _refresh(state)
     return DOUBTED
 
 

@@ -1,0 +1,28 @@
+"""Rows that one other row implies, such as most of many class examples."""
+
+import numpy as np
+
+from surefoot.core.arrays import Bools, Floats
+from surefoot.core.compiled import kernel
+
+
+@kernel
+def needed(rows: Floats) -> Bools:
+    """False for a row that is nowhere below another, needed one. Layers are as in `simplex`.
+
+    The floats are correctly rounded, so a larger one stands for a larger number.
+    """
+    count, width = rows.shape[1:]
+    keep = np.ones(count, np.bool_)
+    for r in range(count - 1, -1, -1):
+        for other in range(count):
+            j = 0 if keep[other] and other != r else -1
+            while 0 <= j < width and (
+                rows[0, r, j] > rows[0, other, j]
+                or (rows[0, r, j] == rows[0, other, j] and rows[1, r, j] == rows[1, other, j])
+            ):
+                j += 1
+            if j == width:
+                keep[r] = False
+                break
+    return keep
