@@ -138,6 +138,15 @@ def test_an_unused_variable_draws_a_warning(write):
     assert "'spare' is in no expression" in sf.run(write(body)).to_dict()["warnings"][0]
 
 
+def test_a_confidence_given_as_beta_draws_a_warning(write):
+    assert "write confidence = 0.95" in sf.run(write("beta = 0.95" + ENVELOPE)).warnings[0]
+
+
+def test_a_constant_that_is_used_may_share_its_name_with_a_key(write):
+    body = ENVELOPE.replace("size = 4", 'size = 4, min = "target"') + "[constants]\ntarget = 3"
+    assert sf.run(write(body)).cost == pytest.approx(12)
+
+
 def test_an_entrywise_matrix_inequality_draws_a_warning(write):
     body = 'minimize = "sum(P)"\nuncertain = ["P >= a * eye(2)"]\n'
     body += "[variables]\nP = { size = [2, 2], symmetric = true }"
@@ -156,6 +165,7 @@ def test_an_entrywise_matrix_inequality_draws_a_warning(write):
         ('"row <= x"', '"note <= x"', "row 2.*column 'note'"),
         ('"row <= x"', '"x >= 1"', "no constraint uses the scenarios"),
         ("[variables]", "certain = ['x >= a']\n[variables]", r"certain\[1\]: a is scenario data"),
+        ("[data]", "[constants]\nrho = 0.1\n[data]", r"rho: this line is below \[constants\]"),
         ("[variables]", "rho = -1\n[variables]", "rho must be a positive"),
         ("[variables]", "confidence = 99\n[variables]", "write 0.99"),
         ("size = 4", "size = 0", "variables.x.size"),

@@ -87,9 +87,10 @@ class Credibility(Part):
         first = self.acceptability[:, 0]
         leader, *others = np.argsort(-first, kind="stable")[:4].tolist()
         rivals = [f"{self.names[a]} ({self._share(a, 0).text})" for a in others if first[a] >= 0.01]
+        close = rivals and first[leader] - first[others[0]] < 4 * self.error
         return (
             f"{self.names[leader]} comes first most often: in {self._share(leader, 0).text} of the "
-            "models that fit the statements."
+            f"models that fit the statements{', a lead within sampling error' if close else ''}."
         ) + (f" Next: {listed(rivals)}." if rivals else "")
 
     def describe(self) -> list[Section]:

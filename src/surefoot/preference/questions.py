@@ -72,6 +72,12 @@ def _information(answers: Bools, labels: Ints | None) -> Floats:
     return np.asarray(1.001 * bits - sizes / len(labels) @ entropy(within, sizes[:, None]))
 
 
+def _level(counts: Ints) -> bool:
+    """Whether the two largest counts differ by less than three standard errors."""
+    second, first = np.sort(np.append(counts, 0))[-2:]
+    return bool(first - second < 3 * np.sqrt(first + second))
+
+
 class _Inquiry:
     """Draws of the compatible models, turned into ranked subjects and a state of the goal."""
 
@@ -125,6 +131,7 @@ class _Inquiry:
             what = "First place goes to" if top == 1 else f"The top {top} are"
             share = sampled_share(self.settled).text
             self.status = f"{what} {leaders} in {share} of the compatible models."
+            self.status += " Others are as likely, within sampling error." * _level(sizes)
             interest = chosen.std(axis=0) + 1e-6 * scores.mean(axis=0)
         among = np.sort(np.argsort(-interest, kind="stable")[:CANDIDATES])
         self.subjects = among[np.stack(np.triu_indices(len(among), 1), axis=1)]

@@ -65,13 +65,16 @@ class ScenarioStudy:
     def __init__(self, study: Study) -> None:
         self.keys = keys = checked(ScenarioKeys, study.keys)
         self.beta = resolve_beta(keys.beta, keys.confidence)
-        constants = {}
+        constants, mentioned = {}, dict.fromkeys(_mentioned(keys))
+        limits = " ".join(f"{each.min} {each.max}" for each in keys.variables.values())
         for name, given in keys.constants.items():
+            # TOML gives every line below a table's heading to that table.
+            if name in ScenarioKeys.model_fields.keys() - {*mentioned, *NAME.findall(limits)}:
+                raise InputError(f"{name}: this line is below [constants]. Move it above.")
             with located(f"constants.{name}"):
                 constants[name] = constant(study, given)
         with located("sweep"):
             self._swept = _sweep_options(keys, constants)
-        mentioned = dict.fromkeys(_mentioned(keys))
         declared = {*keys.variables, *keys.data, *constants}
         scenarios = Scenarios(study, keys, [name for name in mentioned if name not in declared])
         model = _Model(keys, constants, scenarios)
@@ -171,6 +174,11 @@ class _Model:
             for name, variable in self.variables.items()
             if variable.id not in used
         ]
+        if keys.beta is not None and keys.beta > 0.5:
+            self.warnings.append(
+                f"beta is the chance that the bound is wrong. For {keys.beta:.0%} confidence, "
+                f"write confidence = {keys.beta}."
+            )
         self.program = ScenarioProgram(
             objective, uncertain=uncertain, certain=certain, recourse=self.recourse
         )
