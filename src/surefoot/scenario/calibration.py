@@ -14,6 +14,7 @@ from surefoot.scenario.rewrite import margins
 from surefoot.scenario.setting import Setting
 from surefoot.scenario.source import evenly
 from surefoot.scenario.subproblem import Found, Subproblem
+from surefoot.scenario.working_set import NONE, attempt
 from surefoot.solvers.outcome import Status
 
 RESTATE = "Restate the program in units that bring its numbers nearer to 1."
@@ -98,20 +99,38 @@ def _recentred_if_better(found: Found) -> Found:
         return found
     spread = np.ptp(margins, axis=0)
     coarse = found.gauge.offset or (found.gauge.tolerance > 1e-5 * spread).all()
+    # Shifted variables can inflate the unit of the cost until the optimum is lost in its rounding.
+    coarse |= abs(found.objective) < 1e-4 and not setting.scaling.origin.any()
     if coarse and spread.all() and (setting.scaling.size != 1).any():
         with suppress(SolverError):
-            again = Subproblem(about := _about(found), rows).solve()
-            resolved = (about.scaling.size[: len(found.x)] > 1e-7 * np.abs(found.x)).all()
-            if resolved and _is_better(again, found):
-                # Where all scenarios bind, their spread is the solver's error, and does not recur.
-                real = np.allclose(np.ptp(setting.margins(again.x, rows), axis=0), spread, 0.5, 0)
-                moved = not np.isclose(_objective(again), _objective(found), 1e-6, 0)
-                return again if real and moved else found
+            again = Subproblem(about := _resolvable(_about(found)), rows).solve()
+            # An exact fit shrinks the units until its tie-break looks like a flight to infinity.
+            if _corrects(again, found) and attempt(about, rows, None, lambda _: NONE)[0].optimal:
+                return again
     return found
+
+
+def _corrects(again: Found, found: Found) -> bool:
+    """Whether a solution in finer units shows that a coarse one was too dear, or infeasible."""
+    if not again.optimal or np.isclose(_objective(again), _objective(found), 1e-6, 0):
+        return False
+    setting, rows = again.subproblem.setting, again.subproblem.rows
+    if setting.price is None and again.balanced and _infeasibility(again) <= 1:
+        ours, theirs = (again.gauge.scores(setting.margins(e.x, rows)) for e in (again, found))
+        if ours.max() <= 1 and theirs.max() > 10:
+            return True
+    return _is_better(again, found)
 
 
 def _about(found: Found) -> Setting:
     return found.subproblem.setting.rescaled(np.concatenate(found.subproblem.columns(found)))
+
+
+def _resolvable(setting: Setting) -> Setting:
+    """With no size so small beside its origin that the solver's steps are lost in rounding."""
+    scaling = setting.scaling
+    least = np.ldexp(1.0 * (scaling.origin != 0), np.frexp(scaling.origin)[1] - 23)
+    return replace(setting, scaling=replace(scaling, size=np.maximum(scaling.size, least)))
 
 
 def _better_units(found: Found) -> Setting | None:

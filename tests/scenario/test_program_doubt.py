@@ -1,0 +1,27 @@
+"""Curved programs on which the solver's own verdict is not to be taken at its word."""
+
+import cvxpy as cp
+import numpy as np
+import pytest
+
+from surefoot.scenario.program import ScenarioProgram
+
+
+@pytest.mark.parametrize(
+    ("loss", "count", "rho"), [(cp.huber, 8, 2.5), (cp.square, 8, None), (cp.square, 60, 2.5)]
+)
+def test_variables_that_are_both_shifted_and_in_mixed_units(loss, count, rho):
+    x, t, d = cp.Variable(5), cp.Variable(), cp.Parameter(6)
+    units, shift = 10.0 ** np.array([-3, 1, 2, -4, 3]), np.array([4, -1, -1.4, 8, 0.7]) * 1e5
+    plain, awkward = (
+        ScenarioProgram(
+            cp.Minimize(worst),
+            [loss(d[:5] @ slopes - d[5]) <= worst],
+            [slopes <= 100, slopes >= -100],
+        )
+        for slopes, worst in ((x, t), (cp.multiply(x, 1 / units) - shift, t / 100))
+    )
+    for seed in (12, 13, 19, 30):
+        data = {d: np.random.default_rng(seed).standard_t(1.5, (count, 6))}
+        expected = plain.solve(data, rho).objective
+        assert awkward.solve(data, rho).objective == pytest.approx(expected, rel=1e-5)
