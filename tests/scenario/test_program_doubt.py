@@ -25,3 +25,17 @@ def test_variables_that_are_both_shifted_and_in_mixed_units(loss, count, rho):
         data = {d: np.random.default_rng(seed).standard_t(1.5, (count, 6))}
         expected = plain.solve(data, rho).objective
         assert awkward.solve(data, rho).objective == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize("rho", [None, 3.0])
+@pytest.mark.parametrize("unit", [1e-3, 1, 1e3])
+def test_corners_of_a_cube_are_degenerate_in_any_unit(unit, rho):
+    """Every pair of opposite corners gives the same ball."""
+    centre, radius, point = cp.Variable(5), cp.Variable(), cp.Parameter(5)
+    rules = [cp.norm(centre / unit - point) <= radius / unit], [cp.abs(centre) <= 3 * unit]
+    program = ScenarioProgram(cp.Minimize(radius / unit), *rules)
+    for seed in range(3):
+        corners = np.random.default_rng(seed).integers(0, 2, (60, 5))
+        decision = program.solve({point: corners}, rho)
+        assert decision.cost == pytest.approx(5**0.5 / 2)
+        assert (decision.degenerate, decision.risk.lower) == (True, None)

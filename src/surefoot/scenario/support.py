@@ -24,6 +24,7 @@ from surefoot.solvers.program import CLEARLY
 
 _EFFORT = 100_000
 _NEAR = 30  # In tolerances: this close to the boundary, a scenario may be on it.
+_SLACK = 1e4  # And this far from it, it is not.
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +65,7 @@ class _Search:
         self._fold: Fold | None = None
         self._always = self._violated
         self._to_beat: float | None = None
+        self._unsure = False  # Whether a trial failed without showing a different decision.
 
     def run(self) -> Support:
         members, found = self._first_guess()
@@ -116,13 +118,14 @@ class _Search:
         proved = found.subproblem.essential(found)[: len(members)]
         kept, open_ = members[proved].tolist(), members[~proved]
         open_ = open_[np.argsort(-self._scores[open_], kind="stable")]
+        self._unsure = False
         # An integer tie-break is dear, so a set that keeps the cost is tried first.
         for by_cost in (True, False) if setting.integer else (False,):
             suffices = partial(self._suffices, kept, by_cost)
             if setting.price is None and len(open_) > (4 if setting.integer else 2 * setting.size):
                 # Rounding can break the monotony that halving relies on, hence the second look.
                 if self._suffices(kept, False, more := irreducible(open_.tolist(), suffices)):
-                    return np.array(sorted(kept + more), np.int64), 0
+                    return np.array(sorted(kept + more), np.int64), len(more) * self._unsure
                 if by_cost:
                     continue
             # Mass ties can leave thousands to examine, each at the price of a large solve.
@@ -130,7 +133,7 @@ class _Search:
             more, doubtful = _one_by_one(open_, distinct(self._rows[open_])[1], suffices, budget)
             if not by_cost or self._suffices(kept, False, more):
                 break
-        return np.array(sorted(kept + more), np.int64), doubtful
+        return np.array(sorted(kept + more), np.int64), len(more) if self._unsure else doubtful
 
     def _suffices(self, kept: list[int], by_cost: bool, more: list[int]) -> bool:
         return self._reproduced(np.array(kept + more, np.int64), by_cost) is not None
@@ -143,27 +146,43 @@ class _Search:
             if not (found := subproblem.solve(self._to_beat)).optimal:
                 return None
             # A lower cost proves a different decision, and saves the tie-break.
-            known = None if subproblem.shrunk else self._to_beat
-            if known is not None and found.objective < known - CLEARLY * (1 + abs(known)):
+            if self._is_cheaper(found):
                 return None
-            if by_cost and known is not None:
+            if by_cost and self._to_beat is not None and not subproblem.shrunk:
                 return found
             found = subproblem.break_tie(found)
         except SolverError:
+            self._unsure = True
             return None
-        return found if self._is_same(found, some) else None
+        if self._is_same(found, some):
+            return found
+        self._unsure |= self._may_be_same(found)
+        return None
 
-    def _is_same(self, found: Found, some: Ints) -> bool:
-        """Whether a solution is next to the decision, and satisfies whom the decision satisfies."""
+    def _is_cheaper(self, found: Found) -> bool:
+        known = None if found.subproblem.shrunk else self._to_beat
+        return known is not None and found.objective < known - CLEARLY * (1 + abs(known))
+
+    def _may_be_same(self, found: Found) -> bool:
+        """Whether a cone solver's error could be all that sets a solution apart."""
+        return (
+            not self._setting.polyhedral and self._is_close(found) and not self._is_cheaper(found)
+        )
+
+    def _is_close(self, found: Found) -> bool:
         setting, size = self._setting, self._setting.model.size
         x, scaling = self._x[:size], setting.scaling
         reach = scaling.size[:size] + np.abs(x - scaling.origin[:size]) * (not setting.integer)
         allowed = (1e-7 if setting.polyhedral else 3e-3) * reach + 1e-14 * np.abs(x)
-        if not found.optimal or (np.abs(found.x[:size] - x) > allowed).any():
+        return found.optimal and not (np.abs(found.x[:size] - x) > allowed).any()
+
+    def _is_same(self, found: Found, some: Ints) -> bool:
+        """Whether a solution is next to the decision, and satisfies whom the decision satisfies."""
+        if not self._is_close(found):
             return False
         if not len(others := np.setdiff1d(self._watched, some, assume_unique=True)):
             return True
-        margins = setting.margins(found.x, self._rows[others])
+        margins = self._setting.margins(found.x, self._rows[others])
         if self._gauge.scores(margins).max() <= 1:
             return True
         return bool(np.minimum(self._gauge.scores(margins), found.gauge.scores(margins)).max() <= 1)
@@ -181,7 +200,7 @@ class _Search:
         """Far from the boundary, where only the solver's error can make a scenario look needed."""
         setting = self._setting
         shows = not setting.integer and not setting.model.has_walls
-        return (self._scores[some] < -1e4) & shows
+        return (self._scores[some] < -_SLACK) & shows
 
     def _rivals(self, members: Ints) -> Ints:
         """Satisfied scenarios outside the support set that might stand in for a member."""
@@ -191,7 +210,9 @@ class _Search:
         outside = np.flatnonzero(satisfied)
         if setting.integer:
             return outside
-        near, model = self._scores[outside] >= -_NEAR, setting.model
+        # Members are on the boundary, so any room that they seem to have is the solver's error.
+        error = 0 if setting.polyhedral else -self._scores[members].clip(-_SLACK).min(initial=0)
+        near, model = self._scores[outside] >= -_NEAR * max(error, 1), setting.model
         if not model.has_walls:
             outside, near = outside[near], near[near]
             if not model.recourse.size:
@@ -215,7 +236,7 @@ class _Search:
             return True
         for at in range(len(members)):
             some, found = self._completed(np.delete(members, at), rivals, self._setting.batch)
-            if found is None or self._is_same(found, some):
+            if found is None or self._may_be_same(found) or self._is_same(found, some):
                 return True
         return False
 
