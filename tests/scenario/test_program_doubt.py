@@ -4,6 +4,7 @@ import cvxpy as cp
 import numpy as np
 import pytest
 
+from surefoot.scenario.errors import UnboundedError
 from surefoot.scenario.program import ScenarioProgram
 
 
@@ -39,3 +40,22 @@ def test_corners_of_a_cube_are_degenerate_in_any_unit(unit, rho):
         decision = program.solve({point: corners}, rho)
         assert decision.cost == pytest.approx(5**0.5 / 2)
         assert (decision.degenerate, decision.risk.lower) == (True, None)
+
+
+@pytest.mark.parametrize("rho", [None, 0.3])
+@pytest.mark.parametrize("count", [5, 3_000])
+@pytest.mark.parametrize("fading", [cp.exp, cp.logistic])
+def test_a_cost_that_only_fades_away_has_no_optimum(fading, count, rho):
+    x, y, d = cp.Variable(name="x"), cp.Variable(name="y"), cp.Parameter()
+    data = {d: np.linspace(1, 2, count)}
+    for cost, rules in ((0, [d <= x]), (cp.square(y), [d <= x, d <= y])):
+        with pytest.raises(UnboundedError) as refusal:
+            ScenarioProgram(cp.Minimize(fading(-x) + cost), rules).solve(data, rho)
+        assert refusal.value.variables == ("x",)
+
+
+def test_one_scenario_is_enough_to_stop_a_fading_cost():
+    x, d = cp.Variable(), cp.Parameter()
+    rows = np.where(np.arange(3_000) == 1_234, 0.5, -1.0)
+    decision = ScenarioProgram(cp.Minimize(cp.exp(-x)), [d * x <= 1]).solve({d: rows})
+    assert (decision.value(x), list(decision.support)) == (pytest.approx(2), [1_234])

@@ -10,6 +10,7 @@ from surefoot.core.errors import SolverError
 from surefoot.scenario.gauge import Gauge
 from surefoot.scenario.setting import Setting
 from surefoot.scenario.subproblem import Fold, Found, Subproblem
+from surefoot.solvers.fading import fading_ray
 from surefoot.solvers.outcome import Status
 
 NONE = np.zeros(0, np.int64)
@@ -38,6 +39,8 @@ def attempt(
     if found.optimal and not _may_run_on(found, fold):
         if len(objecting := objections(found)):
             return found, objecting
+        if fold is None and (far := _fading(found)):
+            return far, objections(far)
         chosen = subproblem.break_tie(found)
         return chosen, NONE if chosen is found else objections(chosen)
     if found.status is Status.INFEASIBLE or not subproblem.feasible():
@@ -54,6 +57,18 @@ def _may_run_on(found: Found, fold: Fold | None) -> bool:
         return not _in_boxes(setting, rows, fold, lambda _: NONE)[0].optimal
     except SolverError:
         return False
+
+
+def _fading(found: Found) -> Found | None:
+    """A far-away point, if the solver stopped only because an exponential became too small."""
+    setting = found.subproblem.setting
+    if setting.polyhedral:
+        return None
+    ray = fading_ray(found.subproblem.program, found.solution)[: setting.size]
+    if not ray.any():
+        return None
+    step = FAR * setting.scaling.size[: setting.size] * ray / np.abs(ray).max()
+    return replace(found, status=Status.UNBOUNDED, x=found.x + step)
 
 
 def _in_boxes(
