@@ -202,6 +202,10 @@ class _Search:
         shows = not setting.integer and not setting.model.has_walls
         return (self._scores[some] < -_SLACK) & shows
 
+    def _error(self, members: Ints) -> float:
+        """Members are on the boundary, so any room that they seem to have is the solver's error."""
+        return -float(self._scores[members].clip(-_SLACK).min(initial=0))
+
     def _rivals(self, members: Ints) -> Ints:
         """Satisfied scenarios outside the support set that might stand in for a member."""
         setting = self._setting
@@ -210,8 +214,7 @@ class _Search:
         outside = np.flatnonzero(satisfied)
         if setting.integer:
             return outside
-        # Members are on the boundary, so any room that they seem to have is the solver's error.
-        error = 0 if setting.polyhedral else -self._scores[members].clip(-_SLACK).min(initial=0)
+        error = 0 if setting.polyhedral else self._error(members)
         near, model = self._scores[outside] >= -_NEAR * max(error, 1), setting.model
         if not model.has_walls:
             outside, near = outside[near], near[near]
@@ -234,9 +237,11 @@ class _Search:
         group = distinct(self._rows[np.concatenate([members, rivals])])[1]
         if np.isin(group[: len(members)], group[len(members) :]).any():
             return True
+        # Among very many scenarios some are near by chance, and can still be told from a tie.
+        tied = self._scores[rivals].max() >= -max(_NEAR * self._error(members), 1)
         for at in range(len(members)):
             some, found = self._completed(np.delete(members, at), rivals, self._setting.batch)
-            if found is None or self._may_be_same(found) or self._is_same(found, some):
+            if found is None or (tied and self._may_be_same(found)) or self._is_same(found, some):
                 return True
         return False
 
