@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MOST_PROVED = 300
+# Past this many alternatives, single precision saves hundreds of megabytes.
+MOST_IN_DOUBLES = 2_000
 MOST_DRAWS = 4_000_000
 MOST_SCORES = 170_000_000
 PILOT_ROWS = 32
@@ -177,6 +179,8 @@ def credibility(engine: Engine, seed: int, target: float) -> Credibility:
     # A share that no draw has hit is still not known to be 0.
     error = max(error, 0.0 if proved.all() else 1 / draws)
     shares[proved] = necessary[proved]
+    if count > MOST_IN_DOUBLES:
+        shares, places = shares.astype(np.float32), places.astype(np.float32)
     axis, labels, place_proved = _places(engine)
     return Credibility(
         engine.names,
