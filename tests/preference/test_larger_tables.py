@@ -75,3 +75,14 @@ def test_ranks_equal_two_integer_programs_an_alternative(model, seed):
     study = answered(seed, 14, 6, model=model)
     expected = [[extreme_rank(study, a, worst) for worst in (False, True)] for a in study.everyone]
     assert study.problem().ranks().ends.tolist() == expected, study
+
+
+@pytest.mark.parametrize("model", ["additive", "choquet", "promethee"])
+def test_pruning_implied_rows_changes_no_relation(model, monkeypatch):
+    monkeypatch.setattr("surefoot.proof.prover.FEWEST_PRUNED", 0)
+    study = answered(7, 12, 60, model=model)
+    problem, (necessary, possible) = study.problem(), study.relations()
+    prover, found = problem._engine.prover, problem.relations()
+    assert len(prover.relaxation.system.rows) < len(prover.system.rows)
+    assert np.array_equal(found.is_necessary, necessary), study
+    assert np.array_equal(found.is_possible, possible), study
