@@ -127,16 +127,6 @@ class LinearProgram:
             self.set_options(presolve="choose")
             self._integral = True
 
-    @property
-    def proved_bound(self) -> float:
-        """The least objective that the last integer solve left possible, even out of time."""
-        return float(self._highs.getInfo().mip_dual_bound)
-
-    def incumbent(self) -> Floats | None:
-        """The best feasible point of the last solve, even out of time."""
-        feasible = self._highs.getInfo().primal_solution_status == 2
-        return np.array(self._highs.getSolution().col_value) if feasible else None
-
     def ray(self) -> Floats | None:
         """After an unbounded solve, a direction in which the cost falls for ever."""
         _, found, direction = self._highs.getPrimalRay()
