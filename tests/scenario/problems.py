@@ -182,3 +182,5 @@ CLASSES = [
     *(exponential, matrix_inequality, not_dpp, knapsack, recourse, balanced_recourse),
     conic_recourse,
 ]
+# Those with one optimum, at which all slopes exist.
+SMOOTH = [portfolio, interval, envelope, quadratic, ball, squared_ball, shared_norm, exponential]

@@ -6,8 +6,11 @@ import pytest
 
 import surefoot as sf
 from surefoot.core.charts import CostRisk
+from surefoot.scenario import chain
 from surefoot.scenario.errors import UnboundedError
+from surefoot.scenario.passes import optimise
 from surefoot.scenario.program import ScenarioProgram
+from tests.scenario import problems
 
 w, t, r = cp.Variable(4, nonneg=True, name="w"), cp.Variable(name="t"), cp.Parameter(4, name="r")
 radius = cp.Parameter(name="radius", nonneg=True)
@@ -37,6 +40,47 @@ def test_each_point_is_the_single_solve_with_its_share_of_beta(count):
         assert point.decision.risk.upper == alone.risk.upper
     with sf.working(jobs=1):
         assert PORTFOLIO.sweep(data, rho=prices, beta=1e-3).to_dict() == sweep.to_dict()
+
+
+@pytest.mark.parametrize("make", problems.SMOOTH)
+def test_following_the_optimum_gives_what_single_solves_give(make, monkeypatch):
+    problem, started = make(), []
+    rows, prices = problem.sample(20_000, seed=3), problem.load / np.geomspace(2_000.3, 3.3, 8)
+    monkeypatch.setattr(chain, "optimise", lambda *a: started.append(a) or optimise(*a))
+    rules = problem.uncertain(problem.parameter, None), problem.certain
+    sweep = ScenarioProgram(cp.Minimize(problem.cost), *rules).sweep(
+        {problem.parameter: rows}, prices
+    )
+    assert len(started) <= 2
+    for decision, rho in zip(sweep.decisions, prices, strict=True):
+        alone = problem.solve(rows, rho)
+        assert list(decision.support) == list(alone.support)
+        assert decision.objective == pytest.approx(alone.objective, rel=1e-9)
+        assert decision.violated == decision.violates({problem.parameter: rows}).sum()
+
+
+def test_a_scenario_that_only_a_later_point_violates_is_found():
+    """The centre moves towards the long tail, and so away from scenarios that had most room."""
+    centre, reach, point = cp.Variable(2), cp.Variable(), cp.Parameter(2)
+    program = ScenarioProgram(cp.Minimize(reach), [cp.norm(point - centre) <= reach])
+    data = {point: np.random.default_rng(0).lognormal(sigma=1.5, size=(30_000, 2))}
+    prices = 1 / np.geomspace(600.3, 2.3, 12)
+    for decision, rho in zip(program.sweep(data, prices).decisions, prices, strict=True):
+        assert list(decision.support) == list(program.solve(data, rho).support)
+
+
+def test_all_later_prices_are_checked_in_one_pass():
+    class Counted:
+        sizes, reads = (20_000,), 0
+
+        def read(self, _):
+            self.reads += 1
+            return {"r": returns(20_000)[r]}
+
+    one, many, prices = Counted(), Counted(), 1 / np.geomspace(1_000.3, 100.3, 20)
+    PORTFOLIO.solve(one, prices[0])
+    PORTFOLIO.sweep(many, prices)
+    assert many.reads == one.reads + 1
 
 
 @pytest.mark.parametrize(("count", "shortfall"), [(200, None), (10_000, None), (10_000, 0.913)])

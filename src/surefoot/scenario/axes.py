@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, Protocol
 
@@ -10,7 +10,7 @@ from surefoot.core.errors import InputError, SolverError, check_limit
 from surefoot.scenario import grids
 from surefoot.scenario.arguments import constant_of, model_of, named, price_of
 from surefoot.scenario.model import Model, Statement
-from surefoot.scenario.setting import Setting
+from surefoot.scenario.setting import Compiled, Setting
 from surefoot.scenario.source import Data, Scenarios, evenly
 from surefoot.scenario.subproblem import Subproblem
 from surefoot.scenario.survey import Survey, survey
@@ -20,12 +20,26 @@ MOST_POINTS = 1_000
 
 @dataclass(frozen=True, eq=False)
 class Stop:
-    """One point, compiled and ready to be solved."""
+    """One point. Those that differ only in their price share a `base` setting."""
 
     value: Any
-    setting: Setting
+    model: Model
     survey: Survey
+    price: float | None
     shortfall: float | None
+    base: Setting | None = None
+
+    def setting(self) -> Setting:
+        return (self.base or Setting.compile(self.model, self.survey, self.price)).priced(
+            self.price
+        )
+
+    def like(self, other: Setting) -> Setting:
+        """The setting in the units of a neighbouring point, which saves compiling it."""
+        compiled = (
+            other.compiled if self.model is other.model else Compiled(self.model, self.survey)
+        )
+        return replace(other, model=self.model, compiled=compiled, price=self.price)
 
 
 class Axis(Protocol):
@@ -86,7 +100,9 @@ class _Price:
     def stop(self, value: Any) -> Stop:
         chosen = {**self._prices, self.name: value}
         price = price_of(chosen["rho"], chosen["shortfall"], self.scenarios.count)
-        return Stop(value, self._setting.priced(price), self._survey, chosen["shortfall"])
+        return Stop(
+            value, self._setting.model, self._survey, price, chosen["shortfall"], self._setting
+        )
 
     def automatic(self) -> list[float]:
         if self.name == "shortfall":
@@ -119,8 +135,7 @@ class _Constant:
         model = Model(self._model.statement, self._model.fields, values)
         if model.risky_features or self._survey is None:
             self._survey = survey(model, self.scenarios)
-        setting = Setting.compile(model, self._survey, self._price)
-        return Stop(value, setting, self._survey, self._shortfall)
+        return Stop(value, model, self._survey, self._price, self._shortfall)
 
     def automatic(self) -> list[float]:
         if self._swept.size > 1:
@@ -130,7 +145,7 @@ class _Constant:
     def _rough_cost(self, value: float) -> float:
         stop = self.stop(value)
         rows = stop.survey.sample.rows[evenly(len(stop.survey.sample), 200)]
-        setting = stop.setting.weighted(self.scenarios.count / len(rows))
+        setting = stop.setting().weighted(self.scenarios.count / len(rows))
         try:
             found = Subproblem(setting, rows).solve()
         except SolverError:

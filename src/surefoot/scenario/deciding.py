@@ -6,14 +6,11 @@ import numpy as np
 
 from surefoot.bounds import certificate
 from surefoot.core.blocks import counted
-from surefoot.scenario.calibration import check_sound
 from surefoot.scenario.decision import Decision, Judge
-from surefoot.scenario.diagnosis import infeasibility, unboundedness
-from surefoot.scenario.passes import Optimum
+from surefoot.scenario.solved import Solved
 from surefoot.scenario.source import evenly
-from surefoot.scenario.support import Support, find_support
+from surefoot.scenario.support import Support
 from surefoot.scenario.survey import Pool, Survey
-from surefoot.solvers.outcome import Status
 
 _SHOWN = 2500  # Scenarios kept for the picture.
 
@@ -28,16 +25,14 @@ class Promise:
 
 
 def decide(
-    optimum: Optimum, survey: Survey, count: int, promise: Promise, shortfall: float | None
+    solved: Solved, survey: Survey, count: int, promise: Promise, shortfall: float | None
 ) -> Decision:
-    """Raises if the program, on all its `count` scenarios, is infeasible or unbounded."""
-    setting, pool, found = optimum.setting, optimum.pool, optimum.settled.found
-    if found.status is Status.INFEASIBLE:
-        raise infeasibility(optimum)
-    if found.status is Status.UNBOUNDED:
-        raise unboundedness(optimum, count)
-    check_sound(found)
-    support, model = find_support(optimum), setting.model
+    setting, pool, support, model = (
+        solved.setting,
+        solved.pool,
+        solved.support,
+        solved.setting.model,
+    )
     reason = _why_no_lower_bound(support, setting.integer)
     assumptions = (
         ["The bound is on the chance of a loss past the threshold, not on the shortfall itself."]
@@ -53,7 +48,6 @@ def decide(
         candidates=promise.candidates,
         assumptions=assumptions,
     )
-    violation = setting.total_violation(found.x, pool.rows[support.paying]) if setting.price else 0
     share = min(_SHOWN / count, 1.0)
     ordinary = survey.sample[evenly(len(survey.sample), _SHOWN)]
     holding = np.setdiff1d(support.members, support.violated, assume_unique=True)
@@ -63,10 +57,10 @@ def decide(
     shown = Pool.merged([ordinary, pool[holding[:_SHOWN]], pool[violated]])
     numbers = pool.numbers[support.members]
     numbers.setflags(write=False)
-    cost = model.cost_at(found.x)
+    cost = model.cost_at(solved.x)
     return Decision(
         cost=(-cost if model.maximises else cost) + 0.0,
-        penalty=float((setting.price or 0.0) * violation),
+        penalty=float((setting.price or 0.0) * solved.violation),
         rho=setting.price,
         shortfall=shortfall,
         scenarios=count,
@@ -76,7 +70,7 @@ def decide(
         risk=risk,
         warnings=tuple(survey.warnings),
         notes=() if reason is None else (f"There is no lower bound on the risk: {reason}.",),
-        _judge=Judge(setting, found.x, support.gauge),
+        _judge=Judge(setting, solved.x, support.gauge),
         _shown=shown,
     )
 

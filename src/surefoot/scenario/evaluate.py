@@ -93,14 +93,25 @@ class Tape:
 
     def slopes(self, x: Floats, rows: Floats, entries: Ints | None = None) -> Floats:
         """For each scenario, a subgradient in x of one of its `entries`, by default the largest."""
-        found = np.zeros((len(rows), len(x)))
+        return self.chosen(x, rows, entries)[1]
+
+    def chosen(self, x: Floats, rows: Floats, entries: Ints | None) -> tuple[Floats, Floats]:
+        """The values of those entries, with their `slopes`. x may have a row for each scenario."""
+        levels, slopes = np.empty(len(rows)), np.zeros((len(rows), x.shape[-1]))
         for chunk, values in self._chunks(x, rows):
-            chosen = self._result(values).argmax(axis=1) if entries is None else entries[chunk]
-            seed = np.zeros((len(found[chunk]), self.width))
-            seed[np.arange(len(seed)), chosen] = 1
+            result, seed = self._result(values), np.zeros((len(levels[chunk]), self.width))
+            every = np.arange(len(seed))
+            chosen = result.argmax(axis=1) if entries is None else entries[chunk]
+            seed[every, chosen], levels[chunk] = 1, result[every % len(result), chosen]
             with np.errstate(all="ignore"):
-                found[chunk] = self._back(seed, values)
-        return found
+                slopes[chunk] = self._back(seed, values)
+        return levels, slopes
+
+    def tangents(self, x: Floats, rows: Floats) -> tuple[Floats, Floats]:
+        """The value and the slope of every entry, for each scenario."""
+        shape, entries = (len(rows), self.width), np.tile(np.arange(self.width), len(rows))
+        values, slopes = self.chosen(x, np.repeat(rows, self.width, axis=0), entries)
+        return values.reshape(shape), slopes.reshape(*shape, len(x))
 
     def total_slope(self, x: Floats, rows: Floats, weights: Floats | float = 1.0) -> Floats:
         """The weighted sum of `slopes`, without forming them."""
@@ -119,14 +130,15 @@ class Tape:
         length = max(_CHUNK_ENTRIES // max(self._widest, self.width), 16)
         for start in range(0, len(rows), length):
             checkpoint()
-            values = [x[None], rows[start : start + length]]
+            chunk = slice(start, start + length)
+            values = [x[None] if x.ndim == 1 else x[chunk], rows[chunk]]
             with np.errstate(all="ignore"):
                 for step in self._steps[2:]:
                     if isinstance(step, _Step):
                         values.append(step.rule.forward([values[at] for at in step.arguments]))
                     else:
                         values.append(step if sparse.issparse(step) else step.reshape(1, -1))
-            yield slice(start, start + length), values
+            yield chunk, values
 
     def _result(self, values: list[Floats]) -> Floats:
         result = side_by_side([values[at] for at in self._outputs])

@@ -12,11 +12,9 @@ from cvxpy.constraints import Equality, Inequality
 from surefoot.core.arrays import Floats
 from surefoot.core.errors import InputError
 from surefoot.core.work import checkpoint
-from surefoot.scenario.evaluate import Tape
 from surefoot.scenario.model import HINT, Model
 from surefoot.scenario.reading import Form, Reading, dense_form
 from surefoot.scenario.rewrite import margins, quoted, rewritten
-from surefoot.scenario.survey import Survey
 from surefoot.scenario.variables import stand_in
 from surefoot.solvers.cones import NONNEGATIVE, by_row, inequalities, is_linear
 from surefoot.solvers.conic import Cone
@@ -61,21 +59,14 @@ def _affine_shared(model: Model) -> tuple[Form, Floats, Any] | None:
         Cone("zero" if isinstance(each, Equality) else "nonnegative", each.size)
         for each in model.shared
     ]
-    matrix, limits = _tangents(tape, size, nothing)
-    return dense_form(matrix[:, :-1], limits[:, :-1], by_row(kinds), 0), matrix[0, -1], None
+    values, matrix = tape.tangents(np.zeros(size), nothing)
+    return dense_form(matrix[:, :-1], -values[:, :-1], by_row(kinds), 0), matrix[0, -1], None
 
 
 def _is_small_affine(expressions: Sequence[Any], size: int) -> bool:
     """Whether slopes give the rows sooner than cvxpy's compiler, which takes milliseconds."""
     height = sum(each.size for each in expressions)
     return height * (height + size) <= _DENSE_CELLS and all(e.is_affine() for e in expressions)
-
-
-def _tangents(tape: Tape, size: int, rows: Floats) -> tuple[Floats, Floats]:
-    """Affine expressions as `matrix @ x - limits`, for each scenario."""
-    zero, entries = np.zeros(size), np.tile(np.arange(tape.width), len(rows))
-    slopes = tape.slopes(zero, np.repeat(rows, tape.width, axis=0), entries)
-    return slopes.reshape(len(rows), tape.width, size), -tape.values(zero, rows)
 
 
 class Blocks:
@@ -85,7 +76,8 @@ class Blocks:
     parameters allow, and else from putting in each scenario's numbers.
     """
 
-    def __init__(self, model: Model, survey: Survey) -> None:
+    def __init__(self, model: Model, least: Floats, most: Floats) -> None:
+        """`least` and `most` are the extremes of the features, where they are known."""
         self._model = model
         self._known: dict[bytes, Form] = {}
         self._ends = np.cumsum([each.size for each in model.feature_list])
@@ -100,7 +92,7 @@ class Blocks:
             self._affine = tape
             return
         with _CVXPY:
-            parameters = self._parameters(survey)
+            parameters = self._parameters(least, most)
             # Some atoms insist on seeing numbers.
             with suppress(ValueError):
                 violation, constraints, plain = self._write(parameters)
@@ -115,21 +107,21 @@ class Blocks:
         if not len(rows):
             return []
         if self._affine is not None:
-            matrix, limits = _tangents(self._affine, self._model.layout.size, rows)
-            matrix = np.concatenate([matrix, np.full((*limits.shape, 1), -1.0)], axis=2)
-            return [dense_form(matrix, limits, inequalities(self._affine.width), 1)]
+            values, matrix = self._affine.tangents(np.zeros(self._model.layout.size), rows)
+            matrix = np.concatenate([matrix, np.full((*values.shape, 1), -1.0)], axis=2)
+            return [dense_form(matrix, -values, inequalities(self._affine.width), 1)]
         features = self._model.features.values(np.zeros(0), rows)
         if self._template is not None:
             return [self._template.form(features)]
         return [self._substituted(each) for each in features]
 
-    def _parameters(self, survey: Survey) -> list[Any]:
+    def _parameters(self, least: Floats, most: Floats) -> list[Any]:
         """A parameter for each feature, with the sign that it has in every scenario."""
         parameters = []
         for feature, end in zip(self._model.feature_list, self._ends, strict=True):
-            entries, seen = slice(end - feature.size, end), len(survey.least) > 0
-            positive = feature.is_nonneg() or (seen and bool(survey.least[entries].min() >= 0))
-            negative = feature.is_nonpos() or (seen and bool(survey.most[entries].max() <= 0))
+            entries, seen = slice(end - feature.size, end), len(least) > 0
+            positive = feature.is_nonneg() or (seen and bool(least[entries].min() >= 0))
+            negative = feature.is_nonpos() or (seen and bool(most[entries].max() <= 0))
             parameter = cp.Parameter(
                 feature.shape, nonneg=positive, nonpos=negative and not positive
             )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -42,7 +43,9 @@ class Gauge:
 
 def largest(margins: Floats) -> Floats:
     """Each scenario's largest margin. An undefined one counts as infinite."""
-    worst = margins[:, 0] if margins.shape[1] == 1 else margins.max(axis=1)
+    # NumPy is slow to reduce along short rows.
+    few = margins.shape[1] == 1 or (margins.shape[1] <= 32 and len(margins) > 500)
+    worst = reduce(np.maximum, margins.T) if few else margins.max(axis=1)
     return np.where(np.isnan(worst), np.inf, worst)
 
 

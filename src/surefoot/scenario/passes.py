@@ -9,7 +9,7 @@ import numpy as np
 from surefoot.core.arrays import Floats, Ints
 from surefoot.core.errors import InputError, SolverError
 from surefoot.scenario.calibration import mended, recalibrated
-from surefoot.scenario.gauge import Gauge
+from surefoot.scenario.gauge import Gauge, largest
 from surefoot.scenario.scaling import typical_size
 from surefoot.scenario.setting import Setting
 from surefoot.scenario.smoothing import approach, is_far
@@ -42,6 +42,16 @@ class Optimum:
 
 
 @dataclass(frozen=True, eq=False)
+class Neighbour:
+    """The optimum of a similar program: the scenarios near it, and the numbers of those `held`."""
+
+    setting: Setting
+    pool: Pool
+    x: Floats
+    held: Ints
+
+
+@dataclass(frozen=True, eq=False)
 class _Scan:
     kept: Pool
     violated: Ints
@@ -49,11 +59,10 @@ class _Scan:
 
 
 def optimise(
-    setting: Setting, scenarios: Scenarios, sample: Pool, warm: Optimum | None = None
+    setting: Setting, scenarios: Scenarios, sample: Pool, warm: Neighbour | None = None
 ) -> Optimum:
-    """Scan and solve until no scenario objects. `warm` is the optimum of a neighbouring program."""
-    # A sample's decision is off by about this share of the scenarios.
-    spare = min((3 * setting.size + 30) / len(sample), 0.25)
+    """Scan and solve until no scenario objects."""
+    spare = _spare(setting, sample)
     try:
         if warm is None or warm.setting.size != setting.size:
             first = _from_sample(setting, scenarios, sample, spare)
@@ -72,6 +81,28 @@ def optimise(
         settled = finish(setting, rows, Start(x, best.settled.working), violated)
         best = _completed(Optimum(setting, best.pool, settled), scenarios, spare)
     return best
+
+
+def nearest(setting: Setting, scenarios: Scenarios, sample: Pool, x: Floats, gauge: Gauge) -> Pool:
+    """The scenarios that x violates, and those that a nearby decision might."""
+    relaxed = setting.price is not None
+    return _scan(setting, scenarios, x, gauge, _spare(setting, sample), relaxed).kept
+
+
+def trimmed(
+    setting: Setting, scenarios: Scenarios, sample: Pool, pool: Pool, margins: Floats
+) -> Pool:
+    """Without scenarios that have fallen far behind, once they are a good part of the pool."""
+    excess = largest(margins)
+    count = int(
+        1.5 * np.count_nonzero(excess > 0) + 1.5 * _spare(setting, sample) * scenarios.count
+    )
+    return pool[highest(excess, count)] if count + 1_000 < 0.75 * len(pool) else pool
+
+
+def _spare(setting: Setting, sample: Pool) -> float:
+    """A sample's decision is off by about this share of the scenarios."""
+    return min((3 * setting.size + 30) / len(sample), 0.25)
 
 
 def _around_outlier(
@@ -147,16 +178,14 @@ def _from_sample(setting: Setting, scenarios: Scenarios, sample: Pool, spare: fl
     return Optimum(setting, pool, finish(setting, pool.rows, start, violated))
 
 
-def _from_neighbour(setting: Setting, warm: Optimum) -> Optimum:
-    before, pool = warm.settled.found, warm.nearest or warm.pool
-    same = setting.model is warm.setting.model
+def _from_neighbour(setting: Setting, warm: Neighbour) -> Optimum:
+    pool, same = warm.pool, setting.compiled is warm.setting.compiled
     setting = replace(setting, scaling=warm.setting.scaling) if same else setting
     violated = 0.0
     if setting.price and warm.setting.price:
-        violated = int((setting.excess(before.x, pool.rows) > 0).sum())
+        violated = int((setting.excess(warm.x, pool.rows) > 0).sum())
         violated *= min(warm.setting.price / setting.price, 1)
-    held = np.isin(pool.numbers, warm.pool.numbers[warm.settled.working[before.needed]])
-    start = Start(before.x, np.flatnonzero(held), feasible=same)
+    start = Start(warm.x, np.flatnonzero(np.isin(pool.numbers, warm.held)), feasible=same)
     return Optimum(setting, pool, finish(setting, pool.rows, start, violated))
 
 

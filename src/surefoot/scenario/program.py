@@ -13,6 +13,7 @@ from surefoot.scenario.deciding import Promise, decide
 from surefoot.scenario.decision import Decision
 from surefoot.scenario.passes import optimise
 from surefoot.scenario.setting import Setting
+from surefoot.scenario.solved import conclude
 from surefoot.scenario.source import Data, Scenarios
 from surefoot.scenario.survey import survey
 from surefoot.scenario.sweep import Sweep
@@ -62,7 +63,7 @@ class ScenarioProgram:
         price = price_of(rho, shortfall, scenarios.count)
         looked = survey(model, scenarios)
         optimum = optimise(Setting.compile(model, looked, price), scenarios, looked.sample)
-        return decide(optimum, looked, scenarios.count, promise, shortfall)
+        return decide(conclude(optimum, scenarios), looked, scenarios.count, promise, shortfall)
 
     @one_blas_thread()
     def sweep(

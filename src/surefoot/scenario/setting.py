@@ -19,13 +19,27 @@ _BATCH_ENTRIES = 2_000_000
 _MOST_FOLDED = 1_000  # Folding works with dense square matrices of the decision's size.
 
 
+class Compiled:
+    """A model's conic form. Making it takes milliseconds, and a sweep often gets by without."""
+
+    def __init__(self, model: Model, survey: Survey) -> None:
+        self._model, self._ranges = model, (survey.least, survey.most)
+
+    @cached_property
+    def shared(self) -> Shared:
+        return Shared(self._model)
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        return Blocks(self._model, *self._ranges)
+
+
 @dataclass(frozen=True, eq=False)
 class Setting:
     """A compiled model with its price of violation (None: robust) and some `typical` scenarios."""
 
     model: Model
-    shared: Shared
-    blocks: Blocks
+    compiled: Compiled
     scaling: Scaling
     typical: Floats
     polyhedral: bool
@@ -33,7 +47,8 @@ class Setting:
 
     @classmethod
     def compile(cls, model: Model, survey: Survey, price: float | None) -> "Setting":
-        shared, blocks = Shared(model), Blocks(model, survey)
+        compiled = Compiled(model, survey)
+        shared, blocks = compiled.shared, compiled.blocks
         typical = survey.sample.rows[evenly(len(survey.sample), 32)]
         forms = blocks.forms(typical)
         polyhedral = is_polyhedral([shared.form, *forms])
@@ -44,7 +59,7 @@ class Setting:
                 "are fine). Drop the curved terms, or certify another solver with pick_to_learn."
             )
         scaling = fit_scaling(shared, forms, whole, price is not None)
-        return cls(model, shared, blocks, scaling, typical, polyhedral, price)
+        return cls(model, compiled, scaling, typical, polyhedral, price)
 
     def rescaled(
         self, origin: Floats | None = None, seen: Floats | None = None, wary: bool = True
@@ -65,6 +80,14 @@ class Setting:
     def weighted(self, weight: float) -> "Setting":
         """For a sample in which each scenario stands for `weight` of them."""
         return self if self.price is None else self.priced(self.price * weight)
+
+    @property
+    def shared(self) -> Shared:
+        return self.compiled.shared
+
+    @property
+    def blocks(self) -> Blocks:
+        return self.compiled.blocks
 
     @property
     def size(self) -> int:

@@ -1,5 +1,7 @@
 """Come close to the optimum of a relaxed program by Newton steps on a smoothed penalty."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from surefoot.core.arrays import Floats
@@ -8,7 +10,8 @@ from surefoot.scenario.source import evenly
 from surefoot.scenario.subproblem import Fold, Subproblem
 from surefoot.scenario.working_set import FAR
 
-_MOST_STEPS = 25
+_MOST_STEPS, _MOST_HALVINGS = 25, 12
+_LEAST_DAMPING = 1e-6
 
 
 def bending(setting: Setting, x: Floats, rows: Floats, rise: float | None = None) -> Floats | None:
@@ -43,32 +46,42 @@ def bending(setting: Setting, x: Floats, rows: Floats, rise: float | None = None
 
 
 def approach(
-    setting: Setting, rows: Floats, x: Floats, violated: float, feasible: bool = True
+    setting: Setting,
+    rows: Floats,
+    x: Floats,
+    violated: float,
+    feasible: bool = True,
+    aim: Callable[[Fold], Floats | None] | None = None,
 ) -> Floats:
     """A point near the optimum for `rows`. About `violated` of them will be.
 
-    Its accuracy affects the time taken, and nothing else.
+    Its accuracy affects the time taken, and nothing else. `aim` solves a step's quadratic model,
+    for a caller that knows the margins' curvature and needs less accuracy.
 
     The penalty's kink is rounded over the scenarios nearest the boundary, ever fewer of them.
     """
-    least, excess = 5 * setting.size + 100, setting.excess(x, rows)
-    count = max(least, int(min(abs((excess > 0).sum() - violated) + violated / 16, violated / 2)))
-    stepper, bend = (
-        Subproblem(setting, rows[:0], Fold(x, np.zeros(len(x)), np.zeros((len(x), len(x))))),
-        None,
-    )
+    least, excess = (5 * setting.size + 100) * (4 if aim else 1), setting.excess(x, rows)
+    past, damping = float(np.count_nonzero(excess > 0)), _LEAST_DAMPING
+    count = max(least, int(min(abs(past - violated) + violated / 16, max(violated, past) / 2)))
+    bends, bend = aim is None and not setting.model.flat, None
+    aim = aim or Subproblem(setting, rows[:0], Fold(x, 0 * x, np.zeros((len(x), len(x))))).aim
     for turn in range(_MOST_STEPS):
         nearest = min(count, len(rows) - 1)
         width = float(np.partition(np.abs(excess), nearest)[nearest])
         if not 0 < width < np.inf or not np.isfinite(excess.sum()):
             break
-        if turn % 3 == 0 and not setting.model.flat:
-            past = excess > 0
-            rise = float(excess[past].sum()) / (3 * int(past.sum()) + 1) + width / 10
-            bend = bending(setting, x, rows[past], rise)
-        if (goal := stepper.aim(_newton_model(setting, x, rows, excess, width, bend))) is None:
+        if turn % 3 == 0 and bends:
+            paying = excess > 0
+            rise = float(excess[paying].sum()) / (3 * int(paying.sum()) + 1) + width / 10
+            bend = bending(setting, x, rows[paying], rise)
+        if (goal := aim(_newton_model(setting, x, rows, excess, width, bend, damping))) is None:
             break
-        x, after, whole = _line_search(setting, rows, x, goal, excess, width, feasible)
+        x, after, halvings = _line_search(setting, rows, x, goal, excess, width, feasible)
+        # A very short step was led astray by a direction that no scenario in the window curves.
+        whole = not halvings or (halvings == _MOST_HALVINGS and damping == 1)
+        damping = min(
+            max(damping * (0.1 if whole else 4.0 ** max(halvings - 1, 0)), _LEAST_DAMPING), 1
+        )
         crossed = int(((after > 0) != (excess > 0)).sum())
         excess, feasible = after, True
         if (count == least and crossed <= least // 3 and whole) or is_far(setting, x):
@@ -78,12 +91,20 @@ def approach(
 
 
 def _newton_model(
-    setting: Setting, x: Floats, rows: Floats, excess: Floats, width: float, bend: Floats | None
+    setting: Setting,
+    x: Floats,
+    rows: Floats,
+    excess: Floats,
+    width: float,
+    bend: Floats | None,
+    damping: float,
 ) -> Fold:
     size, shares = setting.scaling.size[: len(x)], _shares(excess, width)
-    edge = setting.slopes(x, rows[np.abs(excess) <= width])
-    curvature = edge.T @ edge / (2 * width) + (0 if bend is None else bend)
-    curvature += np.diag(1e-6 * (curvature.diagonal() * size**2).max() / size**2)
+    within = np.flatnonzero(np.abs(excess) <= width)
+    edge = setting.slopes(x, rows[within[evenly(len(within), 50 * len(x) + 500)]])
+    curvature = edge.T @ edge * (len(within) / len(edge) / (2 * width))
+    curvature += 0 if bend is None else bend
+    curvature += np.diag(damping * (curvature.diagonal() * size**2).max() / size**2)
     if (live := shares > 0).mean() < 1 / 3:
         rows, shares = rows[live], shares[live]
     return Fold(x, setting.penalty_slope(x, rows, shares), (setting.price or 0) * curvature)
@@ -105,17 +126,17 @@ def _line_search(
     excess: Floats,
     width: float,
     feasible: bool,
-) -> tuple[Floats, Floats, bool]:
-    """Halve the step until the smoothed objective falls; also says whether the step is whole."""
+) -> tuple[Floats, Floats, int]:
+    """Halve the step until the smoothed objective falls; also says how often that was."""
 
     def smoothed(point: Floats, values: Floats) -> float:
         penalty = (_shares(values, width) ** 2).sum() * width + (values - width).clip(0).sum()
         return setting.model.cost_at(point) + (setting.price or 0) * float(penalty)
 
     before = smoothed(x, excess) if feasible else np.inf
-    for halvings in range(12):
+    for halvings in range(_MOST_HALVINGS):
         point = x + (goal - x) / 2**halvings
         after = setting.excess(point, rows)
         if smoothed(point, after) <= before:
-            return point, after, not halvings
-    return x, excess, True
+            return point, after, halvings
+    return x, excess, _MOST_HALVINGS

@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from surefoot.core.arrays import Bools, Ints
+from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.core.errors import SolverError
 from surefoot.core.subsets import irreducible
 from surefoot.scenario.calibration import RESTATE
@@ -85,7 +85,8 @@ class _Search:
             self._gauge,
             degenerate,
             doubtful,
-            self._repeated(everyone) or (not degenerate and self._pile_up(members)),
+            repeats(self._rows, everyone, self._scores[everyone])
+            or (not degenerate and self._pile_up(members)),
         )
 
     def _first_guess(self) -> tuple[Ints, Found | None]:
@@ -285,13 +286,15 @@ class _Search:
         responses /= np.linalg.norm(responses, axis=1, keepdims=True).clip(1e-300)
         return bool(np.linalg.svdvals(responses)[-1] < 1e-7)
 
-    def _repeated(self, members: Ints) -> bool:
-        scores = self._scores[members]
-        order = np.argsort(scores)
-        with np.errstate(invalid="ignore"):
-            close = np.flatnonzero(np.diff(scores[order]) < 1)
-        suspects = members[order[np.union1d(close, close + 1)]]
-        return len(distinct(self._rows[suspects])[0]) < len(suspects)
+
+def repeats(rows: Floats, members: Ints, scores: Floats) -> bool:
+    """Whether two members are equal rows. Their `scores` would then be equal too."""
+    with np.errstate(invalid="ignore"):
+        close = np.flatnonzero(np.diff(np.sort(scores)) < 1)
+    if not len(close):
+        return False
+    suspects = members[np.argsort(scores)[np.union1d(close, close + 1)]]
+    return len(distinct(rows[suspects])[0]) < len(suspects)
 
 
 def _one_by_one(

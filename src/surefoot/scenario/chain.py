@@ -1,0 +1,113 @@
+"""Solve points of a sweep in turn, each starting from the one before."""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from surefoot.core.errors import SolverError
+from surefoot.scenario.axes import Stop
+from surefoot.scenario.deciding import Promise, decide
+from surefoot.scenario.errors import InfeasibleError, UnboundedError
+from surefoot.scenario.following import Lead, follow
+from surefoot.scenario.passes import Neighbour, nearest, optimise, trimmed
+from surefoot.scenario.solved import Claim, Solved, conclude, upheld
+from surefoot.scenario.source import Scenarios
+from surefoot.scenario.survey import Pool
+from surefoot.scenario.sweep import Point
+
+_STATUSES = {InfeasibleError: "infeasible", UnboundedError: "unbounded"}
+_MOST_SCANS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class _Draft:
+    """A point that is right for a pool, and so for all scenarios if its `claim` is upheld."""
+
+    stop: Stop
+    point: Point
+    claim: Claim
+    lead: Lead
+
+
+class Chain:
+    """`neighbour` is the last optimum, and `lead` is set if that was regular."""
+
+    def __init__(
+        self, scenarios: Scenarios, promise: Promise, advance: Callable[[float], None] | None
+    ) -> None:
+        self._scenarios, self._promise, self._advance = scenarios, promise, advance
+        self.neighbour: Neighbour | None = None
+        self.lead: Lead | None = None
+
+    def run(self, stops: Iterable[Stop]) -> list[Point]:
+        points, waiting = [], deque(stops)
+        while waiting:
+            drafts, stuck = self._drafts(waiting)
+            claims = [draft.claim for draft in drafts]
+            for draft, holds in zip(drafts, upheld(claims, self._scenarios), strict=True):
+                points.append(draft.point if holds else self._corrected(draft))
+            if stuck:
+                points.append(self._solve(waiting.popleft()))
+                self._report()
+        return points
+
+    def _drafts(self, waiting: deque[Stop]) -> tuple[list[_Draft], bool]:
+        """Follow the optimum within its pool; also says whether the next stop defeats that.
+
+        Higher prices violate fewer scenarios, so one pool serves them all and one pass checks them.
+        A change of a constant can bring in others, and is checked at once.
+        """
+        drafts: list[_Draft] = []
+        while waiting and (not drafts or waiting[0].model is drafts[0].stop.model):
+            if not self.neighbour or not (draft := self._follow(waiting[0], self.neighbour.pool)):
+                return drafts, True
+            drafts.append(draft)
+            waiting.popleft()
+            self._report()
+        return drafts, False
+
+    def _follow(self, stop: Stop, pool: Pool) -> _Draft | None:
+        if not self.lead or stop.model.layout.size != len(self.lead.x):
+            return None
+        regular = follow(stop.like(self.lead.setting), pool.rows, self.lead)
+        if not regular:
+            return None
+        solved = Solved.of(regular, pool)
+        near = trimmed(solved.setting, self._scenarios, stop.survey.sample, pool, regular.margins)
+        self.neighbour, self.lead = solved.neighbour(near), Lead.of(regular)
+        return _Draft(stop, self._point(stop, solved), solved.claim, self.lead)
+
+    def _corrected(self, draft: _Draft) -> Point:
+        """Go on from a draft with the scenarios that its pool lacked."""
+        stop, self.lead = draft.stop, draft.lead
+        for _ in range(_MOST_SCANS):
+            if not (again := self._follow(stop, self._rescan(draft))):
+                break
+            if upheld([(draft := again).claim], self._scenarios)[0]:
+                return draft.point
+        return self._solve(stop)
+
+    def _rescan(self, draft: _Draft) -> Pool:
+        claim, sample = draft.claim, draft.stop.survey.sample
+        pool = nearest(claim.setting, self._scenarios, sample, claim.x, claim.gauge)
+        self.neighbour = Neighbour(claim.setting, pool, claim.x, pool.numbers[:0])
+        return pool
+
+    def _solve(self, stop: Stop) -> Point:
+        warm, self.neighbour, self.lead = self.neighbour, None, None
+        try:
+            optimum = optimise(stop.setting(), self._scenarios, stop.survey.sample, warm)
+            solved = conclude(optimum, self._scenarios)
+        except (InfeasibleError, UnboundedError, SolverError) as error:
+            return Point(stop.value, _STATUSES.get(type(error), "failed"), error=error)
+        self.neighbour = solved.neighbour(optimum.nearest or optimum.pool)
+        self.lead = Lead.of(solved.regular) if solved.regular else None
+        return self._point(stop, solved)
+
+    def _point(self, stop: Stop, solved: Solved) -> Point:
+        decision = decide(solved, stop.survey, self._scenarios.count, self._promise, stop.shortfall)
+        return Point(stop.value, "optimal", decision)
+
+    def _report(self) -> None:
+        if self._advance:
+            self._advance(1)
