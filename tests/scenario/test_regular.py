@@ -1,12 +1,15 @@
 """The proof from the conditions of optimality, beside the search that solves again."""
 
+from dataclasses import replace
+
 import cvxpy as cp
 import numpy as np
 import pytest
 
-from surefoot.scenario import solved
+from surefoot.scenario import following, solved
 from surefoot.scenario.following import sharpen
 from surefoot.scenario.program import ScenarioProgram
+from surefoot.scenario.regular import proved
 from tests.scenario import problems
 
 x, y, d = cp.Variable(name="x"), cp.Variable(name="y"), cp.Parameter(2, name="d")
@@ -32,13 +35,13 @@ def test_the_proof_finds_the_support_set_that_the_search_does(
 ):
     problem = make()
     rows, rho = problem.sample(count, seed=5), share and problem.load / share
-    proved = problem.solve(rows, rho)
+    quick = problem.solve(rows, rho)
     assert proofs == [True]
     monkeypatch.setattr(solved, "sharpen", lambda *_: None)
     searched = problem.solve(rows, rho)
-    assert list(proved.support) == list(searched.support)
-    assert proved.objective == pytest.approx(searched.objective, rel=1e-7)
-    assert proved.risk.lower is not None
+    assert list(quick.support) == list(searched.support)
+    assert quick.objective == pytest.approx(searched.objective, rel=1e-7)
+    assert quick.risk.lower is not None
 
 
 def test_a_regular_cone_optimum_is_exact_to_rounding():
@@ -55,7 +58,7 @@ def test_a_regular_cone_optimum_is_exact_to_rounding():
     [
         pytest.param(x, [d[0] <= x], [y >= 0], [[1, 0], [2, 0]], [1], id="a bound without a price"),
         pytest.param(
-            x + cp.square(cp.pos(-y)),
+            x + cp.square(cp.pos(y)),
             [d[0] <= x],
             [],
             [[1, 0], [2, 0]],
@@ -69,6 +72,14 @@ def test_a_regular_cone_optimum_is_exact_to_rounding():
             [[1, 0], [2, -1]],
             [1],
             id="a kink does a scenario's work",
+        ),
+        pytest.param(
+            x + y / 2,
+            [d[0] + cp.abs(y - d[1]) <= x],
+            [],
+            [[1, 0], [0, 1]],
+            [0],
+            id="one scenario's kink does another's work",
         ),
         pytest.param(
             x + y,
@@ -91,6 +102,15 @@ def test_a_regular_cone_optimum_is_exact_to_rounding():
 def test_ties_are_left_to_the_search(cost, uncertain, certain, rows, support, proofs):
     decision = ScenarioProgram(cp.Minimize(cost), uncertain, certain).solve({d: np.array(rows)})
     assert (proofs, list(decision.support)) == ([False], support)
+
+
+def test_an_outline_that_leaves_out_a_tied_scenario_is_not_proved(monkeypatch):
+    seen = []
+    monkeypatch.setattr(following, "proved", lambda *given: seen.append(given))
+    ScenarioProgram(cp.Minimize(x), [d[0] <= x]).solve({d: np.array([[1.0, 0], [2, 0]])})
+    [(outline, *start)] = seen
+    assert proved(outline, *start)
+    assert not proved(replace(outline, table=np.array([[2.0, 1], [2, 0]])), *start)
 
 
 def test_a_whole_number_of_prices_leaves_the_threshold_to_the_tie_break(proofs):

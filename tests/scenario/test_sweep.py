@@ -60,11 +60,13 @@ def test_following_the_optimum_gives_what_single_solves_give(make, monkeypatch):
 
 
 def test_a_scenario_that_only_a_later_point_violates_is_found():
-    """The centre moves towards the long tail, and so away from scenarios that had most room."""
-    centre, reach, point = cp.Variable(2), cp.Variable(), cp.Parameter(2)
-    program = ScenarioProgram(cp.Minimize(reach), [cp.norm(point - centre) <= reach])
-    data = {point: np.random.default_rng(0).lognormal(sigma=1.5, size=(30_000, 2))}
-    prices = 1 / np.geomspace(600.3, 2.3, 12)
+    """Rare crashes drive the weight to the second asset, whose worst day was the first's best."""
+    shares, day = cp.Variable(2, nonneg=True), cp.Parameter(2)
+    program = ScenarioProgram(cp.Minimize(t), [-day @ shares <= t], [cp.sum(shares) == 1])
+    days = np.random.default_rng(0).normal(size=(30_000, 2)) * [0.3, 1]
+    days[::1_000, 0] -= 8
+    days[77] = 5, -9
+    data, prices = {day: days}, 1 / np.geomspace(1_500.3, 20.3, 12)
     for decision, rho in zip(program.sweep(data, prices).decisions, prices, strict=True):
         assert list(decision.support) == list(program.solve(data, rho).support)
 
