@@ -3,44 +3,43 @@
 import numpy as np
 
 from surefoot.core.blocks import counted, listed
-from surefoot.core.subsets import irreducible
+from surefoot.scenario.conflict import find_conflict
 from surefoot.scenario.errors import InfeasibleError, UnboundedError
 from surefoot.scenario.passes import Optimum
-from surefoot.scenario.subproblem import Subproblem
-
-_MOST_SINGLES = 300
+from surefoot.scenario.source import Scenarios
 
 
-def infeasibility(optimum: Optimum) -> InfeasibleError:
-    setting, suspects = optimum.setting, optimum.pool[optimum.settled.working]
-
-    def conflict(some: list[int]) -> bool:
-        return not Subproblem(setting, suspects.rows[some]).feasible()
-
-    places = irreducible(range(len(suspects)), conflict)
-    if not places:
+def infeasibility(optimum: Optimum, scenarios: Scenarios) -> InfeasibleError:
+    setting = optimum.setting
+    conflict = find_conflict(setting, scenarios, optimum.pool[optimum.settled.working])
+    if not (numbers := conflict.numbers):
         return InfeasibleError(
             "The certain constraints and the variables' bounds contradict each other, whatever "
             "the scenarios are. Loosen one of them."
         )
-    if len(places) > 1:
-        singles = ([at] for at in range(min(len(suspects), _MOST_SINGLES)))
-        places = next(filter(conflict, singles), places)
-    numbers = sorted(suspects.numbers[places].tolist())
-    named = listed([str(each) for each in numbers], most=30)
-    conflicting = (
-        f"No decision meets the constraints in scenario {named} (counting from 0)."
-        if len(numbers) == 1
-        else f"No decision meets the constraints in scenarios {named} (counting from 0) at once; "
-        f"any {len(numbers) - 1} of them can be met."
+    named, smallest = (
+        listed([str(each) for each in numbers], most=30),
+        conflict.least == len(numbers),
     )
+    if len(numbers) == 1:
+        which = f"scenario {named} (counting from 0)."
+    elif smallest:
+        which = f"scenarios {named} (counting from 0) at once, and no smaller set conflicts."
+    else:
+        which = (
+            f"scenarios {named} (counting from 0) at once; any {len(numbers) - 1} of them can be "
+            "met. The search for a smaller set was cut short"
+            + (f", having ruled out any below {conflict.least}." if conflict.least > 1 else ".")
+        )
     advice = (
         "Check those rows, or set rho, a price for each unit of violation, so that the worst "
         "scenarios may be given up."
         if setting.price is None
         else "rho relaxes only the uncertain constraints: loosen or move a certain one."
     )
-    return InfeasibleError(f"{conflicting} {advice}", numbers)
+    return InfeasibleError(
+        f"No decision meets the constraints in {which} {advice}", numbers, smallest
+    )
 
 
 def unboundedness(optimum: Optimum, count: int) -> UnboundedError:

@@ -6,11 +6,14 @@ from surefoot.core.errors import ContradictionError, InputError
 
 
 class InfeasibleError(ContradictionError):
-    """No decision meets the constraints. `scenarios` holds the 0-based rows that conflict."""
+    """No decision meets the constraints. `scenarios` holds the 0-based rows that conflict.
 
-    def __init__(self, message: str, scenarios: Sequence[int] = ()) -> None:
+    None of them can be left out. `smallest` says that no fewer scenarios conflict anywhere.
+    """
+
+    def __init__(self, message: str, scenarios: Sequence[int] = (), smallest: bool = True) -> None:
         super().__init__(message)
-        self.scenarios = tuple(scenarios)
+        self.scenarios, self.smallest = tuple(scenarios), smallest
 
 
 class UnboundedError(InputError):

@@ -67,7 +67,7 @@ def conclude(optimum: Optimum, scenarios: Scenarios) -> Solved:
     """Raises if the program is infeasible or unbounded."""
     setting, pool, found = optimum.setting, optimum.pool, optimum.settled.found
     if found.status is Status.INFEASIBLE:
-        raise infeasibility(optimum)
+        raise infeasibility(optimum, scenarios)
     if found.status is Status.UNBOUNDED:
         raise unboundedness(optimum, scenarios.count)
     if regular := sharpen(setting, pool.rows, found.x):

@@ -130,8 +130,19 @@ class Subproblem:
         return self._decision(found.x[: len(size)], False) if len(found.x) else None
 
     def feasible(self) -> bool:
-        aimless = replace(self.program, cost=np.zeros(len(self.program.cost)), quadratic=None)
-        return aimless.solve().status is not Status.INFEASIBLE
+        return self.program.feasible()
+
+    def compromise(self, firm: int) -> Floats | None:
+        """A decision of least total violation that meets the first `firm` rows, if any does."""
+        cost, violations = np.zeros(len(self.program.cost)), self._stack.violations
+        cost[violations] = 1
+        caps = sparse.eye_array(len(cost), format="csr")[violations[self._group[:firm]]]
+        found = replace(self.program, cost=cost, quadratic=None).with_rows(caps, np.zeros(firm))
+        if (solution := found.solve()).status is Status.INFEASIBLE:
+            return None
+        if solution.status is not Status.OPTIMAL:
+            raise SolverError("The solver could not tell whether some scenarios conflict.")
+        return self._decision(solution.x[: self.setting.size], False)
 
     def break_tie(self, found: Found) -> Found:
         """The one optimum that the tie-break picks: whole numbers in turn, then least norm."""

@@ -7,12 +7,14 @@ import numpy as np
 from scipy import sparse
 
 from surefoot.core.arrays import Bools, Floats, Ints
+from surefoot.core.errors import SolverError
 from surefoot.solvers.cones import (
     NONNEGATIVE,
     ZERO,
     Cones,
     by_run,
     inequalities,
+    interior,
     is_linear,
     largest_in_cone,
 )
@@ -22,6 +24,7 @@ from surefoot.solvers.outcome import Status
 from surefoot.solvers.polish import polished
 
 CLEARLY = 1e-6  # Objectives that differ by this share differ by more than any solver's error.
+_TOUCHING = 1e-7  # Cones that miss each other by less count as meeting.
 _CONTINUOUS_OPTIONS: dict[str, Any] = {"tolerance": 1e-10, "simplex_scale_strategy": 0}
 # These searches for good points cost more than they save on programs solved to zero gap.
 _INTEGER_OPTIONS: dict[str, Any] = {
@@ -101,7 +104,12 @@ class ConeProgram:
                 )
             return simplex.solve()
         data = (self.cost, self.matrix, self.limits, by_run(self.cones), self.quadratic)
-        found = solve_conic(*data, *((1e-6, 1e-3) if rough else (1e-11, 1e-6)))
+        try:
+            found = solve_conic(*data, *((1e-6, 1e-3) if rough else (1e-11, 1e-6)))
+        except SolverError:
+            if rough or self._loosening() <= _TOUCHING:
+                raise
+            return Solution(Status.INFEASIBLE)
         if found.status is not Status.OPTIMAL:
             return Solution(found.status)
         x, duals = found.x, found.row_duals
@@ -112,6 +120,26 @@ class ConeProgram:
         if self.polyhedral and not rough:
             x, duals, binding = polished(self, x, duals, binding, equal)
         return Solution(found.status, x, duals, binding)
+
+    def feasible(self) -> bool:
+        try:
+            aimless = replace(self, cost=np.zeros(len(self.cost)), quadratic=None)
+            return aimless.solve().status is not Status.INFEASIBLE
+        except SolverError:
+            if self.polyhedral or self._loosening() > _TOUCHING:
+                raise
+            return True
+
+    def _loosening(self) -> float:
+        """How much the cones must widen to hold a point.
+
+        Clarabel can stall where a program is barely feasible or barely not. This one has room.
+        """
+        size = len(self.cost)
+        wide = sparse.block_array([[self.matrix, -interior(self.cones)[:, None]], [None, [[-1.0]]]])
+        cones = by_run(np.concatenate([self.cones, inequalities(1)]))
+        found = solve_conic(np.eye(1, size + 1, size)[0], wide, np.append(self.limits, 0), cones)
+        return found.objective if found.status is Status.OPTIMAL else np.inf
 
 
 class Simplex:

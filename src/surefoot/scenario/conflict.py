@@ -1,0 +1,103 @@
+"""The fewest scenarios that no decision can meet together."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from surefoot.core.arrays import Floats
+from surefoot.core.errors import SolverError
+from surefoot.core.hitting import smallest_conflict
+from surefoot.core.subsets import irreducible
+from surefoot.scenario.setting import Setting
+from surefoot.scenario.source import Scenarios, distinct
+from surefoot.scenario.subproblem import Subproblem
+from surefoot.scenario.survey import Pool
+
+# Past this many entries, or scenarios with recourse, only the suspects are searched.
+_MOST_HELD, _MOST_SOLVED = 20_000_000, 5_000
+_DIVES = 3
+_EFFORT = 2e6  # In entries of a linear program. It is no clock, so that answers repeat.
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """No scenario can be left out of `numbers`, and no conflict has fewer than `least`."""
+
+    numbers: list[int]
+    least: int
+
+
+def find_conflict(setting: Setting, scenarios: Scenarios, suspects: Pool) -> Conflict:
+    """The `suspects` must conflict as a whole."""
+    known = _irreducible(setting, suspects)
+    least = min(len(known), 1)
+    if len(known) > 1:
+        most = _MOST_SOLVED if setting.model.recourse.size else _MOST_HELD // suspects.rows.shape[1]
+        whole = scenarios.count <= most
+        table = Pool.merged(scenarios.map(_numbered, "Reading scenarios")) if whole else suspects
+        with suppress(SolverError):
+            tests = _Tests(setting, table, suspects)
+            for start in range(_DIVES):
+                known = min(known, tests.dive(start, len(known)) or known, key=len)
+            known, proved = tests.smallest(known)
+            least = proved if whole else least
+    return Conflict(sorted(known), least)
+
+
+def _irreducible(setting: Setting, pool: Pool) -> list[int]:
+    def conflict(some: list[int]) -> bool:
+        return not Subproblem(setting, pool.rows[some]).feasible()
+
+    return [int(pool.numbers[at]) for at in irreducible(range(len(pool)), conflict)]
+
+
+def _numbered(start: int, rows: Floats) -> Pool:
+    return Pool(start + np.arange(len(rows)), rows)
+
+
+class _Tests:
+    """Items are the distinct scenarios, those first that a compromise violates most."""
+
+    def __init__(self, setting: Setting, table: Pool, suspects: Pool) -> None:
+        self._setting, self._soft = setting, setting.priced(1.0)
+        self._items, self._wishes = table[np.sort(distinct(table.rows)[0])], suspects.rows
+        if (scores := self._scores([])) is not None:
+            self._items = self._items[np.argsort(-scores, kind="stable")]
+        self._wishes = self._items.rows[: 4 * setting.batch]
+
+    def dive(self, start: int, most: int) -> list[int] | None:
+        """From one item, add the worst violated until they conflict, if about `most` will do."""
+        chosen = [min(start, len(self._items) - 1)]
+        while (scores := self._scores(chosen)) is not None:
+            if len(chosen) > most:
+                return None
+            chosen.append(int(scores.argmax()))
+        return _irreducible(self._setting, self._items[np.array(chosen)])
+
+    def smallest(self, known: list[int]) -> tuple[list[int], int]:
+        setting, count = self._setting, len(self._items)
+        entries = Subproblem(self._soft, self._wishes).program.matrix.nnz
+        solve = (entries + 2_000) * (20 if setting.integer else 1 if setting.polyhedral else 4)
+        scan = count * entries / len(self._wishes) / (1 if setting.model.recourse.size else 500)
+        tests, steps = max(int(_EFFORT / (solve + scan)), 3), int(_EFFORT / (1 + count / 2_000))
+        found, least = smallest_conflict(count, len(known), self._broken, tests, steps)
+        return self._items.numbers[found].tolist() if found else known, least
+
+    def _broken(self, chosen: list[int]) -> int | None:
+        if (scores := self._scores(chosen)) is None:
+            return None
+        return int.from_bytes(np.packbits(scores > 1, bitorder="little").tobytes(), "little")
+
+    def _scores(self, chosen: list[int]) -> Floats | None:
+        """Each item's violation at a point that meets the `chosen` ones, and many others."""
+        setting, rows, x = self._setting, self._items.rows, None
+        if setting.price is None:
+            wishful = Subproblem(self._soft, np.vstack([rows[chosen], self._wishes]))
+            with suppress(SolverError):
+                x = wishful.compromise(len(chosen))
+        if x is None and (x := Subproblem(setting, rows[chosen]).compromise(0)) is None:
+            return None
+        if setting.price is not None:
+            return np.where(np.isfinite(setting.excess(x, rows)), 0.0, np.inf)
+        return setting.gauge(x).scores(setting.margins(x, rows))
