@@ -59,3 +59,11 @@ def test_one_scenario_is_enough_to_stop_a_fading_cost():
     rows = np.where(np.arange(3_000) == 1_234, 0.5, -1.0)
     decision = ScenarioProgram(cp.Minimize(cp.exp(-x)), [d * x <= 1]).solve({d: rows})
     assert (decision.value(x), list(decision.support)) == (pytest.approx(2), [1_234])
+
+
+def test_a_high_price_does_not_magnify_the_error_of_the_solver():
+    centre, radius, point = cp.Variable(3), cp.Variable(), cp.Parameter(3)
+    program = ScenarioProgram(cp.Minimize(radius), [cp.norm(centre - point) <= radius])
+    for seed in range(12):
+        data = {point: np.random.default_rng(seed).integers(-2, 3, (60, 3))}
+        assert program.solve(data, 1e6).objective == pytest.approx(program.solve(data).cost, 1e-6)

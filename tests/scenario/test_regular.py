@@ -113,7 +113,26 @@ def test_an_outline_that_leaves_out_a_tied_scenario_is_not_proved(monkeypatch):
     assert not proved(replace(outline, table=np.array([[2.0, 1], [2, 0]])), *start)
 
 
-def test_a_whole_number_of_prices_leaves_the_threshold_to_the_tie_break(proofs):
-    rows = np.column_stack([np.arange(1.0, 101), np.zeros(100)])
+@pytest.mark.parametrize(("shift", "cost", "violated"), [(0, 90, 10), (-200, -109, 9)])
+def test_a_whole_number_of_prices_leaves_the_threshold_nearest_zero(shift, cost, violated, proofs):
+    rows = np.column_stack([np.arange(1.0, 101) + shift, np.zeros(100)])
     decision = ScenarioProgram(cp.Minimize(x), [d[0] <= x]).solve({d: rows}, 0.1)
-    assert (proofs, decision.cost, decision.violated) == ([False], 90, 10)
+    assert (proofs, decision.cost, decision.violated) == ([True], cost, violated)
+    assert decision.complexity == violated + 1
+
+
+@pytest.mark.parametrize(("count", "seed"), [(1_000, 9), (1_000, 13), (20_000, 21)])
+def test_that_tie_is_broken_where_heavy_tails_defeat_the_cone_solver(count, seed):
+    rows = np.random.default_rng(seed).standard_t(1.5, (count, 2 + seed % 3))
+    centre, point = cp.Variable(rows.shape[1]), cp.Parameter(rows.shape[1])
+    program = ScenarioProgram(cp.Minimize(x), [cp.sum_squares(centre - point) <= x])
+    decision = program.solve({point: rows}, shortfall=0.95)
+    losses = np.sort(np.square(rows - decision.value(centre)).sum(axis=1))
+    assert decision.cost == pytest.approx(losses[-1 - count // 20], rel=1e-12)
+    assert decision.complexity == count // 20 + 1
+
+
+def test_a_scenario_that_curvature_makes_needless_is_not_counted(proofs):
+    program = ScenarioProgram(cp.Minimize(cp.square(x - 2)), [d[0] <= x])
+    decision = program.solve({d: np.array([[1.0, 0], [2, 0]])}, 0.5)
+    assert (proofs, decision.complexity) == ([False], 0)

@@ -16,7 +16,7 @@ from surefoot.scenario.regular import Regular, proved, saddle
 from surefoot.scenario.setting import Setting
 from surefoot.scenario.smoothing import approach
 from surefoot.scenario.subproblem import Fold
-from surefoot.scenario.tangents import ZERO, Common, Outline
+from surefoot.scenario.tangents import ZERO, Common, Outline, Tangents
 from surefoot.scenario.working_set import NONE, highest
 from surefoot.solvers.hinges import guess_optimum
 
@@ -61,7 +61,7 @@ def sharpen(setting: Setting, table: Floats, x: Floats) -> Regular | None:
     curvature = outline.curvature(x, np.where(outline.equal, multipliers, multipliers.clip(0)))
     if (found := proved(outline, x, multipliers, curvature)) or linear:
         return found
-    return _search(setting, common, table, x, curvature, 2 * len(x) + 10, 2)
+    return _search(setting, common, table, x, curvature, 2 * len(x) + 10, 3)
 
 
 @np.errstate(all="ignore")
@@ -120,7 +120,8 @@ def _search(
         band = _band(setting, common, table, margins, watched)
         tangents, weights = band.at(x), np.full(len(band.equal), setting.price or np.inf)
         weights[: len(band.certain)] = np.inf
-        scaled = (tangents.gradient * size, curvature * np.outer(size, size))
+        cost = tangents.gradient * size + (_nudge(band, tangents, x) if len(tried) else 0)
+        scaled = (cost, curvature * np.outer(size, size))
         guess = guess_optimum(*scaled, tangents.slopes * size, tangents.values, weights, band.equal)
         if guess is not None:
             moved = x + guess.x * size
@@ -139,12 +140,20 @@ def _search(
             watched = np.union1d(watched, more)
         elif found := proved(outline, x, guess.multipliers[guess.tight], curvature):
             return found
-        elif np.array_equal(tried, tried := np.append(outline.certain, outline.places)):
+        elif np.array_equal(tried, tried := np.r_[0, outline.certain, outline.places]):
             break
         else:
             watched = _closest(setting, margins, count)
         curvature = outline.curvature(x, guess.multipliers[guess.tight])
     return None
+
+
+def _nudge(band: Outline, tangents: Tangents, x: Floats) -> Floats:
+    """A slight cost on the norm, in the solver's units, to reach the end of a tie."""
+    setting, size = band.setting, band.setting.scaling.size[: len(x)]
+    pull = setting.model.norm_weights * x * size
+    usual = np.abs(tangents.slopes[len(band.certain) :] * size).max(axis=1).mean()
+    return np.asarray(1e-3 * (setting.price or 0) * usual * pull / (np.abs(pull).max() or 1))
 
 
 def _closest(setting: Setting, margins: Floats, count: int) -> Ints:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import cvxpy as cp
@@ -83,6 +84,11 @@ class Model:
         if self.measure is None:
             return any(each.parameters() for each in self.hard) or not self.piecewise
         return self.measure.has_domain
+
+    @cached_property
+    def norm_weights(self) -> Floats:
+        """The weight of each entry's square in the norm that breaks ties."""
+        return self.layout.counts() * (np.arange(self.layout.size) < self.size)
 
     def tape(self, expressions: Sequence[Any], guarded: bool = False) -> Tape:
         variables = {key: slot.places for key, slot in self.layout.slots.items()}

@@ -5,6 +5,9 @@ on its boundary, and no direction is left along which the objective is flat. It 
 optimum, with or without the scenarios that have room, and it moves if any that binds is taken away.
 So the binding and the violated scenarios are its one support set, and no search is needed.
 
+One tie is common enough to count as regular. Where the cost of a threshold is a whole number of
+prices, it can slide between two scenarios, and the one that stops the tie-break has no price.
+
 Each condition must hold by more than a bound on the error, which no choice of units changes.
 """
 
@@ -61,6 +64,7 @@ class _Point:
         self._outline, self._x, self._multipliers = outline, x, multipliers
         self._size = outline.setting.scaling.size[: len(x)]
         self._curvature, self._tangents = curvature, outline.at(x)
+        self._slight = 1e-6 * (outline.setting.price or 0)
 
     def converge(self) -> bool:
         """Newton's method. The curvature is an estimate, so each step corrects it."""
@@ -74,7 +78,8 @@ class _Point:
             if not distance > 4 or (distance < 1e3 and distance > last / 2):
                 return bool(distance < 1e3)
             self._x, self._multipliers = self._x + step[:size], self._multipliers + step[size:]
-            if turn > 1 and not self._has_signs(0 * step[size:]):
+            weighing, offset, _ = self._outline.weighing
+            if turn > 1 and (weighing @ self._multipliers + offset < -1e4 * self._slight).any():
                 return False
             before, self._tangents = self._tangents, self._outline.at(self._x)
             if self._outline.curved:
@@ -104,9 +109,26 @@ class _Point:
         return outline.affine or self._is_smooth()
 
     def is_priced(self) -> bool:
-        size = len(self._x)
-        faint = 1e-9 * np.abs(self._inverse[size:, :size]) @ self._terms()[:size]
-        return self._has_signs(self._doubt[size:] + faint)
+        size, (weighing, offset, own) = len(self._x), self._outline.weighing
+        weights, doubt = (
+            weighing @ self._multipliers + offset,
+            np.abs(weighing) @ self._doubt[size:],
+        )
+        response = weighing @ self._inverse[size:, :size]
+        faint = weights <= doubt + 1e-9 * np.abs(response) @ self._terms()[:size]
+        if not faint.any():
+            return bool(np.isfinite(weights).all())
+        idle = own & (np.abs(weights) <= doubt) & (doubt < self._slight)
+        return bool(idle[faint].all()) and self._holds_the_tie_break(response[faint])
+
+    def _holds_the_tie_break(self, releases: Floats) -> bool:
+        """Whether letting go of each row leaves the objective level, and lowers the norm."""
+        releases = releases / (np.abs(releases) / self._size).max(axis=1, keepdims=True)
+        bend = np.einsum("ij,jk,ik->i", releases, self._curvature, releases)
+        level = np.abs(bend) <= 1e-12 * np.abs(releases) @ self._terms()[: len(self._x)]
+        pull = self._outline.setting.model.norm_weights * self._x
+        clearly = 1e-6 * np.abs(releases) @ np.abs(pull) + 1e-12 * self._size @ np.abs(pull)
+        return bool((level & (releases @ pull < -clearly)).all())
 
     def confirmed(self) -> Regular | None:
         """The optimum, if every row outside the outline is clearly on the side that it assumes."""
@@ -165,14 +187,6 @@ class _Point:
         if min(change @ step, expected @ step) > noise:
             self._curvature = self._curvature + np.outer(change, change / (change @ step))
             self._curvature -= np.outer(expected, expected / (expected @ step))
-
-    def _has_signs(self, doubt: Floats) -> bool:
-        outline = self._outline
-        if not (self._multipliers > doubt)[~outline.equal].all():
-            return False
-        return outline.setting.price is None or bool(
-            (outline.shares(self._multipliers + doubt)[1] > 0).all()
-        )
 
     def _is_smooth(self) -> bool:
         """At a kink the multipliers are not the only ones, and the slope jumps within a hair."""

@@ -162,7 +162,7 @@ class Subproblem:
             program = _pinned(program, whole, point[whole])
             if (solution := Simplex(program).solve()).status is not Status.OPTIMAL:
                 return self._found(replace(found.solution, x=point))
-        weights = model.layout.counts()[: model.size] * size**2
+        weights = model.norm_weights[: model.size] * size**2
         point, holding = least_norm(program, solution, weights, zero)
         height = len(self._owner)
         kept = Solution(solution.status, point, solution.duals[:height], solution.binding[:height])
@@ -245,7 +245,7 @@ class Subproblem:
         steps = np.abs(x) / size
         if not program.polyhedral:
             x[steps < (1e-7 if steps.max() < 1e-7 else 1e-9)] = 0
-        elif moved or program.quadratic is not None:
+        elif moved or program.quadratic is not None or steps.max() < 1e-13:
             x[steps < 1e-13] = 0
         x = x.clip(setting.shared.lower, setting.shared.upper)
         x[whole] = x[whole].round()

@@ -75,7 +75,10 @@ class _Search:
         strays = self._strays(members)
         doubtful += len(strays) + int(self._is_slack(members).sum())
         everyone = np.sort(np.concatenate([members, strays, self._violated]))
-        paying = everyone[~(self._margins[everyone] <= self._gauge.noise).all(axis=1)]
+        # A high price would magnify the solver's error on scenarios that it holds to the boundary.
+        paid = self._settled.working[self._settled.found.paying]
+        paid = paid[~(self._margins[paid] <= self._gauge.noise).all(axis=1)]
+        paying = np.union1d(self._violated, np.intersect1d(paid, everyone))
         doubtful = min(doubtful, len(everyone))
         degenerate = doubtful > 0 or self._replaceable(members)
         return Support(

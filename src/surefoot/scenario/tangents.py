@@ -13,6 +13,7 @@ from surefoot.scenario.model import Model
 from surefoot.scenario.rewrite import margins
 from surefoot.scenario.setting import Setting
 from surefoot.scenario.source import evenly
+from surefoot.scenario.working_set import NONE
 
 ZERO = -1  # The option of a scenario that pays nothing, beside the entries of its margins.
 _MOST_SIZE, _MOST_CELLS = 250, 1_000_000  # All matrices here are dense.
@@ -162,10 +163,18 @@ class Outline:
             return self.table, self.folded.astype(float)
         return self.table.compress(self.folded, axis=0), 1.0
 
-    def shares(self, multipliers: Floats) -> tuple[Floats, Floats]:
-        """The weight on each row's option, and what that leaves for each scenario's leader."""
-        own, starts = multipliers[len(self.certain) :], np.flatnonzero(self.firsts)
-        return own, (self.setting.price or 0) - np.add.reduceat(own, starts)
+    @cached_property
+    def weighing(self) -> tuple[Floats, Floats, Bools]:
+        """A matrix and an offset that turn multipliers into weights, which must not be negative.
+
+        Each inequality has one, and then each leader that pays: the rest of its scenario's price.
+        The last array marks the weights of scenarios.
+        """
+        shared, rows, price = len(self.certain), np.eye(len(self.equal)), self.setting.price
+        rests = -np.add.reduceat(rows[shared:], np.flatnonzero(self.firsts) if price else NONE)
+        matrix = np.vstack([rows[~self.equal], rests])
+        offset = np.where(np.arange(len(matrix)) < len(matrix) - len(rests), 0.0, price or 0.0)
+        return matrix, offset, ~matrix[:, :shared].any(axis=1)
 
     def curvature(self, x: Floats, multipliers: Floats, step: float = 1e-6) -> Floats:
         """The Lagrangian's second derivative, by differences over that share of each size."""
@@ -179,11 +188,12 @@ class Outline:
             rows = np.zeros((len(entries), 0))
             total += _differences(common.tape, x, steps, rows, entries, weights[entries])
         if not setting.model.piecewise:
-            measure, firsts = _measure(setting), self.firsts
+            measure, firsts = _measure(setting), self.firsts & (setting.price is not None)
             entries = np.concatenate([self.options, self.leaders[firsts]])
             real = entries != ZERO
             rows = self.table[np.concatenate([self.places, self.places[firsts]])[real]]
-            weights = np.concatenate(self.shares(multipliers))[real]
+            matrix, offset, own = self.weighing
+            weights = (matrix @ multipliers + offset)[own][real]
             total += _differences(measure, x, steps, rows, entries[real], weights)
             paying = self._paying[0]
             if len(few := paying[evenly(len(paying), _MOST_CURVED)]):
