@@ -67,3 +67,15 @@ def test_a_high_price_does_not_magnify_the_error_of_the_solver():
     for seed in range(12):
         data = {point: np.random.default_rng(seed).integers(-2, 3, (60, 3))}
         assert program.solve(data, 1e6).objective == pytest.approx(program.solve(data).cost, 1e-6)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_matrix_inequality_far_from_the_origin_is_not_called_unbounded(seed):
+    x, t, d = cp.Variable(4), cp.Variable(), cp.Parameter(5)
+    data, objectives = {d: np.random.default_rng(seed).normal(size=(8, 5))}, []
+    for y in (x, x - np.array([2.2, 0.3, -1.0, 0.6]) * 1e5):
+        beside = d[:4] @ y - 1
+        rule = cp.bmat([[d[4] - t, beside], [beside, y[0] - d[4] - t]]) << 0
+        program = ScenarioProgram(cp.Minimize(t), [rule], [y <= 100, y >= -100])
+        objectives.append(program.solve(data).objective)
+    assert objectives[1] == pytest.approx(objectives[0], rel=1e-5)

@@ -193,9 +193,16 @@ class _Point:
         size = len(self._x)
         hair = (1e-9 * self._size + self._doubt[:size]) * (1.5 + np.cos(np.arange(size) ** 2))
         hair[::2] *= -1
-        one, other = (self._pull(self._outline.at(self._x + each)) for each in (hair, -hair))
-        allowed = np.abs(self._curvature) @ np.abs(hair) + 10 * _ROUNDING * self._terms()[:size]
-        return bool((np.abs(one - other) <= 20 * allowed).all())
+
+        def change(step: Floats) -> Floats:
+            one, other = (self._pull(self._outline.at(self._x + each)) for each in (step, -step))
+            return np.abs(one - other)
+
+        jump = change(hair) - 200 * _ROUNDING * self._terms()[:size]
+        if (jump <= 20 * np.abs(self._curvature) @ np.abs(hair)).all():
+            return True
+        # The sample may have missed a scenario with most of the curvature.
+        return self._outline.curved and bool((jump <= change(100 * hair) / 50).all())
 
     def _tidied(self, dust: Floats) -> Floats:
         """Exactly on the bounds that bind, and without dust on zeros."""

@@ -36,12 +36,18 @@ def bending(setting: Setting, x: Floats, rows: Floats, rise: float | None = None
         matrix[column] = change[np.abs(change).max(axis=1) <= limit].sum(axis=0) / step
     if not np.isfinite(matrix).all():
         return None
-    values, vectors = np.linalg.eigh((matrix + matrix.T) * (len(rows) / len(few) / 2))
-    real = values > max(values[-1] * 1e-5, 1e-7 * len(rows) * float(np.nanmax(np.abs(here))))
+    # Each column is judged in its own terms, as the sizes may be far off.
+    real = matrix.diagonal() > 1e-7 * len(few) * np.nanmax(np.abs(here), axis=0)
     if not real.any():
         return None
-    root = vectors[:, real] * np.sqrt(values[real]) / size[:, None]
-    root[np.abs(matrix).max(axis=0) == 0] = 0
+    units = np.sqrt(matrix.diagonal()[real])
+    values, vectors = np.linalg.eigh(
+        (matrix + matrix.T)[np.ix_(real, real)] / np.outer(units, 2 * units)
+    )
+    kept = values > 1e-5 * values[-1]
+    root = np.zeros((len(x), kept.sum()))
+    root[real] = vectors[:, kept] * np.sqrt(values[kept] * len(rows) / len(few))
+    root[real] *= (units / size[real])[:, None]
     return np.asarray(root @ root.T)
 
 

@@ -54,9 +54,12 @@ def _may_run_on(found: Found, fold: Fold | None) -> bool:
     if setting.polyhedral or setting.steps(found.x).max() < _RADII[1]:
         return False
     try:
-        return not _in_boxes(setting, rows, fold, lambda _: NONE)[0].optimal
+        boxed = _in_boxes(setting, rows, fold, lambda _: NONE)[0]
     except SolverError:
         return False
+    # Where it just stops is chance, so the same point twice is an optimum that lies far from home.
+    moved = np.abs(boxed.x - found.x) / setting.scaling.size[: setting.size]
+    return not boxed.optimal and moved.max() > 1e-6 * setting.steps(found.x).max()
 
 
 def _fading(found: Found) -> Found | None:
