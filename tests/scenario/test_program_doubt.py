@@ -79,3 +79,29 @@ def test_a_matrix_inequality_far_from_the_origin_is_not_called_unbounded(seed):
         program = ScenarioProgram(cp.Minimize(t), [rule], [y <= 100, y >= -100])
         objectives.append(program.solve(data).objective)
     assert objectives[1] == pytest.approx(objectives[0], rel=1e-5)
+
+
+@pytest.mark.parametrize("count", [3_000, 30_000])
+def test_a_fading_cost_is_seen_where_many_scenarios_are_violated(count):
+    x, t, d = cp.Variable(name="x"), cp.Variable(name="t"), cp.Parameter(2)
+    data = {d: np.random.default_rng(0).uniform(1, 2, (count, 2))}
+    for rule in (d[0] <= t, d[0] + cp.exp(-x - d[1]) <= t):
+        with pytest.raises(UnboundedError) as refusal:
+            ScenarioProgram(cp.Minimize(cp.exp(-x) + t), [rule]).solve(data, shortfall=0.8)
+        assert refusal.value.variables == ("x",)
+    held = ScenarioProgram(cp.Minimize(cp.exp(-x) + t), [d[0] <= t, d[1] * x / 30 <= t])
+    assert 15 < held.solve(data, shortfall=0.8).value(x) < 60
+
+
+def test_an_exponential_cone_both_shifted_and_in_mixed_units():
+    x, t, d = cp.Variable(5), cp.Variable(), cp.Parameter(6)
+    units, shift = 10.0 ** np.array([-4, 4, -3, 5, 2]), np.array([-9, 6, -3, -5, 18]) * 1e4
+    for seed in range(25):
+        data, objectives = {d: np.random.default_rng(seed).normal(size=(8, 6))}, []
+        for slopes, worst in ((x, t), (cp.multiply(x, 1 / units) - shift, t / 10)):
+            miss = d[:5] @ slopes - d[5]
+            rules = [cp.log_sum_exp(cp.hstack([miss, -miss])) <= worst], [slopes <= 3, slopes >= -3]
+            objectives.append(
+                ScenarioProgram(cp.Minimize(worst), *rules).solve(data, 0.5).objective
+            )
+        assert objectives[1] == pytest.approx(objectives[0], rel=1e-6)

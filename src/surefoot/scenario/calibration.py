@@ -122,6 +122,14 @@ def _corrects(again: Found, found: Found) -> bool:
     return _is_better(again, found)
 
 
+def recentred(found: Found) -> Setting | None:
+    """Units about a cone solver's answer, if shifted variables may have made its own too coarse."""
+    setting = found.subproblem.setting
+    if setting.polyhedral or (setting.scaling.size == 1).all() or not len(found.subproblem.rows):
+        return None
+    return _resolvable(_about(found))
+
+
 def _about(found: Found) -> Setting:
     return found.subproblem.setting.rescaled(np.concatenate(found.subproblem.columns(found)))
 

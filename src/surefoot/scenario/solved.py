@@ -8,8 +8,9 @@ import numpy as np
 
 from surefoot.core.arrays import Floats
 from surefoot.core.work import in_threads
-from surefoot.scenario.calibration import check_sound
+from surefoot.scenario.calibration import check_sound, recentred
 from surefoot.scenario.diagnosis import infeasibility, unboundedness
+from surefoot.scenario.flight import faded
 from surefoot.scenario.following import sharpen
 from surefoot.scenario.gauge import Gauge, largest
 from surefoot.scenario.passes import Neighbour, Optimum
@@ -70,11 +71,16 @@ def conclude(optimum: Optimum, scenarios: Scenarios) -> Solved:
         raise infeasibility(optimum, scenarios)
     if found.status is Status.UNBOUNDED:
         raise unboundedness(optimum, scenarios.count)
-    if regular := sharpen(setting, pool.rows, found.x):
+    regular = sharpen(setting, pool.rows, found.x)
+    if not regular and (finer := recentred(found)):
+        regular = sharpen(finer.priced(setting.price), pool.rows, found.x)
+    if regular:
         solved, size = Solved.of(regular, pool), setting.scaling.size[: setting.size]
         stayed = (np.abs(regular.x - found.x) <= 1e-13 * (size + np.abs(found.x))).all()
         if stayed or len(pool) == scenarios.count or upheld([solved.claim], scenarios)[0]:
             return solved
+    if flight := faded(optimum, scenarios):
+        raise unboundedness(flight, scenarios.count)
     check_sound(found)
     support = find_support(optimum)
     violation = setting.total_violation(found.x, pool.rows[support.paying]) if setting.price else 0

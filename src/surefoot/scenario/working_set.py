@@ -39,7 +39,7 @@ def attempt(
     if found.optimal and not _may_run_on(found, fold):
         if len(objecting := objections(found)):
             return found, objecting
-        if fold is None and (far := _fading(found)):
+        if far := fading(found):
             return far, objections(far)
         chosen = subproblem.break_tie(found)
         return chosen, NONE if chosen is found else objections(chosen)
@@ -62,7 +62,7 @@ def _may_run_on(found: Found, fold: Fold | None) -> bool:
     return not boxed.optimal and moved.max() > 1e-6 * setting.steps(found.x).max()
 
 
-def _fading(found: Found) -> Found | None:
+def fading(found: Found) -> Found | None:
     """A far-away point, if the solver stopped only because an exponential became too small."""
     setting = found.subproblem.setting
     if setting.polyhedral:
