@@ -174,7 +174,7 @@ class Outline:
         rests = -np.add.reduceat(rows[shared:], np.flatnonzero(self.firsts) if price else NONE)
         matrix = np.vstack([rows[~self.equal], rests])
         offset = np.where(np.arange(len(matrix)) < len(matrix) - len(rests), 0.0, price or 0.0)
-        return matrix, offset, ~matrix[:, :shared].any(axis=1)
+        return matrix, offset, np.count_nonzero(matrix[:, :shared], axis=1) == 0
 
     def curvature(self, x: Floats, multipliers: Floats, step: float = 1e-6) -> Floats:
         """The Lagrangian's second derivative, by differences over that share of each size."""
