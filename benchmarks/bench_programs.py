@@ -67,13 +67,36 @@ def compare(work, model, count, relaxed, goal):
     return Row(label, f"one vectorised cvxpy solve ({solver})", fast, slow, goal)
 
 
-def sweep():
-    """From 10% of the scenarios violated to 1%, beside the mean of the same solves one by one."""
-    data, prices = {"scenario": draw(MANY)}, 1 / (MANY * np.geomspace(0.1, 0.01, 20))
-    together, _ = timed(lambda: program(portfolio).sweep(data, prices), 5)
-    apart, _ = timed(lambda: [program(portfolio).solve(data, rho) for rho in prices], 3)
-    label = f"20-point sweep of a relaxed LP, N = {MANY:,} x {SIZE}"
+def tethered(data):
+    """The portfolio, within a radius of one asset."""
+    weights, loss = cp.Variable(SIZE, nonneg=True), cp.Variable()
+    near = cp.norm(weights - np.eye(SIZE)[-1]) <= cp.Parameter(nonneg=True, name="radius")
+    return loss, -data @ weights - loss, [cp.sum(weights) == 1, near]
+
+
+def sweep(work, model, swept, singles):
+    """Beside the mean of the same solves one by one."""
+    data = {"scenario": draw(MANY)}
+    together, found = timed(lambda: program(model).sweep(data, **swept), 5)
+    apart, expected = timed(lambda: [program(model).solve(data, **each) for each in singles], 3)
+    for one, other in zip(found.decisions, expected, strict=True):
+        assert np.array_equal(one.support, other.support)
+    label = f"20-point sweep of {work}, N = {MANY:,} x {SIZE}"
     return Row(label, "five single solves", together, apart / 4, 1)
+
+
+def sweeps():
+    shares, radii = np.geomspace(0.1, 0.01, 20), np.linspace(0.05, 1, 20)
+    prices, levels = 1 / (MANY * shares), np.linspace(0.9, 0.995, 20)
+    for work, model, name, values in (
+        ("rho, LP", portfolio, "rho", prices),
+        ("rho, cone program", ball, "rho", prices),
+        ("the shortfall level, LP", portfolio, "shortfall", levels),
+    ):
+        yield sweep(work, model, {name: values}, [{name: each} for each in values])
+    for kind, rho in (("robust", None), ("relaxed", 1 / (VIOLATED * MANY))):
+        singles = [{"rho": rho, "constants": {"radius": each}} for each in radii]
+        yield sweep(f"a radius, {kind}", tethered, {"rho": rho, "over": ("radius", radii)}, singles)
 
 
 def rows():
@@ -82,4 +105,4 @@ def rows():
     yield compare("Robust LP", portfolio, FEW, False, 1)
     yield compare("Robust cone program", ball, MANY, False, 50)
     yield compare("Relaxed cone program", ball, MANY, True, 10)
-    yield sweep()
+    yield from sweeps()

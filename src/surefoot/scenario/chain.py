@@ -17,6 +17,7 @@ from surefoot.scenario.sweep import Point
 
 _STATUSES = {InfeasibleError: "infeasible", UnboundedError: "unbounded"}
 _MOST_SCANS = 3
+_EFFORT = 0.05  # Many points may be infeasible, so each gets a short search for its conflict.
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +98,7 @@ class Chain:
         warm, self.neighbour, self.lead = self.neighbour, None, None
         try:
             optimum = optimise(stop.setting(), self._scenarios, stop.survey.sample, warm)
-            solved = conclude(optimum, self._scenarios)
+            solved = conclude(optimum, self._scenarios, _EFFORT)
         except (InfeasibleError, UnboundedError, SolverError) as error:
             return Point(stop.value, _STATUSES.get(type(error), "failed"), error=error)
         self.neighbour = solved.neighbour(optimum.nearest or optimum.pool)

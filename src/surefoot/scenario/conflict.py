@@ -1,5 +1,6 @@
 """The fewest scenarios that no decision can meet together."""
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -15,7 +16,7 @@ from surefoot.scenario.subproblem import Subproblem
 from surefoot.scenario.survey import Pool
 
 # Past this many entries, or scenarios with recourse, only the suspects are searched.
-_MOST_HELD, _MOST_SOLVED = 20_000_000, 5_000
+_MOST_HELD, _MOST_SOLVED = 5_000_000, 5_000
 _DIVES = 3
 _EFFORT = 2e6  # In entries of a linear program. It is no clock, so that answers repeat.
 
@@ -28,8 +29,10 @@ class Conflict:
     least: int
 
 
-def find_conflict(setting: Setting, scenarios: Scenarios, suspects: Pool) -> Conflict:
-    """The `suspects` must conflict as a whole."""
+def find_conflict(
+    setting: Setting, scenarios: Scenarios, suspects: Pool, effort: float
+) -> Conflict:
+    """The `suspects` must conflict as a whole. `effort` is a share of the full one."""
     known = _irreducible(setting, suspects)
     least = min(len(known), 1)
     if len(known) > 1:
@@ -38,9 +41,9 @@ def find_conflict(setting: Setting, scenarios: Scenarios, suspects: Pool) -> Con
         table = Pool.merged(scenarios.map(_numbered, "Reading scenarios")) if whole else suspects
         with suppress(SolverError):
             tests = _Tests(setting, table, suspects)
-            for start in range(_DIVES):
+            for start in range(math.ceil(_DIVES * effort)):
                 known = min(known, tests.dive(start, len(known)) or known, key=len)
-            known, proved = tests.smallest(known)
+            known, proved = tests.smallest(known, _EFFORT * effort)
             least = proved if whole else least
     return Conflict(sorted(known), least)
 
@@ -75,12 +78,12 @@ class _Tests:
             chosen.append(int(scores.argmax()))
         return _irreducible(self._setting, self._items[np.array(chosen)])
 
-    def smallest(self, known: list[int]) -> tuple[list[int], int]:
+    def smallest(self, known: list[int], effort: float) -> tuple[list[int], int]:
         setting, count = self._setting, len(self._items)
         entries = Subproblem(self._soft, self._wishes).program.matrix.nnz
         solve = (entries + 2_000) * (20 if setting.integer else 1 if setting.polyhedral else 4)
         scan = count * entries / len(self._wishes) / (1 if setting.model.recourse.size else 500)
-        tests, steps = max(int(_EFFORT / (solve + scan)), 3), int(_EFFORT / (1 + count / 2_000))
+        tests, steps = max(int(effort / (solve + scan)), 3), int(effort / (1 + count / 2_000))
         found, least = smallest_conflict(count, len(known), self._broken, tests, steps)
         return self._items.numbers[found].tolist() if found else known, least
 

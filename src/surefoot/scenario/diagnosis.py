@@ -9,9 +9,9 @@ from surefoot.scenario.passes import Optimum
 from surefoot.scenario.source import Scenarios
 
 
-def infeasibility(optimum: Optimum, scenarios: Scenarios) -> InfeasibleError:
+def infeasibility(optimum: Optimum, scenarios: Scenarios, effort: float) -> InfeasibleError:
     setting = optimum.setting
-    conflict = find_conflict(setting, scenarios, optimum.pool[optimum.settled.working])
+    conflict = find_conflict(setting, scenarios, optimum.pool[optimum.settled.working], effort)
     if not (numbers := conflict.numbers):
         return InfeasibleError(
             "The certain constraints and the variables' bounds contradict each other, whatever "

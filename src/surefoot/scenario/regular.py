@@ -110,10 +110,8 @@ class _Point:
 
     def is_priced(self) -> bool:
         size, (weighing, offset, own) = len(self._x), self._outline.weighing
-        weights, doubt = (
-            weighing @ self._multipliers + offset,
-            np.abs(weighing) @ self._doubt[size:],
-        )
+        weights = weighing @ self._multipliers + offset
+        doubt = np.abs(weighing) @ self._doubt[size:]
         response = weighing @ self._inverse[size:, :size]
         faint = weights <= doubt + 1e-9 * np.abs(response) @ self._terms()[:size]
         if not faint.any():

@@ -64,11 +64,11 @@ class Claim:
     count: int
 
 
-def conclude(optimum: Optimum, scenarios: Scenarios) -> Solved:
-    """Raises if the program is infeasible or unbounded."""
+def conclude(optimum: Optimum, scenarios: Scenarios, effort: float = 1.0) -> Solved:
+    """Raises if the program is unbounded or infeasible, with that `effort` to find a conflict."""
     setting, pool, found = optimum.setting, optimum.pool, optimum.settled.found
     if found.status is Status.INFEASIBLE:
-        raise infeasibility(optimum, scenarios)
+        raise infeasibility(optimum, scenarios, effort)
     if found.status is Status.UNBOUNDED:
         raise unboundedness(optimum, scenarios.count)
     regular = sharpen(setting, pool.rows, found.x)
