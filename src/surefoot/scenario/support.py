@@ -119,7 +119,10 @@ class _Search:
     def _pruned(self, members: Ints, found: Found) -> tuple[Ints, int]:
         """An irreducible subset, and how many of it were left unexamined."""
         setting, program = self._setting, found.subproblem.program
-        proved = found.subproblem.essential(found)[: len(members)]
+        proved = np.zeros(len(members), bool)
+        # For a few members of a large program, solving again is quicker than a dense factorisation.
+        if len(program.cost) ** 2 <= 100_000 * (len(members) + 1):
+            proved = found.subproblem.essential(found)[: len(members)]
         kept, open_ = members[proved].tolist(), members[~proved]
         open_ = open_[np.argsort(-self._scores[open_], kind="stable")]
         self._unsure = False
