@@ -3,7 +3,9 @@
 import cvxpy as cp
 import numpy as np
 import pytest
+from scipy.optimize import minimize_scalar
 
+from surefoot.scenario import folding
 from surefoot.scenario.errors import UnboundedError
 from surefoot.scenario.program import ScenarioProgram
 
@@ -105,3 +107,29 @@ def test_an_exponential_cone_both_shifted_and_in_mixed_units():
                 ScenarioProgram(cp.Minimize(worst), *rules).solve(data, 0.5).objective
             )
         assert objectives[1] == pytest.approx(objectives[0], rel=1e-6)
+
+
+def test_a_relaxed_program_that_the_cone_solver_calls_infeasible():
+    x, t, d = cp.Variable(), cp.Variable(), cp.Parameter(2)
+    cost, loss = t + cp.power(x - 1.348, 4), cp.power(d[0] * x - d[1], 4)
+    program = ScenarioProgram(cp.Minimize(cost), [loss <= t], [cp.abs(x) <= 1])
+    generator = np.random.default_rng(20_015)
+    generator.random(2)
+    rows = generator.normal(size=(2, 20_000)).T + np.array([0, 3])
+
+    def objective(slope):
+        return np.sort((rows @ [slope, -1]) ** 4)[-1_000:].mean() + (slope - 1.348) ** 4
+
+    best = minimize_scalar(objective, bounds=(-1, 1), options={"xatol": 1e-9}).fun
+    assert program.solve({d: rows}, shortfall=0.95).objective == pytest.approx(best, rel=1e-8)
+
+
+@pytest.mark.parametrize("seed", [10, 27])
+def test_a_sliding_threshold_is_found_within_the_band(seed, monkeypatch):
+    x, t, d = cp.Variable(), cp.Variable(), cp.Parameter(2)
+    rules = [cp.square(cp.pos(d[0] * x + d[1])) <= t], [x == 1, x <= 1, x >= 0]
+    monkeypatch.delattr(folding, "grow")  # Which would solve for every violated scenario.
+    rows = np.random.default_rng(seed).normal(size=(9_000, 2))
+    program = ScenarioProgram(cp.Minimize(t + cp.abs(x) / 2), *rules)
+    decision = program.solve({d: rows}, shortfall=0.75)
+    assert decision.value(t) == pytest.approx(np.sort(rows.sum(axis=1))[-2_251] ** 2, abs=1e-6)

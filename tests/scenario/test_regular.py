@@ -6,10 +6,11 @@ import cvxpy as cp
 import numpy as np
 import pytest
 
-from surefoot.scenario import following, solved
+from surefoot.scenario import folding, following, solved
 from surefoot.scenario.following import sharpen
 from surefoot.scenario.program import ScenarioProgram
 from surefoot.scenario.regular import proved
+from surefoot.scenario.working_set import attempt
 from tests.scenario import problems
 
 x, y, d = cp.Variable(name="x"), cp.Variable(name="y"), cp.Parameter(2, name="d")
@@ -136,3 +137,19 @@ def test_a_scenario_that_curvature_makes_needless_is_not_counted(proofs):
     program = ScenarioProgram(cp.Minimize(cp.square(x - 2)), [d[0] <= x])
     decision = program.solve({d: np.array([[1.0, 0], [2, 0]])}, 0.5)
     assert (proofs, decision.complexity) == ([False], 0)
+
+
+def test_many_rows_a_scenario_need_only_a_narrow_band(monkeypatch):
+    """Some rows lead in no scenario near the start, and so give Newton's method no curvature."""
+    stock, demand, sizes = cp.Variable(24), cp.Parameter(24), []
+    rows = np.random.default_rng(1).normal(size=(100_000, 24)) * np.linspace(0.5, 2, 24)
+
+    def attempted(setting, chosen, *rest):
+        sizes.append(len(chosen))
+        assert len(chosen) < 5_000
+        return attempt(setting, chosen, *rest)
+
+    monkeypatch.setattr(folding, "attempt", attempted)
+    cost = cp.Minimize(np.linspace(1, 2, 24) @ stock / 24)
+    decision = ScenarioProgram(cost, [demand <= stock]).solve({demand: rows}, 1.0137e-3)
+    assert sizes and decision.violated < 1.5 / 1.0137e-3 < decision.complexity

@@ -8,8 +8,8 @@ import surefoot as sf
 from surefoot.core.charts import CostRisk
 from surefoot.scenario import chain
 from surefoot.scenario.errors import UnboundedError
-from surefoot.scenario.passes import optimise
 from surefoot.scenario.program import ScenarioProgram
+from surefoot.scenario.solving import solve
 from tests.scenario import problems
 
 w, t, r = cp.Variable(4, nonneg=True, name="w"), cp.Variable(name="t"), cp.Parameter(4, name="r")
@@ -46,7 +46,7 @@ def test_each_point_is_the_single_solve_with_its_share_of_beta(count):
 def test_following_the_optimum_gives_what_single_solves_give(make, monkeypatch):
     problem, started = make(), []
     rows, prices = problem.sample(20_000, seed=3), problem.load / np.geomspace(2_000.3, 3.3, 8)
-    monkeypatch.setattr(chain, "optimise", lambda *a: started.append(a) or optimise(*a))
+    monkeypatch.setattr(chain, "solve", lambda *a: started.append(a) or solve(*a))
     rules = problem.uncertain(problem.parameter, None), problem.certain
     sweep = ScenarioProgram(cp.Minimize(problem.cost), *rules).sweep(
         {problem.parameter: rows}, prices
@@ -171,3 +171,15 @@ def test_the_automatic_grid_where_every_scenario_stays_violated():
     sweep = program.sweep(returns(101))
     assert [point.status for point in sweep.points] == ["optimal"] * 12
     assert min(each.violated for each in sweep.decisions) == 100
+
+
+@pytest.mark.parametrize(("offset", "values"), [(1e6, [0.5, 0.7, 1, 0.1]), (0, [1, 1e6, 1e-3])])
+def test_a_constant_does_not_inherit_units_that_no_longer_suit(offset, values):
+    x, d, data = cp.Variable(2), cp.Parameter(3), np.random.default_rng(7).normal(size=(30, 3))
+    loss = cp.log_sum_exp(cp.multiply(d[:2], x)) + cp.norm1(x) / 9 + radius * d[2]
+    program = ScenarioProgram(cp.Minimize(t - offset), [loss <= t - offset], [cp.abs(x) <= 1])
+    sweep = program.sweep({d: data}, 0.4, over=(radius, values))
+    for point, value in zip(sweep.points, values, strict=True):
+        alone = program.solve({d: data}, 0.4, constants={radius: value})
+        assert point.decision.objective == pytest.approx(alone.objective, rel=1e-6)
+        assert point.decision.violated == alone.violated

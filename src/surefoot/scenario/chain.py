@@ -9,8 +9,9 @@ from surefoot.scenario.axes import Stop
 from surefoot.scenario.deciding import Promise, decide
 from surefoot.scenario.errors import InfeasibleError, UnboundedError
 from surefoot.scenario.following import Lead, follow
-from surefoot.scenario.passes import Neighbour, nearest, optimise, trimmed
-from surefoot.scenario.solved import Claim, Solved, conclude, upheld
+from surefoot.scenario.passes import Neighbour, nearest, trimmed
+from surefoot.scenario.solved import Claim, Solved, upheld
+from surefoot.scenario.solving import solve
 from surefoot.scenario.source import Scenarios
 from surefoot.scenario.survey import Pool
 from surefoot.scenario.sweep import Point
@@ -97,11 +98,10 @@ class Chain:
     def _solve(self, stop: Stop) -> Point:
         warm, self.neighbour, self.lead = self.neighbour, None, None
         try:
-            optimum = optimise(stop.setting(), self._scenarios, stop.survey.sample, warm)
-            solved = conclude(optimum, self._scenarios, _EFFORT)
+            solved = solve(stop.setting(), self._scenarios, stop.survey.sample, warm, _EFFORT)
         except (InfeasibleError, UnboundedError, SolverError) as error:
             return Point(stop.value, _STATUSES.get(type(error), "failed"), error=error)
-        self.neighbour = solved.neighbour(optimum.nearest or optimum.pool)
+        self.neighbour = solved.neighbour(solved.near)
         self.lead = Lead.of(solved.regular) if solved.regular else None
         return self._point(stop, solved)
 

@@ -31,12 +31,14 @@ class Conflict:
 
 def find_conflict(
     setting: Setting, scenarios: Scenarios, suspects: Pool, effort: float
-) -> Conflict:
-    """The `suspects` must conflict as a whole. `effort` is a share of the full one."""
-    known = _irreducible(setting, suspects)
+) -> Conflict | None:
+    """None if the `suspects` cannot truly conflict. `effort` is a share of the full one."""
+    known, model = _irreducible(setting, suspects), setting.model
+    if known and setting.price is not None and not model.has_walls and not model.recourse.size:
+        return None
     least = min(len(known), 1)
     if len(known) > 1:
-        most = _MOST_SOLVED if setting.model.recourse.size else _MOST_HELD // suspects.rows.shape[1]
+        most = _MOST_SOLVED if model.recourse.size else _MOST_HELD // suspects.rows.shape[1]
         whole = scenarios.count <= most
         table = Pool.merged(scenarios.map(_numbered, "Reading scenarios")) if whole else suspects
         with suppress(SolverError):
@@ -90,6 +92,8 @@ class _Tests:
     def _broken(self, chosen: list[int]) -> int | None:
         if (scores := self._scores(chosen)) is None:
             return None
+        if not (scores > 1).any():
+            raise SolverError("The conflict is finer than the check of the scenarios.")
         return int.from_bytes(np.packbits(scores > 1, bitorder="little").tobytes(), "little")
 
     def _scores(self, chosen: list[int]) -> Floats | None:

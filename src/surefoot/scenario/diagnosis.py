@@ -3,6 +3,8 @@
 import numpy as np
 
 from surefoot.core.blocks import counted, listed
+from surefoot.core.errors import SolverError
+from surefoot.scenario.calibration import RESTATE
 from surefoot.scenario.conflict import find_conflict
 from surefoot.scenario.errors import InfeasibleError, UnboundedError
 from surefoot.scenario.passes import Optimum
@@ -10,8 +12,11 @@ from surefoot.scenario.source import Scenarios
 
 
 def infeasibility(optimum: Optimum, scenarios: Scenarios, effort: float) -> InfeasibleError:
+    """Raises where the solver's verdict turns out to be wrong."""
     setting = optimum.setting
     conflict = find_conflict(setting, scenarios, optimum.pool[optimum.settled.working], effort)
+    if conflict is None:
+        raise SolverError(f"The solver could not tell whether the program is feasible. {RESTATE}")
     if not (numbers := conflict.numbers):
         return InfeasibleError(
             "The certain constraints and the variables' bounds contradict each other, whatever "

@@ -80,6 +80,7 @@ class _Band:
         slope = (self._setting.price or 0) * np.einsum("ij->j", self._tangents)
         return Fold(self._centre, slope, self._curvature)
 
+    @np.errstate(all="ignore")
     def objections(self, found: Found) -> Ints:
         """The scenarios for which the model is wrong at the solution, or the first to go wrong."""
         setting, rows, folded = self._setting, self._rows, self._folded
@@ -102,7 +103,9 @@ class _Band:
         else:
             # The curvature is an estimate, so a step that it still holds back is not the last.
             drag = step @ self._curvature @ step / (setting.price or 1)
-            self.converged = bool(moved.max(initial=0) <= 300 and drag <= tolerance.sum() / 10)
+            # A tie can be broken by a long step along which the tangents are exact.
+            short = moved.max(initial=0) <= 300 or (np.abs(gap[folded]) <= 1e-4 * tolerance).all()
+            self.converged = bool(short and drag <= tolerance.sum() / 10)
         if found.optimal and not self.converged:
             self.kinked = np.union1d(self.kinked, folded[kinked & (scores[folded] > 1)])
         places, most = np.flatnonzero(wrong), max(len(self.working), 20)
@@ -110,6 +113,5 @@ class _Band:
             return places
         # Tangents at the two ends of the step cross where a scenario's penalty bends.
         ending = setting.slopes(found.x, rows[places]) @ step * (after[places] > 0)
-        with np.errstate(all="ignore"):
-            earliness = np.nan_to_num(gap[places] / (ending - rise[places]), nan=1.0)
+        earliness = np.nan_to_num(gap[places] / (ending - rise[places]), nan=1.0)
         return places[highest(earliness, most)]

@@ -20,8 +20,6 @@ from surefoot.scenario.tangents import ZERO, Common, Outline, Tangents
 from surefoot.scenario.working_set import NONE, highest
 from surefoot.solvers.hinges import guess_optimum
 
-_MOST_ROUNDS = 8
-
 
 @dataclass(frozen=True, eq=False)
 class Lead:
@@ -61,7 +59,16 @@ def sharpen(setting: Setting, table: Floats, x: Floats) -> Regular | None:
     curvature = outline.curvature(x, np.where(outline.equal, multipliers, multipliers.clip(0)))
     if (found := proved(outline, x, multipliers, curvature)) or linear:
         return found
-    return _search(setting, common, table, x, curvature, 2 * len(x) + 10, 3)
+    return _search(setting, common, table, x, curvature, close=True)
+
+
+@np.errstate(all="ignore")
+def settle(setting: Setting, table: Floats, x: Floats) -> Regular | None:
+    """The regular optimum for `table`, from a point that is merely near it."""
+    if (common := Common.of(setting.model)) is None:
+        return None
+    band = _band(setting, common, table, setting.margins(x, table), NONE)
+    return _search(setting, common, table, x, band.curvature(x, np.zeros(len(band.equal))))
 
 
 @np.errstate(all="ignore")
@@ -77,7 +84,7 @@ def follow(setting: Setting, table: Floats, last: Lead) -> Regular | None:
     if setting.price and violated > 2 * len(x) + 20:
         aim = partial(_aim, common, last.certain, last.curvature)
         x = approach(setting, table, x, violated, same, aim)
-    found = _search(setting, common, table, x, last.curvature, 10 * len(x) + 80, _MOST_ROUNDS)
+    found = _search(setting, common, table, x, last.curvature)
     # The units are the neighbour's, and suit only a decision of about its size.
     return found if found and 2**-10 < setting.steps(found.x).max() < 2**10 else None
 
@@ -109,10 +116,13 @@ def _search(
     table: Floats,
     x: Floats,
     curvature: Floats,
-    count: int,
-    rounds: int,
+    close: bool = False,
 ) -> Regular | None:
-    """Solve the tangent program on the `count` closest scenarios, and go on from its answer."""
+    """Solve the tangent program on the closest scenarios, and go on from its answer.
+
+    A start that is known to be `close` gets fewer of them, and fewer rounds.
+    """
+    count, rounds = (2 * len(x) + 10, 3) if close else (10 * len(x) + 80, 8)
     size, margins = setting.scaling.size[: len(x)], setting.margins(x, table)
     watched, tried = _closest(setting, margins, count), NONE
     for _ in range(rounds):
@@ -129,10 +139,12 @@ def _search(
             crossed = (largest(after) > 0) != band.folded
             crossed[watched] = False
         if guess is None or np.count_nonzero(crossed) > len(watched):
-            if len(watched) == len(table):
+            if len(watched) == len(table) or len(watched) > 50 * count:
                 break
             watched = np.union1d(watched, _closest(setting, margins, 3 * len(watched)))
             continue
+        if np.count_nonzero(guess.tight) > 2 * len(x) + 2:  # So many ties are never regular.
+            break
         x, margins = moved, after
         outline = _narrowed(band, guess.tight, guess.passed)
         if crossed.any():

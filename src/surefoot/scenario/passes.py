@@ -50,6 +50,13 @@ class Neighbour:
     x: Floats
     held: Ints
 
+    def suits(self, setting: Setting) -> bool:
+        """Another model cannot borrow these units, and a warm start does not refine its own."""
+        if setting.compiled is self.setting.compiled:
+            return True
+        plain = all(each.scaling.is_plain for each in (setting, self.setting))
+        return plain and setting.size == self.setting.size
+
 
 @dataclass(frozen=True, eq=False)
 class _Scan:
@@ -64,7 +71,7 @@ def optimise(
     """Scan and solve until no scenario objects."""
     spare = _spare(setting, sample)
     try:
-        if warm is None or warm.setting.size != setting.size:
+        if warm is None:
             first = _from_sample(setting, scenarios, sample, spare)
         else:
             first = _from_neighbour(setting, warm)

@@ -11,9 +11,8 @@ from surefoot.scenario.arguments import model_of, price_of, statement_of
 from surefoot.scenario.axes import axis_of
 from surefoot.scenario.deciding import Promise, decide
 from surefoot.scenario.decision import Decision
-from surefoot.scenario.passes import optimise
 from surefoot.scenario.setting import Setting
-from surefoot.scenario.solved import conclude
+from surefoot.scenario.solving import solve
 from surefoot.scenario.source import Data, Scenarios
 from surefoot.scenario.survey import survey
 from surefoot.scenario.sweep import Sweep
@@ -62,8 +61,8 @@ class ScenarioProgram:
         scenarios = Scenarios(data, model.fields)
         price = price_of(rho, shortfall, scenarios.count)
         looked = survey(model, scenarios)
-        optimum = optimise(Setting.compile(model, looked, price), scenarios, looked.sample)
-        return decide(conclude(optimum, scenarios), looked, scenarios.count, promise, shortfall)
+        solved = solve(Setting.compile(model, looked, price), scenarios, looked.sample)
+        return decide(solved, looked, scenarios.count, promise, shortfall)
 
     @one_blas_thread()
     def sweep(

@@ -34,6 +34,10 @@ class Scaling:
     own_size: Floats
     doubtful: bool = False
 
+    @property
+    def is_plain(self) -> bool:
+        return bool((self.size == 1).all() and not self.origin.any())
+
     def plain(self) -> "Scaling":
         """The user's own units."""
         shared, own = len(self.size), len(self.own_size)

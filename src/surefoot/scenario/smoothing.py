@@ -51,6 +51,7 @@ def bending(setting: Setting, x: Floats, rows: Floats, rise: float | None = None
     return np.asarray(root @ root.T)
 
 
+@np.errstate(all="ignore")
 def approach(
     setting: Setting,
     rows: Floats,

@@ -1,7 +1,7 @@
 """An optimum with its support set, by proof where it is regular and else by search."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -24,13 +24,17 @@ from surefoot.solvers.outcome import Status
 
 @dataclass(frozen=True, eq=False)
 class Solved:
-    """The support set is in places of the `pool`. `violation` is the total of all scenarios."""
+    """The support set is in places of the `pool`. `violation` is the total of all scenarios.
+
+    A neighbouring program starts from the `near` ones.
+    """
 
     setting: Setting
     pool: Pool
     x: Floats
     support: Support
     violation: float
+    near: Pool
     regular: Regular | None = None
 
     @classmethod
@@ -43,7 +47,7 @@ class Solved:
             float(largest(margins).sum()),
         )
         support = Support(members, violated, violated, gauge, False, 0, repeated)
-        return cls(regular.outline.setting, pool, regular.x, support, violation, regular)
+        return cls(regular.outline.setting, pool, regular.x, support, violation, pool, regular)
 
     def neighbour(self, pool: Pool) -> Neighbour:
         holding = np.setdiff1d(self.support.members, self.support.violated, assume_unique=True)
@@ -64,27 +68,27 @@ class Claim:
     count: int
 
 
-def conclude(optimum: Optimum, scenarios: Scenarios, effort: float = 1.0) -> Solved:
-    """Raises if the program is unbounded or infeasible, with that `effort` to find a conflict."""
+def conclude(optimum: Optimum, scenarios: Scenarios, effort: float) -> Solved:
+    """Raises if the optimum says that the program is unbounded or infeasible."""
     setting, pool, found = optimum.setting, optimum.pool, optimum.settled.found
     if found.status is Status.INFEASIBLE:
         raise infeasibility(optimum, scenarios, effort)
     if found.status is Status.UNBOUNDED:
         raise unboundedness(optimum, scenarios.count)
-    regular = sharpen(setting, pool.rows, found.x)
+    near, regular = optimum.nearest or pool, sharpen(setting, pool.rows, found.x)
     if not regular and (finer := recentred(found)):
         regular = sharpen(finer.priced(setting.price), pool.rows, found.x)
     if regular:
         solved, size = Solved.of(regular, pool), setting.scaling.size[: setting.size]
         stayed = (np.abs(regular.x - found.x) <= 1e-13 * (size + np.abs(found.x))).all()
         if stayed or len(pool) == scenarios.count or upheld([solved.claim], scenarios)[0]:
-            return solved
+            return replace(solved, near=near)
     if flight := faded(optimum, scenarios):
         raise unboundedness(flight, scenarios.count)
     check_sound(found)
     support = find_support(optimum)
     violation = setting.total_violation(found.x, pool.rows[support.paying]) if setting.price else 0
-    return Solved(setting, pool, found.x, support, violation)
+    return Solved(setting, pool, found.x, support, violation, near)
 
 
 def upheld(claims: Sequence[Claim], scenarios: Scenarios) -> list[bool]:

@@ -89,7 +89,7 @@ class _Search:
             degenerate,
             doubtful,
             repeats(self._rows, everyone, self._scores[everyone])
-            or (not degenerate and self._pile_up(members)),
+            or (not degenerate and self._pile_up(np.union1d(members, self._barely_violated()))),
         )
 
     def _first_guess(self) -> tuple[Ints, Found | None]:
@@ -270,6 +270,11 @@ class _Search:
             if not len(objecting):
                 return present, found
             called = np.union1d(called, objecting)
+
+    def _barely_violated(self) -> Ints:
+        """Those that a cone solver's error may have pushed off the boundary."""
+        barely = (self._margins[self._violated] <= self._gauge.most).all(axis=1)
+        return NONE if self._setting.polyhedral else self._violated[barely]
 
     def _pile_up(self, members: Ints) -> bool:
         """Whether distinct scenarios lie on the boundary for the same reason, as at a cap.

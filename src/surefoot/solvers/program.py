@@ -107,7 +107,7 @@ class ConeProgram:
         try:
             found = solve_conic(*data, *((1e-6, 1e-3) if rough else (1e-11, 1e-6)))
         except SolverError:
-            if rough or self._loosening() <= _TOUCHING:
+            if rough or not self._misses_clearly():
                 raise
             return Solution(Status.INFEASIBLE)
         if found.status is not Status.OPTIMAL:
@@ -126,12 +126,12 @@ class ConeProgram:
             aimless = replace(self, cost=np.zeros(len(self.cost)), quadratic=None)
             return aimless.solve().status is not Status.INFEASIBLE
         except SolverError:
-            if self.polyhedral or self._loosening() > _TOUCHING:
+            if self.polyhedral or self._misses_clearly():
                 raise
             return True
 
-    def _loosening(self) -> float:
-        """How much the cones must widen to hold a point.
+    def _misses_clearly(self) -> bool:
+        """Whether the cones must widen to hold a point.
 
         Clarabel can stall where a program is barely feasible or barely not. This one has room.
         """
@@ -139,7 +139,7 @@ class ConeProgram:
         wide = sparse.block_array([[self.matrix, -interior(self.cones)[:, None]], [None, [[-1.0]]]])
         cones = by_run(np.concatenate([self.cones, inequalities(1)]))
         found = solve_conic(np.eye(1, size + 1, size)[0], wide, np.append(self.limits, 0), cones)
-        return found.objective if found.status is Status.OPTIMAL else np.inf
+        return found.status is Status.INFEASIBLE or found.objective > _TOUCHING
 
 
 class Simplex:
