@@ -183,3 +183,15 @@ def test_a_constant_does_not_inherit_units_that_no_longer_suit(offset, values):
         alone = program.solve({d: data}, 0.4, constants={radius: value})
         assert point.decision.objective == pytest.approx(alone.objective, rel=1e-6)
         assert point.decision.violated == alone.violated
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1.0, 1e6])
+def test_the_automatic_grid_where_few_scenarios_are_violated_at_any_price(unit):
+    program = ScenarioProgram(cp.Minimize(unit * cp.square(t - 1.3)), [r[0] <= t])
+    violated = [each.violated for each in program.sweep(returns(2_000)).decisions]
+    assert violated[0] > 120 and violated[-1] <= 10 and len(set(violated)) >= 8
+
+
+def test_the_automatic_grid_where_no_scenario_is_violated():
+    sweep = ScenarioProgram(cp.Minimize(cp.square(t - 9)), [r[0] <= t]).sweep(returns(400))
+    assert all(1e-4 < p.value < 10 and p.decision.complexity == 0 for p in sweep.points)

@@ -41,12 +41,19 @@ def prices(setting: Setting, sample: Floats, count: int) -> list[float]:
             return 0.0
         if not found.optimal:
             return count if found.status is Status.UNBOUNDED else 0.0
-        return count / len(rows) * subproblem.load(found)
+        # At a tiny price the multipliers are noise, but a scenario with room still bears no load.
+        close = found.gauge.scores(setting.margins(found.x, rows)) > -1e3
+        return count / len(rows) * min(subproblem.load(found), float(close.sum()))
 
     guess = _rung(4 / count)
-    top = guess + 12 * _DECADE
-    low = _first_rung(lambda rung: rung >= top or violated(rung) <= count / 4, guess)
-    if low >= top:  # As with equalities, which most scenarios violate at any price.
+    top, most = guess + 12 * _DECADE, 0.0
+    # The decision that ignores the scenarios may itself violate fewer than a quarter.
+    for decades in range(0, 13, 3):
+        if 0.9 * most < count / 4:
+            most = max(most, violated(max(guess - decades * _DECADE, 0)))
+    many = min(count / 4, 0.9 * most)
+    low = _first_rung(lambda rung: rung >= top or violated(rung) <= many, guess) if most else top
+    if low >= top:  # No price matters, as with equalities, which most scenarios violate at any.
         return _between(guess - _DECADE, guess + 2 * _DECADE)
     # A program that no decision satisfies in full keeps some violations at any price.
     high = _first_rung(lambda rung: rung >= low + 7 * _DECADE or violated(rung) <= 1, low)
