@@ -109,6 +109,20 @@ def test_an_exponential_cone_both_shifted_and_in_mixed_units():
         assert objectives[1] == pytest.approx(objectives[0], rel=1e-6)
 
 
+@pytest.mark.parametrize("seed", [0, 3, 12, 13, 67, 132])
+def test_shifted_variables_do_not_widen_the_tolerance(seed):
+    x, t, d = cp.Variable(5), cp.Variable(), cp.Parameter(6)
+    units, shift = 10.0 ** np.array([2, 2, -3, 6, 0]), np.array([8, -4, -19, -15, -19]) * 1e4
+    data, objectives = {d: np.random.default_rng(seed).standard_t(1.5, (8, 6))}, []
+    for slopes, worst in ((x, t), (cp.multiply(x, 1 / units) - shift, t / 1e6)):
+        miss = d[:5] @ slopes - d[5]
+        program = ScenarioProgram(
+            cp.Minimize(worst), [cp.log_sum_exp(cp.hstack([miss, -miss])) <= worst]
+        )
+        objectives.append(program.solve(data, 0.1625).objective)
+    assert objectives[1] == pytest.approx(objectives[0], rel=1e-5)
+
+
 def test_a_relaxed_program_that_the_cone_solver_calls_infeasible():
     x, t, d = cp.Variable(), cp.Variable(), cp.Parameter(2)
     cost, loss = t + cp.power(x - 1.348, 4), cp.power(d[0] * x - d[1], 4)

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from surefoot.core.arrays import Floats
+from surefoot.core.arrays import Bools, Floats
 from surefoot.core.errors import InputError, SolverError
 from surefoot.scenario.gauge import take_gauge
 from surefoot.scenario.reading import alike
@@ -14,7 +14,7 @@ from surefoot.scenario.rewrite import margins
 from surefoot.scenario.setting import Setting
 from surefoot.scenario.source import evenly
 from surefoot.scenario.subproblem import Found, Subproblem
-from surefoot.scenario.working_set import NONE, attempt
+from surefoot.scenario.working_set import NONE, Settled, attempt
 from surefoot.solvers.outcome import Status
 
 RESTATE = "Restate the program in units that bring its numbers nearer to 1."
@@ -55,8 +55,11 @@ def recalibrated(found: Found) -> Setting | None:
     return better if gain.max() > 7 and gain.min() > (-16 if seen.any() else -7) else None
 
 
-def mended(found: Found) -> Setting | None:
-    """Units about a robust solution that misses, by a hair, a scenario that it was told to meet."""
+def mended(settled: Settled) -> Setting | None:
+    """Units about a solution that is too coarse, or misses by a hair what it was told to meet."""
+    found = settled.found
+    if settled.fold is None and (finer := _recentred_if_better(found)) is not found:
+        return finer.subproblem.setting
     setting, binding = found.subproblem.setting, found.subproblem.rows[found.needed]
     if setting.polyhedral or setting.price is not None or not len(binding):
         return None
@@ -101,11 +104,12 @@ def _recentred_if_better(found: Found) -> Found:
     coarse = found.gauge.offset or (found.gauge.tolerance > 1e-5 * spread).all()
     # Shifted variables can inflate the unit of the cost until the optimum is lost in its rounding.
     coarse |= abs(found.objective) < 1e-4 and not setting.scaling.origin.any()
-    if coarse and spread.all() and (setting.scaling.size != 1).any():
+    if coarse and spread.all() and not setting.scaling.is_plain:
         with suppress(SolverError):
             again = Subproblem(about := _resolvable(_about(found)), rows).solve()
             # An exact fit shrinks the units until its tie-break looks like a flight to infinity.
-            if _corrects(again, found) and attempt(about, rows, None, lambda _: NONE)[0].optimal:
+            better = _corrects(again, found) or _resolves(again, found, margins)
+            if better and attempt(about, rows, None, lambda _: NONE)[0].optimal:
                 return again
     return found
 
@@ -125,9 +129,21 @@ def _corrects(again: Found, found: Found) -> bool:
 def recentred(found: Found) -> Setting | None:
     """Units about a cone solver's answer, if shifted variables may have made its own too coarse."""
     setting = found.subproblem.setting
-    if setting.polyhedral or (setting.scaling.size == 1).all() or not len(found.subproblem.rows):
+    if setting.polyhedral or setting.scaling.is_plain or not len(found.subproblem.rows):
         return None
     return _resolvable(_about(found))
+
+
+def _resolves(again: Found, found: Found, margins: Floats) -> bool:
+    """Whether finer units give the same `margins`, and would not hide a violation among them.
+
+    Where all the scenarios tie, the margins differ only by a solver's noise, which never repeats.
+    """
+    if not again.optimal or not again.balanced or _infeasibility(again) > 1:
+        return False
+    moved = again.subproblem.setting.margins(again.x, again.subproblem.rows) - margins
+    same = (np.abs(moved) <= 1e-2 * np.ptp(margins, axis=0)).all()
+    return bool(same and (again.gauge.tolerance < found.gauge.tolerance / 30).all())
 
 
 def _about(found: Found) -> Setting:
@@ -173,11 +189,14 @@ def _is_better(rival: Found, found: Found) -> bool:
     if abs(theirs - ours) > 1e-7 * min(reach, abs(theirs)):
         return theirs < ours
     agreed = np.abs(rival.x - found.x) < 1e-2 * np.abs(found.x)
-    misfits = [
-        np.abs(np.log2(np.abs(each.solution.x[: len(agreed)][agreed]) + 1e-30)).max(initial=0)
-        for each in (rival, found)
-    ]
-    return bool(misfits[0] < misfits[1] - 3)
+    return _misfit(rival, agreed) < _misfit(found, agreed) - 3
+
+
+def _misfit(found: Found, chosen: Bools) -> float:
+    """How many powers of two lie between the solver's numbers and 1. A centre may well be 0."""
+    centred = found.subproblem.setting.scaling.origin[: len(chosen)] != 0
+    numbers = np.maximum(np.abs(found.solution.x[: len(chosen)]), centred + 1e-30)
+    return float(np.abs(np.log2(numbers[chosen])).max(initial=0))
 
 
 def check_sound(found: Found) -> None:

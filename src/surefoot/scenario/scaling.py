@@ -36,12 +36,13 @@ class Scaling:
 
     @property
     def is_plain(self) -> bool:
-        return bool((self.size == 1).all() and not self.origin.any())
+        """Whether the user's own units serve."""
+        return bool((self.size == 1).all() and not self.origin.any() and not self.doubtful)
 
     def plain(self) -> "Scaling":
-        """The user's own units."""
+        """The user's own units, though they do not seem to serve."""
         shared, own = len(self.size), len(self.own_size)
-        return Scaling(np.zeros(shared), np.ones(shared), np.zeros(own), np.ones(own))
+        return Scaling(np.zeros(shared), np.ones(shared), np.zeros(own), np.ones(own), True)
 
     def of_block(self, own: int) -> tuple[Floats, Floats]:
         if own == len(self.own_size):
