@@ -53,10 +53,10 @@ def theirs(model, rows, rho, solver):
 def compare(work, model, count, relaxed, goal):
     rows, rho = draw(count), 1 / (VIOLATED * count) if relaxed else None
     trial, solvers = rows[:20_000], [cp.CLARABEL, cp.HIGHS] if model is portfolio else [cp.CLARABEL]
-    repeats = 20 if count == FEW else 1
+    repeats, trials = (20, 20) if count == FEW else (1, 5)
     trial_rho = rho and rho * count / len(trial)
     solver = (
-        min(solvers, key=lambda s: timed(lambda: theirs(model, trial, trial_rho, s), repeats)[0])
+        min(solvers, key=lambda s: timed(lambda: theirs(model, trial, trial_rho, s), trials)[0])
         if solvers[1:]
         else solvers[0]
     )
