@@ -5,6 +5,8 @@ and the solver sees only the band between. That model lies below the true object
 two agree at the model's optimum, it is the true optimum.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from surefoot.core.arrays import Bools, Floats, Ints
@@ -21,9 +23,14 @@ def at_kink(setting: Setting, x: Floats, rows: Floats) -> Bools:
     """The scenarios whose tangent jumps within a hair of x."""
     if setting.model.flat:
         return np.zeros(len(rows), bool)
+    return jumps(setting, x, lambda point: setting.slopes(point, rows))
+
+
+def jumps(setting: Setting, x: Floats, slopes: Callable[[Floats], Floats]) -> Bools:
+    """Which rows of `slopes` jump within a hair of x."""
     size = setting.scaling.size[: len(x)]
     hair = (1e-8 if setting.polyhedral else 1e-5) * size * np.cos(np.arange(len(x)) ** 2)
-    one, other = (setting.slopes(x + sign * hair, rows) * size for sign in (1, -1))
+    one, other = (slopes(x + sign * hair) * size for sign in (1, -1))
     smooth: Bools = np.abs(one - other).max(axis=1) <= 1e-3 * np.abs(one).max(axis=1)
     return ~smooth
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.core.work import checkpoint
+from surefoot.scenario.folding import jumps
 from surefoot.scenario.gauge import largest
 from surefoot.scenario.regular import Regular, proved, saddle
 from surefoot.scenario.setting import Setting
@@ -44,6 +45,9 @@ class Lead:
 def sharpen(setting: Setting, table: Floats, x: Floats) -> Regular | None:
     """The regular optimum for `table` that a solver has placed at x, if it is regular."""
     if (common := Common.of(setting.model)) is None:
+        return None
+    # A kink in the cost, as of a 1-norm at a sparse decision, is common and quickly seen.
+    if common.curved[0] and jumps(setting, x, lambda point: common.at(point)[1])[0]:
         return None
     margins = setting.margins(x, table)
     band = _band(setting, common, table, margins, _closest(setting, margins, 2 * len(x) + 2))

@@ -68,7 +68,8 @@ class _Point:
 
     def converge(self) -> bool:
         """Newton's method. The curvature is an estimate, so each step corrects it."""
-        size, last = len(self._x), np.inf
+        # Without curvature the first step is exact, unless it crosses a kink.
+        size, last, setbacks = len(self._x), np.inf, 3 if self._curvature.any() else 0
         if len(self._multipliers) > size:
             return False
         self._invert()
@@ -77,6 +78,8 @@ class _Point:
             distance = float((np.abs(step) / (self._blur(_ROUNDING) + 1e-300)).max())
             if not distance > 4 or (distance < 1e3 and distance > last / 2):
                 return bool(distance < 1e3)
+            if distance > last / 2 and (setbacks := setbacks - 1) < 0:
+                return False
             self._x, self._multipliers = self._x + step[:size], self._multipliers + step[size:]
             weighing, offset, _ = self._outline.weighing
             if turn > 1 and (weighing @ self._multipliers + offset < -1e4 * self._slight).any():

@@ -67,7 +67,10 @@ def approach(
 
     The penalty's kink is rounded over the scenarios nearest the boundary, ever fewer of them.
     """
-    least, excess = (5 * setting.size + 100) * (4 if aim else 1), setting.excess(x, rows)
+    least, excess = (
+        (5 * setting.size + 100) * (4 if aim and setting.model.piecewise else 1),
+        setting.excess(x, rows),
+    )
     past, damping = float(np.count_nonzero(excess > 0)), _LEAST_DAMPING
     count = max(least, int(min(abs(past - violated) + violated / 16, max(violated, past) / 2)))
     bends, bend = aim is None and not setting.model.flat, None
