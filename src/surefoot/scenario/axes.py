@@ -30,9 +30,9 @@ class Stop:
     base: Setting | None = None
 
     def setting(self) -> Setting:
-        return (self.base or Setting.compile(self.model, self.survey, self.price)).priced(
-            self.price
-        )
+        if self.base is not None:
+            return self.base.priced(self.price)
+        return Setting.compile(self.model, self.survey, self.price)
 
     def like(self, other: Setting) -> Setting:
         """The setting in the units of a neighbouring point, which saves compiling it."""

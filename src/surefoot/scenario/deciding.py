@@ -27,12 +27,7 @@ class Promise:
 def decide(
     solved: Solved, survey: Survey, count: int, promise: Promise, shortfall: float | None
 ) -> Decision:
-    setting, pool, support, model = (
-        solved.setting,
-        solved.pool,
-        solved.support,
-        solved.setting.model,
-    )
+    setting, pool, support = solved.setting, solved.pool, solved.support
     reason = _why_no_lower_bound(support, setting.integer)
     assumptions = (
         ["The bound is on the chance of a loss past the threshold, not on the shortfall itself."]
@@ -57,9 +52,9 @@ def decide(
     shown = Pool.merged([ordinary, pool[holding[:_SHOWN]], pool[violated]])
     numbers = pool.numbers[support.members]
     numbers.setflags(write=False)
-    cost = model.cost_at(solved.x)
+    cost = setting.model.cost_at(solved.x)
     return Decision(
-        cost=(-cost if model.maximises else cost) + 0.0,
+        cost=(-cost if setting.model.maximises else cost) + 0.0,
         penalty=float((setting.price or 0.0) * solved.violation),
         rho=setting.price,
         shortfall=shortfall,

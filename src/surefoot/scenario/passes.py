@@ -101,9 +101,7 @@ def trimmed(
 ) -> Pool:
     """Without scenarios that have fallen far behind, once they are a good part of the pool."""
     excess = largest(margins)
-    count = int(
-        1.5 * np.count_nonzero(excess > 0) + 1.5 * _spare(setting, sample) * scenarios.count
-    )
+    count = int(1.5 * (np.count_nonzero(excess > 0) + _spare(setting, sample) * scenarios.count))
     return pool[highest(excess, count)] if count + 1_000 < 0.75 * len(pool) else pool
 
 

@@ -67,10 +67,8 @@ def approach(
 
     The penalty's kink is rounded over the scenarios nearest the boundary, ever fewer of them.
     """
-    least, excess = (
-        (5 * setting.size + 100) * (4 if aim and setting.model.piecewise else 1),
-        setting.excess(x, rows),
-    )
+    least = (5 * setting.size + 100) * (4 if aim and setting.model.piecewise else 1)
+    excess = setting.excess(x, rows)
     past, damping = float(np.count_nonzero(excess > 0)), _LEAST_DAMPING
     count = max(least, int(min(abs(past - violated) + violated / 16, max(violated, past) / 2)))
     bends, bend = aim is None and not setting.model.flat, None
@@ -89,9 +87,8 @@ def approach(
         x, after, halvings = _line_search(setting, rows, x, goal, excess, width, feasible)
         # A very short step was led astray by a direction that no scenario in the window curves.
         whole = not halvings or (halvings == _MOST_HALVINGS and damping == 1)
-        damping = min(
-            max(damping * (0.1 if whole else 4.0 ** max(halvings - 1, 0)), _LEAST_DAMPING), 1
-        )
+        damping *= 0.1 if whole else 4.0 ** (halvings - 1)
+        damping = min(max(damping, _LEAST_DAMPING), 1)
         crossed = int(((after > 0) != (excess > 0)).sum())
         excess, feasible = after, True
         if (count == least and crossed <= least // 3 and whole) or is_far(setting, x):

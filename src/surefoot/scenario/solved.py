@@ -42,10 +42,8 @@ class Solved:
         violated, gauge = regular.violated, regular.gauge
         members = np.sort(np.concatenate([regular.holding, violated]), kind="stable")
         margins = regular.margins[violated]
-        repeated, violation = (
-            repeats(pool.rows, violated, gauge.scores(margins)),
-            float(largest(margins).sum()),
-        )
+        repeated = repeats(pool.rows, violated, gauge.scores(margins))
+        violation = float(largest(margins).sum())
         support = Support(members, violated, violated, gauge, False, 0, repeated)
         return cls(regular.outline.setting, pool, regular.x, support, violation, pool, regular)
 

@@ -138,7 +138,8 @@ class ConeProgram:
         size = len(self.cost)
         wide = sparse.block_array([[self.matrix, -interior(self.cones)[:, None]], [None, [[-1.0]]]])
         cones = by_run(np.concatenate([self.cones, inequalities(1)]))
-        found = solve_conic(np.eye(1, size + 1, size)[0], wide, np.append(self.limits, 0), cones)
+        cost, limits = np.eye(1, size + 1, size)[0], np.append(self.limits, 0)
+        found = solve_conic(cost, wide, limits, cones, accept=_TOUCHING / 10)
         return found.status is Status.INFEASIBLE or found.objective > _TOUCHING
 
 
