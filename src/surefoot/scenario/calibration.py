@@ -95,7 +95,8 @@ def _refined(setting: Setting, rows: Floats) -> Found | None:
 def _recentred_if_better(found: Found) -> Found:
     """Try units about a coarse solution, even where too few scenarios confirm an offset."""
     setting, rows = found.subproblem.setting, found.subproblem.rows
-    if not found.optimal or setting.polyhedral or setting.model.measure is None:
+    rescaled = not setting.polyhedral and not setting.scaling.is_plain
+    if not found.optimal or not rescaled or setting.model.measure is None:
         return found
     margins = setting.margins(found.x, rows)
     if not np.isfinite(margins).all():
@@ -104,7 +105,7 @@ def _recentred_if_better(found: Found) -> Found:
     coarse = found.gauge.offset or (found.gauge.tolerance > 1e-5 * spread).all()
     # Shifted variables can inflate the unit of the cost until the optimum is lost in its rounding.
     coarse |= abs(found.objective) < 1e-4 and not setting.scaling.origin.any()
-    if coarse and spread.all() and not setting.scaling.is_plain:
+    if coarse and spread.all():
         with suppress(SolverError):
             again = Subproblem(about := _resolvable(_about(found)), rows).solve()
             # An exact fit shrinks the units until its tie-break looks like a flight to infinity.

@@ -32,13 +32,13 @@ class _Draft:
 
 
 class Chain:
-    """`neighbour` is the last optimum, and `lead` is set if that was regular."""
+    """`lead` is set while the last optimum is regular."""
 
     def __init__(
         self, scenarios: Scenarios, promise: Promise, advance: Callable[[float], None] | None
     ) -> None:
         self._scenarios, self._promise, self._advance = scenarios, promise, advance
-        self.neighbour: Neighbour | None = None
+        self._neighbour: Neighbour | None = None
         self.lead: Lead | None = None
 
     def run(self, stops: Iterable[Stop]) -> list[Point]:
@@ -61,7 +61,7 @@ class Chain:
         """
         drafts: list[_Draft] = []
         while waiting and (not drafts or waiting[0].model is drafts[0].stop.model):
-            if not self.neighbour or not (draft := self._follow(waiting[0], self.neighbour.pool)):
+            if not self._neighbour or not (draft := self._follow(waiting[0], self._neighbour.pool)):
                 return drafts, True
             drafts.append(draft)
             waiting.popleft()
@@ -76,7 +76,7 @@ class Chain:
             return None
         solved = Solved.of(regular, pool)
         near = trimmed(solved.setting, self._scenarios, stop.survey.sample, pool, regular.margins)
-        self.neighbour, self.lead = solved.neighbour(near), Lead.of(regular)
+        self._neighbour, self.lead = solved.neighbour(near), Lead.of(regular)
         return _Draft(stop, self._point(stop, solved), solved.claim, self.lead)
 
     def _corrected(self, draft: _Draft) -> Point:
@@ -92,16 +92,16 @@ class Chain:
     def _rescan(self, draft: _Draft) -> Pool:
         claim, sample = draft.claim, draft.stop.survey.sample
         pool = nearest(claim.setting, self._scenarios, sample, claim.x, claim.gauge)
-        self.neighbour = Neighbour(claim.setting, pool, claim.x, pool.numbers[:0])
+        self._neighbour = Neighbour(claim.setting, pool, claim.x, pool.numbers[:0])
         return pool
 
     def _solve(self, stop: Stop) -> Point:
-        warm, self.neighbour, self.lead = self.neighbour, None, None
+        warm, self._neighbour, self.lead = self._neighbour, None, None
         try:
             solved = solve(stop.setting(), self._scenarios, stop.survey.sample, warm, _EFFORT)
         except (InfeasibleError, UnboundedError, SolverError) as error:
             return Point(stop.value, _STATUSES.get(type(error), "failed"), error=error)
-        self.neighbour = solved.neighbour(solved.near)
+        self._neighbour = solved.neighbour(solved.near)
         self.lead = Lead.of(solved.regular) if solved.regular else None
         return self._point(stop, solved)
 

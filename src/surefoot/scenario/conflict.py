@@ -52,7 +52,7 @@ def find_conflict(
 
 def _irreducible(setting: Setting, pool: Pool) -> list[int]:
     def conflict(some: list[int]) -> bool:
-        return not Subproblem(setting, pool.rows[some]).feasible()
+        return not Subproblem(setting, pool.rows[some]).program.feasible()
 
     return [int(pool.numbers[at]) for at in irreducible(range(len(pool)), conflict)]
 

@@ -55,7 +55,7 @@ def decide(
     cost = setting.model.cost_at(solved.x)
     return Decision(
         cost=(-cost if setting.model.maximises else cost) + 0.0,
-        penalty=float((setting.price or 0.0) * solved.violation),
+        penalty=float((setting.price or 0.0) * support.violation),
         rho=setting.price,
         shortfall=shortfall,
         scenarios=count,

@@ -24,16 +24,12 @@ from surefoot.solvers.outcome import Status
 
 @dataclass(frozen=True, eq=False)
 class Solved:
-    """The support set is in places of the `pool`. `violation` is the total of all scenarios.
-
-    A neighbouring program starts from the `near` ones.
-    """
+    """The support set is in places of the `pool`. A neighbour starts from the `near` scenarios."""
 
     setting: Setting
     pool: Pool
     x: Floats
     support: Support
-    violation: float
     near: Pool
     regular: Regular | None = None
 
@@ -44,8 +40,8 @@ class Solved:
         margins = regular.margins[violated]
         repeated = repeats(pool.rows, violated, gauge.scores(margins))
         violation = float(largest(margins).sum())
-        support = Support(members, violated, violated, gauge, False, 0, repeated)
-        return cls(regular.outline.setting, pool, regular.x, support, violation, pool, regular)
+        support = Support(members, violated, violation, gauge, False, 0, repeated)
+        return cls(regular.outline.setting, pool, regular.x, support, pool, regular)
 
     def neighbour(self, pool: Pool) -> Neighbour:
         holding = np.setdiff1d(self.support.members, self.support.violated, assume_unique=True)
@@ -84,9 +80,7 @@ def conclude(optimum: Optimum, scenarios: Scenarios, effort: float) -> Solved:
     if flight := faded(optimum, scenarios):
         raise unboundedness(flight, scenarios.count)
     check_sound(found)
-    support = find_support(optimum)
-    violation = setting.total_violation(found.x, pool.rows[support.paying]) if setting.price else 0
-    return Solved(setting, pool, found.x, support, violation, near)
+    return Solved(setting, pool, found.x, find_support(optimum), near)
 
 
 def upheld(claims: Sequence[Claim], scenarios: Scenarios) -> list[bool]:

@@ -129,9 +129,6 @@ class Subproblem:
             return None
         return self._decision(found.x[: len(size)], False) if len(found.x) else None
 
-    def feasible(self) -> bool:
-        return self.program.feasible()
-
     def compromise(self, firm: int) -> Floats | None:
         """A decision of least total violation that meets the first `firm` rows, if any does."""
         cost, violations = np.zeros(len(self.program.cost)), self._stack.violations

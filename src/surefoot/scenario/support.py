@@ -29,14 +29,14 @@ _SLACK = 1e4  # And this far from it, it is not.
 
 @dataclass(frozen=True, eq=False)
 class Support:
-    """Places in the pool. `paying` are past the boundary by more than rounding, `violated` or not.
+    """Places in the pool. `violation` is the total amount that the penalty is charged on.
 
     `degenerate` says that another set would do as well, or that this is not ruled out.
     """
 
     members: Ints
     violated: Ints
-    paying: Ints
+    violation: float
     gauge: Gauge
     degenerate: bool
     doubtful: int
@@ -78,13 +78,14 @@ class _Search:
         # A high price would magnify the solver's error on scenarios that it holds to the boundary.
         paid = self._settled.working[self._settled.found.paying]
         paid = paid[~(self._margins[paid] <= self._gauge.noise).all(axis=1)]
-        paying = np.union1d(self._violated, np.intersect1d(paid, everyone))
+        paying = self._rows[np.union1d(self._violated, np.intersect1d(paid, everyone))]
+        violation = self._setting.total_violation(self._x, paying) if self._setting.price else 0.0
         doubtful = min(doubtful, len(everyone))
         degenerate = doubtful > 0 or self._replaceable(members)
         return Support(
             everyone,
             self._violated,
-            paying,
+            violation,
             self._gauge,
             degenerate,
             doubtful,

@@ -27,9 +27,8 @@ class Common:
     def __init__(self, model: Model) -> None:
         parts, equal = [model.cost], [False]
         for constraint in model.shared:
-            for part in margins(constraint)[:1]:
-                parts.append(part)
-                equal += [isinstance(constraint, Equality | Zero)] * part.size
+            parts.append(margins(constraint)[0])
+            equal += [isinstance(constraint, Equality | Zero)] * parts[-1].size
         self.equal, self._size = np.array(equal), model.layout.size
         self.curved = np.repeat([not part.is_affine() for part in parts], [p.size for p in parts])
         self._flat = model.tape([part for part in parts if part.is_affine()])

@@ -43,7 +43,7 @@ def attempt(
             return far, objections(far)
         chosen = subproblem.break_tie(found)
         return chosen, NONE if chosen is found else objections(chosen)
-    if found.status is Status.INFEASIBLE or not subproblem.feasible():
+    if found.status is Status.INFEASIBLE or not subproblem.program.feasible():
         return replace(found, status=Status.INFEASIBLE), NONE
     return _in_boxes(setting, rows, fold, objections)
 

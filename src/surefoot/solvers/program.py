@@ -103,13 +103,25 @@ class ConeProgram:
                     objective_target=to_beat - gap, objective_bound=to_beat + gap
                 )
             return simplex.solve()
-        data = (self.cost, self.matrix, self.limits, by_run(self.cones), self.quadratic)
         try:
-            found = solve_conic(*data, *((1e-6, 1e-3) if rough else (1e-11, 1e-6)))
+            return self._by_interior_points(rough)
         except SolverError:
             if rough or not self._misses_clearly():
                 raise
             return Solution(Status.INFEASIBLE)
+
+    def feasible(self) -> bool:
+        aimless = replace(self, cost=np.zeros(len(self.cost)), quadratic=None)
+        if self.polyhedral:
+            return aimless.solve().status is not Status.INFEASIBLE
+        try:
+            return aimless._by_interior_points(rough=False).status is not Status.INFEASIBLE
+        except SolverError:
+            return not self._misses_clearly()
+
+    def _by_interior_points(self, rough: bool) -> Solution:
+        data = (self.cost, self.matrix, self.limits, by_run(self.cones), self.quadratic)
+        found = solve_conic(*data, *((1e-6, 1e-3) if rough else (1e-11, 1e-6)))
         if found.status is not Status.OPTIMAL:
             return Solution(found.status)
         x, duals = found.x, found.row_duals
@@ -120,15 +132,6 @@ class ConeProgram:
         if self.polyhedral and not rough:
             x, duals, binding = polished(self, x, duals, binding, equal)
         return Solution(found.status, x, duals, binding)
-
-    def feasible(self) -> bool:
-        try:
-            aimless = replace(self, cost=np.zeros(len(self.cost)), quadratic=None)
-            return aimless.solve().status is not Status.INFEASIBLE
-        except SolverError:
-            if self.polyhedral or self._misses_clearly():
-                raise
-            return True
 
     def _misses_clearly(self) -> bool:
         """Whether the cones must widen to hold a point.
