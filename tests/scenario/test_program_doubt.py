@@ -147,3 +147,15 @@ def test_a_sliding_threshold_is_found_within_the_band(seed, monkeypatch):
     program = ScenarioProgram(cp.Minimize(t + cp.abs(x) / 2), *rules)
     decision = program.solve({d: rows}, shortfall=0.75)
     assert decision.value(t) == pytest.approx(np.sort(rows.sum(axis=1))[-2_251] ** 2, abs=1e-6)
+
+
+def test_a_centre_that_is_free_between_two_scenarios_ignores_order_and_units():
+    """At half a price each, two scenarios cost the same from anywhere on the line between them."""
+    centre, radius, point = cp.Variable(3), cp.Variable(), cp.Parameter(3)
+    program = ScenarioProgram(cp.Minimize(radius), [cp.norm(centre - point) <= radius])
+    generator = np.random.default_rng(0)
+    for _ in range(65):
+        rows = generator.standard_t(2, (40, 3))
+        one = program.solve({point: rows}, 0.5)
+        other = program.solve({point: 1e3 * rows[generator.permutation(40)]}, 0.5)
+        assert other.value(centre) / 1e3 == pytest.approx(one.value(centre), abs=1e-3 * one.cost)

@@ -25,20 +25,24 @@ from surefoot.solvers.program import ConeProgram, Solution
 
 _TIER = 1e-4  # Terms lighter than this share of the heaviest get a solve of their own.
 _COST_SLACK = 1e-9
+_WEDGED = 1e3
 _GIVE, _MOST_PRODUCTS = 1e-11, 1e8
 
 
 def least_norm(
-    program: ConeProgram, solution: Solution, weights: Floats, zero: Floats
+    program: ConeProgram, solution: Solution, weights: Floats, zero: Floats, by_rays: bool = True
 ) -> tuple[Floats, Bools]:
     """Minimise the sum of weights * (x - zero)² over the first columns, among the optima.
 
-    Returns the point, and the rows that hold it there.
+    Returns the point, and the rows that hold it there. Keeping smooth cones on their rays is exact
+    where it works; otherwise they are capped, as matrix cones always are.
     """
     x, holding = solution.x, np.zeros(len(program.limits), bool)
     if solution.unique:
         return x, holding
-    face, size = _optimal_face(program, solution), len(weights)
+    kind = program.cones["kind"]
+    capped = solution.binding & (kind == SEMIDEFINITE if by_rays else ~is_linear(program.cones))
+    face, size = _optimal_face(program, solution, capped), len(weights)
     if _is_one_point(face, size):
         return x, holding
     step, waiting = np.zeros(len(face.cost)), weights > 0
@@ -55,28 +59,28 @@ def least_norm(
             break
         if found.status is not Status.OPTIMAL or _leaves(face, found.x, program.polyhedral):
             break
+        if by_rays and len(face.cost) > len(x) + 1 and _is_wedged(face, found):
+            return least_norm(program, solution, weights, zero, by_rays=False)
         step = found.x
         holding |= (found.binding & (face.cones["kind"] != ZERO))[: len(holding)]
         done = waiting & (heft >= _TIER * heft[waiting].max())
         if (waiting := waiting & ~done).any():
             pinned = sparse.eye_array(size, len(step), format="csr")[done]
             face = face.with_rows(pinned, pinned @ step, _equalities(done.sum()))
-    capped = solution.binding[program.cones["kind"] == SEMIDEFINITE].any()
-    noise = 1e-3 if capped else 1e-11 if program.polyhedral else 1e-6
+    noise = 1e-3 if capped.any() else 1e-11 if program.polyhedral else 1e-6
     if np.abs(step[:size]).max(initial=0) < noise:
         return x, np.zeros_like(holding)
     return x + step[: len(x)], holding
 
 
-def _optimal_face(program: ConeProgram, solution: Solution) -> ConeProgram:
+def _optimal_face(program: ConeProgram, solution: Solution, capped: Bools) -> ConeProgram:
     """The steps from the solution that keep it optimal, by complementary slackness.
 
     A binding linear row stays tight, and a binding smooth cone stays on its ray, along which a
-    new column slides it. Binding matrix cones share a cap on the cost that they may give away.
+    new column slides it. The `capped` cones share a cap on the cost that they may give away.
     """
     cones, kind = program.cones.copy(), program.cones["kind"]
     slack = program.limits - program.matrix @ solution.x
-    capped = solution.binding & (kind == SEMIDEFINITE)
     held = solution.binding & ~capped
     limits = np.where(kind == NONNEGATIVE, slack.clip(0), slack)
     limits[held] = 0
@@ -109,6 +113,11 @@ def _leaves(face: ConeProgram, step: Floats, exact: bool) -> bool:
     """Where equalities are nearly dependent, the solver can slip off them and call that a tie."""
     slip = np.abs(face.matrix @ step - face.limits)[face.cones["kind"] == ZERO].max(initial=0)
     return bool(slip > (2e-11 if exact else 1e-6) * (1 + np.abs(step).max()))
+
+
+def _is_wedged(face: ConeProgram, found: Solution) -> bool:
+    """Rays that should be parallel cross by the solver's error, and hold a step at a huge price."""
+    return bool(np.abs(found.duals[face.cones["kind"] == ZERO]).max() > _WEDGED)
 
 
 def _is_one_point(face: ConeProgram, size: int) -> bool:
