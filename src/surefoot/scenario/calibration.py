@@ -14,7 +14,7 @@ from surefoot.scenario.rewrite import margins
 from surefoot.scenario.setting import Setting
 from surefoot.scenario.source import evenly
 from surefoot.scenario.subproblem import Found, Subproblem
-from surefoot.scenario.working_set import NONE, Settled, attempt
+from surefoot.scenario.working_set import NONE, attempt
 from surefoot.solvers.outcome import Status
 
 RESTATE = "Restate the program in units that bring its numbers nearer to 1."
@@ -55,11 +55,8 @@ def recalibrated(found: Found) -> Setting | None:
     return better if gain.max() > 7 and gain.min() > (-16 if seen.any() else -7) else None
 
 
-def mended(settled: Settled) -> Setting | None:
-    """Units about a solution that is too coarse, or misses by a hair what it was told to meet."""
-    found = settled.found
-    if settled.fold is None and (finer := _recentred_if_better(found)) is not found:
-        return finer.subproblem.setting
+def mended(found: Found) -> Setting | None:
+    """Units about a robust solution that misses, by a hair, a scenario that it was told to meet."""
     setting, binding = found.subproblem.setting, found.subproblem.rows[found.needed]
     if setting.polyhedral or setting.price is not None or not len(binding):
         return None

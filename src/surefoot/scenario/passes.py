@@ -82,7 +82,7 @@ def optimise(
         raise
     if not best.settled.found.optimal:
         return _around_outlier(setting, scenarios, best.pool, spare) or best
-    if better := recalibrated(best.settled.found) or mended(best.settled):
+    if better := recalibrated(best.settled.found) or mended(best.settled.found):
         setting, x, rows = better.priced(setting.price), best.settled.found.x, best.pool.rows
         violated = int((setting.excess(x, rows) > 0).sum()) if setting.price else 0
         settled = finish(setting, rows, Start(x, best.settled.working), violated)
