@@ -8,8 +8,8 @@ from surefoot.core.arrays import Floats, Ints
 from surefoot.core.errors import InputError, SolverError
 from surefoot.preference.compatible_set import CompatibleSet
 from surefoot.preference.fitting.lp import SLACK, Program
-from surefoot.preference.inputs.criteria import THRESHOLDS
 from surefoot.preference.inputs.statements import mentioned
+from surefoot.preference.inputs.thresholds import THRESHOLDS
 from surefoot.preference.models.assignment_rules import Thresholds
 from surefoot.preference.models.base import Model
 from surefoot.preference.models.encoding import Encoding

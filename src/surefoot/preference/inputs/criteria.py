@@ -11,10 +11,12 @@ from surefoot.core.errors import InputError, check_limit, located
 from surefoot.preference.inputs import checks
 from surefoot.preference.inputs.checks import Interval
 from surefoot.preference.inputs.names import Names
+from surefoot.preference.inputs.thresholds import THRESHOLDS, Threshold, read_thresholds
 
 MOST_CRITERIA = 200
 MOST_BREAKPOINTS = 5_000
-THRESHOLDS = ("indifference", "preference", "veto")
+# The direction of a criterion that nobody has given one, or whose levels are in no order yet.
+UNSTATED = "?"
 # A direction, or the keys of a criterion in a study file.
 Criteria = Mapping[str, Literal["min", "max"] | Mapping[str, Any]]
 
@@ -31,9 +33,9 @@ class Criterion:
     levels: Names | None = None
     range: Interval | None = None
     breakpoints: int | tuple[Fraction, ...] | None = None
-    indifference: Interval | None = None
-    preference: Interval | None = None
-    veto: Interval | None = None
+    indifference: Threshold | None = None
+    preference: Threshold | None = None
+    veto: Threshold | None = None
 
     def shown(self, score: float | Fraction) -> float | str:
         """A score as the user would write it."""
@@ -46,12 +48,36 @@ def read_criteria(criteria: Any) -> tuple[Criterion, ...]:
     if not isinstance(criteria, Mapping) or not criteria:
         raise InputError('criteria must give each criterion a direction, such as price = "min".')
     check_limit("criteria", len(criteria), MOST_CRITERIA)
+    refuse_unstated(criteria)
     read = []
     for name, keys in criteria.items():
         with located(f"criteria.{name}"):
             given = keys if isinstance(keys, Mapping) else {"direction": keys}
             read.append(_criterion(str(name), {k: v for k, v in given.items() if v is not None}))
     return tuple(read)
+
+
+def refuse_unstated(criteria: Mapping[str, Any]) -> None:
+    """One error for all the criteria whose direction is still "?"."""
+    numbers: list[str] = []
+    words: list[str] = []
+    for name, keys in criteria.items():
+        given = keys if isinstance(keys, Mapping) else {"direction": keys}
+        if str(given.get("direction")) == UNSTATED:
+            (words if given.get("levels") is not None else numbers).append(repr(name))
+    faults = []
+    if numbers:
+        faults.append(
+            f'no direction is given for {", ".join(numbers)}. Replace each "?" with "max" if more '
+            'is better, or "min" if less is.'
+        )
+    if words:
+        faults.append(
+            f"no order is given for the words of {', '.join(words)}. List the levels worst "
+            'first, then remove direction = "?".'
+        )
+    if faults:
+        raise InputError(f"criteria: {' Also, '.join(faults)}")
 
 
 def _criterion(name: str, keys: Mapping[str, Any]) -> Criterion:
@@ -70,9 +96,7 @@ def _criterion(name: str, keys: Mapping[str, Any]) -> Criterion:
         if low == high:
             raise InputError(f"range must be [low, high] with low below high, not {keys['range']}.")
         span = low, high
-    thresholds = {key: checks.interval(key, keys[key]) for key in THRESHOLDS if key in keys}
-    if any(low < 0 for low, _ in thresholds.values()):
-        raise InputError("A threshold is a difference between two values, so it is not negative.")
+    thresholds = read_thresholds(keys, sign)
     points = _breakpoints(keys["breakpoints"], sign, span) if "breakpoints" in keys else None
     return Criterion(name, sign, levels, span, points, **thresholds)
 

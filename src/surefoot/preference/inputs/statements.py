@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from difflib import get_close_matches
 from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple
 
 from surefoot.core.errors import InputError, check_limit
 from surefoot.preference.inputs.names import Names
+from surefoot.preference.inputs.unquoted import Span, Unquoted
 
 MOST_STATEMENTS = 20_000
 MOST_CHARACTERS = 200_000
@@ -69,15 +72,16 @@ _KEYWORD = re.compile(r"(?:^| )(?:in|on|not|outranks)(?: |$)")
 _QUOTED = re.compile(r'(?<![^\s<>=(,.])(?:"((?:[^"]|"")*+)"|“([^“”]*+)”)')
 _SIGN = re.compile(r"(>=|<=|==|[<>=])")
 _NUMBER = r"(?:\d{1,30}(?:\.\d{1,30})?|\.\d{1,30})(?:[eE][-+]?\d{1,2})?"
+_ARGUMENT = r"\(((?:[^()]|\([^()]*\))*+)\)"
 _SUMMAND = re.compile(
-    rf" ?([-+])? ?({_NUMBER})?(?: ?\*? ?(weight|interaction) ?\(([^()]*)\))? ?", re.IGNORECASE
+    rf" ?([-+])? ?({_NUMBER})?(?: ?\*? ?(weight|interaction) ?{_ARGUMENT})? ?", re.IGNORECASE
 )
-_FUNCTION = re.compile(r"(rank|count|class) ?\(([^()]*)\) ?", re.IGNORECASE)
+_FUNCTION = re.compile(rf"(rank|count|class) ?{_ARGUMENT} ?", re.IGNORECASE)
 _HINT = "Put a name in double quotes if it holds < > = ( ) , or the word in, on, not or outranks."
 
 
 def quoted(name: str) -> str:
-    """The name as it must be written in a statement."""
+    """The name as it can be written in any statement, whatever the other names are."""
     odd = re.search(r'[<>=(),"“≥≤\0]|\.\.|^\.|\.$', name) or name != " ".join(name.split())
     return '"{}"'.format(name.replace('"', '""')) if odd or _KEYWORD.search(name) else name
 
@@ -91,6 +95,41 @@ class Parser:
         if not isinstance(text, str) or "\0" in text:
             raise InputError("A statement is plain text, such as 'A > B'.")
         check_limit("characters in one statement", len(text), MOST_CHARACTERS)
+        try:
+            return self._read(text)
+        except InputError as error:
+            return self._with_unquoted_names(text, error)
+
+    @cached_property
+    def _unquoted(self) -> Unquoted:
+        kinds = filter(None, (self._alternatives, self._criteria, self._classes))
+        names = [name for kind in kinds for name in kind.all]
+        return Unquoted(names, (name for name in names if quoted(name) != name))
+
+    def _with_unquoted_names(self, text: str, plain_error: InputError) -> Statement:
+        """The one statement that the text can be, once names may hold the language's signs."""
+        found: dict[str, Statement] = {}
+        errors = []
+        quotes = [Span(*quote.span()) for quote in _QUOTED.finditer(text)]
+        for spans in self._unquoted.readings(text, quotes):
+            spelt = text
+            for start, stop in reversed(spans):
+                name = spelt[start:stop].replace('"', '""')
+                spelt = f'{spelt[:start]} "{name}"{spelt[stop:]}'
+            try:
+                statement = self._read(spelt)
+            except InputError as error:
+                errors.append(error)
+                continue
+            if statement not in found.values():
+                found[" ".join(spelt.split()).replace('( "', '("')] = statement
+        if len(found) > 1:
+            raise InputError(f"This can be read in several ways. Write {' or '.join(found)}")
+        if not found:
+            raise [*errors, plain_error][0] from None
+        return found.popitem()[1]
+
+    def _read(self, text: str) -> Statement:
         self._quotes = []
         text = " ".join(_QUOTED.sub(self._hide, text).split())
         text = text.replace("≥", ">=").replace("≤", "<=")
@@ -120,7 +159,9 @@ class Parser:
         if not text:
             raise InputError(f"The name of one {names.noun} is missing. {_HINT}")
         if re.search(r"[<>=(),\0]", text) or _KEYWORD.search(text):
-            raise InputError(f"This is not a form that statements can take. {_HINT}")
+            near = get_close_matches(text[:200], names.all, n=1, cutoff=0.8)
+            fix = f"Did you mean the {names.noun} {quoted(near[0])}?" if near else _HINT
+            raise InputError(f"This is not a form that statements can take. {fix}")
         return names.find(text)
 
     def _alternative(self, text: str) -> int:

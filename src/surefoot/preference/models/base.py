@@ -9,9 +9,9 @@ import numpy as np
 from surefoot.core.arrays import Floats, Ints
 from surefoot.core.errors import InputError
 from surefoot.preference.inputs.checks import Interval
-from surefoot.preference.inputs.criteria import THRESHOLDS
 from surefoot.preference.inputs.settings import Settings
 from surefoot.preference.inputs.table import Performance
+from surefoot.preference.inputs.thresholds import THRESHOLDS
 from surefoot.proof.claims import Tests
 from surefoot.proof.forms import Form
 from surefoot.proof.logic import Row

@@ -9,7 +9,7 @@ from surefoot.core.errors import InputError, check_limit
 from surefoot.preference.inputs.checks import Interval
 from surefoot.preference.inputs.settings import Settings
 from surefoot.preference.inputs.table import Performance
-from surefoot.preference.models.outranking import MOST_COMPARED, Outranking, thresholds
+from surefoot.preference.models.outranking import MOST_COMPARED, Outranking
 from surefoot.proof.claims import Tests
 from surefoot.proof.forms import ZERO, Form
 
@@ -44,11 +44,15 @@ class Electre(Outranking):
         self.vetoes: dict[int, Form] = {}
         for j, criterion in enumerate(table.criteria):
             if criterion.veto:
-                (low, high), floor = criterion.veto, thresholds(criterion)[1][1]
-                if high <= floor:
+                (low, high, slope), own = criterion.veto, self.differences[j]
+                if high <= (floor := Fraction(own.veto_floor, own.denominator)):
                     raise InputError(
                         f"criteria.{criterion.name}: the veto must lie above the preference "
-                        f"threshold, {float(floor):g}."
+                        + (
+                            "threshold at every value."
+                            if slope
+                            else f"threshold, {float(floor):g}."
+                        )
                     )
                 if low <= floor:
                     self.positive.append(sum(self.blocks))
@@ -66,8 +70,8 @@ class Electre(Outranking):
         strict[:, 0] = False
         for k, (j, veto) in enumerate(self.vetoes.items(), 1):
             own = self.differences[j]
-            deficits = own.between(second, first)
-            used[:, k] = (deficits >= own.veto[0]) & (deficits > own.preference[1])
+            deficits = own.against_veto(second, first)
+            used[:, k] = (deficits >= own.veto[0]) & (deficits > own.veto_floor)
             # A sure veto stays as 0 > 0.
             unsure = used[:, k] & (deficits < own.veto[1])
             distinct, which = np.unique(deficits[unsure], return_inverse=True)
@@ -76,10 +80,12 @@ class Electre(Outranking):
         return Tests(forms, left, right, strict, used, used.sum(axis=1), separate=True)
 
     def parameters(self) -> dict[str, dict[str, Form]]:
-        names = self.table.criterion_names.all
+        # A veto with a slope is known, and is no one number.
+        criteria = enumerate(self.table.criteria)
+        constant = {each.name: j for j, each in criteria if each.veto and not each.veto.slope}
         return super().parameters() | {
             "cutting_level": {"": self.cutting_level},
-            "vetoes": {names[j]: form for j, form in self.vetoes.items()},
+            "vetoes": {name: self.vetoes[j] for name, j in constant.items()},
         }
 
     def _between(self, ends: Interval) -> Form:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import Field, create_model
 
 from surefoot.core.errors import InputError
+from surefoot.preference.inputs.criteria import UNSTATED
 from surefoot.preference.inputs.settings import Options
 from surefoot.study.files.document import Study
 from surefoot.study.keys import Keys, Source, checked
@@ -55,7 +56,7 @@ def _refuse_strays(table: str, keys: Mapping[str, Any]) -> None:
         if table == "members":
             stray = key in ("statements", "asked", "classes") or not isinstance(inside[key], list)
         else:
-            stray = str(inside[key]).lower()[:3] not in ("min", "max")
+            stray = str(inside[key]).lower()[:3] not in ("min", "max", UNSTATED)
             stray &= not isinstance(inside[key], dict)
         if stray:
             raise InputError(f"{key}: this line is below [{table}]. Move it above.")

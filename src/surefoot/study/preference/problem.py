@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from surefoot.core.errors import InputError, located, suggest
+from surefoot.preference.inputs.criteria import refuse_unstated
 from surefoot.study.files.document import Study
 from surefoot.study.keys import TableSource
 from surefoot.study.preference.keys import RankingKeys, SortingKeys, preference_keys
@@ -49,6 +50,7 @@ def criteria_columns(
     """The alternatives' names, and the columns in the study's spelling of their names and words."""
     if not keys.criteria:
         raise InputError('criteria: none is listed. Add a line such as price = "min" below it.')
+    refuse_unstated(keys.criteria)
     with located(key):
         table = study.table(source, wanted=list(keys.criteria))
         names = table.names()
