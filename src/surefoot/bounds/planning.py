@@ -162,7 +162,7 @@ def plan(
     else:
         variables = whole("variables", variables, 1)
         promised = _prior_bound(variables, discarded, beta)
-        scenarios = scenarios if risk is None else _least(promised, risk, variables + discarded)
+        scenarios = scenarios if risk is None else least_count(promised, risk, variables + discarded)
         if scenarios and risk is None:
             risk = promised(scenarios)
     if scenarios is None or risk is None:
@@ -183,10 +183,11 @@ def scenarios_needed(
         expected = min(complexity + math.ceil(share * count), count)
         return float(certificate(expected, count, beta, method=method).upper)
 
-    return _least(promised, risk, complexity + 1) if share < risk else None
+    return least_count(promised, risk, complexity + 1) if share < risk else None
 
 
-def _least(promised: Callable[[int], float], risk: float, start: int) -> int | None:
+def least_count(promised: Callable[[int], float], risk: float, start: int) -> int | None:
+    """The least count from `start` on at which the `promised` bound meets `risk`."""
     too_few, enough = start - 1, start
     while enough > MOST_SCENARIOS or promised(enough) > risk:
         if enough >= MOST_SCENARIOS:

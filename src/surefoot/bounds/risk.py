@@ -49,8 +49,9 @@ class Risk(Result, Generic[Chance, Count]):
         ``lower`` and ``upper`` are arrays of that shape.
     scenarios : int
         The number N of independent scenarios.
-    method : {"interval", "interval-4n", "upper"}
-        Which equation gave the bounds.
+    method : {"interval", "interval-4n", "upper", "binomial"}
+        Which equation gave the bounds. "binomial" is a test on held-out scenarios: ``scenarios``
+        then counts those alone, and there is no support set.
     candidates : int
         How many decisions you may choose among, such as the points of a sweep.
     event, noun : str
@@ -76,7 +77,7 @@ class Risk(Result, Generic[Chance, Count]):
     beta: float
     complexity: Count
     scenarios: int
-    method: BoundMethod
+    method: BoundMethod | Literal["binomial"]
     candidates: int = 1
     event: str = VIOLATION
     noun: str = "scenario"
@@ -90,6 +91,11 @@ class Risk(Result, Generic[Chance, Count]):
     def sentence(self: "Risk[float, int]") -> str:
         """The bounds of one decision in plain words, rounded outwards."""
         return bound_words(self.event, self.lower, self.upper, self.beta * self.candidates)
+
+    def basis(self) -> str:
+        """What the bounds of one decision rest on, in plain words."""
+        total = counted(self.scenarios, self.noun)
+        return f"The result rests on {self.complexity:,} of the {total} (its complexity)."
 
     def to_dict(self) -> dict[str, Any]:
         numbers = ("lower", "upper", "beta", "complexity", "scenarios", "method", "candidates")
@@ -108,8 +114,7 @@ class Risk(Result, Generic[Chance, Count]):
         if np.ndim(self.complexity):
             blocks = [Text(f"From {total}, with {confidence_words(self.beta)}:"), self._table()]
         else:
-            basis = f"The result rests on {self.complexity:,} of the {total} (its complexity)."
-            blocks = [Text(f"{cast(Risk, self).sentence()} {basis}")]
+            blocks = [Text(f"{cast(Risk, self).sentence()} {self.basis()}")]
         return [
             Section("Chance of violation", "certainty", blocks),
             Section("What the bound assumes", "assumptions", [Bullets(self.assumptions)]),
@@ -225,7 +230,7 @@ def certificate(
     share, lower = beta / candidates, lower and method != "upper"
     ends = _scalar_ends if isinstance(counts, int) else _ends
     low, high = ends(counts, scenarios, share, method, lower)
-    stated = [f"The {noun}s are independent draws from the same distribution as future ones."]
+    stated = [independence(noun)]
     if lower:
         stated.append(
             f"For the lower bound only: just one irreducible set of {noun}s gives this result "
@@ -235,6 +240,10 @@ def certificate(
         stated.append(f"The bounds of {candidates:,} candidates hold at once: pick any of them.")
     words = (event, noun, (*stated, *assumptions))
     return Risk(low, high, share, counts, scenarios, method, candidates, *words)
+
+
+def independence(noun: str) -> str:
+    return f"The {noun}s are independent draws from the same distribution as future ones."
 
 
 def check_method(method: str) -> BoundMethod:
