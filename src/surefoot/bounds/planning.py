@@ -162,7 +162,9 @@ def plan(
     else:
         variables = whole("variables", variables, 1)
         promised = _prior_bound(variables, discarded, beta)
-        scenarios = scenarios if risk is None else least_count(promised, risk, variables + discarded)
+        scenarios = (
+            scenarios if risk is None else least_count(promised, risk, variables + discarded)
+        )
         if scenarios and risk is None:
             risk = promised(scenarios)
     if scenarios is None or risk is None:
