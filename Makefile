@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 SPHINX := $(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env docs build/docs
 
-.PHONY: demo test test-oldest docs bench
+.PHONY: demo test test-long test-oldest docs bench
 
 demo: .venv/base
 	$(BIN)/python scripts/demo.py
@@ -14,7 +14,10 @@ test: .venv/test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(SPHINX)
-	$(BIN)/pytest -q -n auto -rs
+	$(BIN)/pytest -q -n auto -rs -m "not long"
+
+test-long: .venv/test
+	$(BIN)/pytest -q -n auto -rs -m long
 
 docs: .venv/docs
 	$(SPHINX)
