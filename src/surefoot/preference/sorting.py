@@ -9,6 +9,7 @@ from surefoot.core.arrays import Floats
 from surefoot.core.errors import InputError, located
 from surefoot.preference.compatible_set import CompatibleSet
 from surefoot.preference.inputs import checks
+from surefoot.preference.inputs.cells import is_empty
 from surefoot.preference.inputs.criteria import Criteria, read_criteria
 from surefoot.preference.inputs.names import Names, as_name
 from surefoot.preference.inputs.settings import SortingOptions, read_settings
@@ -17,7 +18,6 @@ from surefoot.preference.inputs.table import (
     NewAlternatives,
     Performance,
     column,
-    is_empty,
     read_performance,
     read_scores,
 )

@@ -10,6 +10,7 @@ import numpy as np
 
 from surefoot.core.arrays import Floats
 from surefoot.core.errors import InputError, check_limit, located
+from surefoot.preference.inputs.cells import is_empty
 from surefoot.preference.inputs.checks import Interval, exact
 from surefoot.preference.inputs.criteria import Criterion
 from surefoot.preference.inputs.names import Names
@@ -73,10 +74,6 @@ def column(frame: Any, name: str) -> tuple[list[Any], list[Any]]:
         # Widened in binary, 1.1 would become 1.10000002 and pass a threshold that it only meets.
         cells = cells.astype(str).astype(float)
     return cells.index.tolist(), cells.tolist()
-
-
-def is_empty(cell: Any) -> bool:
-    return cell is None or cell != cell or (isinstance(cell, str) and not cell.strip())
 
 
 def read_scores(frame: Any, criteria: Sequence[Criterion]) -> tuple[Names, Floats]:
