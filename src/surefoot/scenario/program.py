@@ -143,6 +143,7 @@ class ScenarioProgram:
         shortfall: Swept = None,
         over: tuple[Any, Any] | None = None,
         target: float | None = None,
+        pick: Any = None,
         beta: float | None = None,
         confidence: float | None = None,
         method: BoundMethod = "interval",
@@ -160,6 +161,9 @@ class ScenarioProgram:
             A constant to sweep in their place.
         target : float, optional
             The highest chance of violation that you accept. The cheapest point within it is named.
+        pick : float or array, optional
+            The swept value that you chose, ahead of any target. It joins the sweep if it is not in
+            it, so its bound allows for your having seen the others.
         beta : float, default 1e-6
             The chance, over the draw of the scenarios, that the bounds are wrong.
         confidence : float, optional
@@ -190,4 +194,4 @@ class ScenarioProgram:
         spec = CertificateSpec(resolve_beta(beta, confidence), method)
         penalties = {"rho": rho, "shortfall": shortfall}
         axis, values = axis_of(self._statement, data, constants or {}, penalties, over)
-        return run_sweep(axis, values, spec, target)
+        return run_sweep(axis, values, spec, target, pick)

@@ -74,6 +74,33 @@ def test_columns_fold_into_a_matrix_row_by_row(write):
     )
 
 
+@pytest.mark.parametrize(
+    ("values", "pick", "candidates"),
+    [
+        ("[0.05, 0.1]", 0.1, 2),
+        ("[0.05, 0.1]", 0.07, 3),
+        ('"auto"', 8.0, 480),
+        ('"auto"', 0.07, 481),
+    ],
+)
+def test_a_pick_joins_the_sweep_and_pays_for_the_choice(write, values, pick, candidates):
+    found = sf.run(write(f"pick = {pick}\ntarget = 0.9\n{ENVELOPE}[sweep]\nrho = {values}"))
+    point = found.points[found.chosen]
+    alone = sf.run(write(f"rho = {pick}\nbeta = {1e-6 / candidates}\n{ENVELOPE}"))
+    assert (point.value, point.decision.cost) == (pick, pytest.approx(alone.cost))
+    assert point.decision.risk.upper == pytest.approx(alone.risk.upper, rel=1e-9)
+
+
+def test_a_pick_has_no_bound_without_its_sweep(write):
+    with pytest.raises(sf.InputError, match="chosen from a sweep"):
+        sf.run(write(f"pick = 0.1\n{ENVELOPE}"))
+
+
+def test_a_product_of_unlike_sizes_is_refused_in_words(write):
+    with pytest.raises(sf.InputError, match="a vector of 4 and a vector of 3"):
+        sf.run(write(ENVELOPE.replace("row <=", "row @ [1, 2, 3] <=")))
+
+
 def test_sweeps(write):
     fixed = sf.run(write("rho = 0.1\nbeta = 5e-7\n" + ENVELOPE)).to_dict()
     swept = sf.run(write("rho = 0.1\n" + ENVELOPE + "[sweep]\nrho = [0.05, 0.1]")).to_dict()

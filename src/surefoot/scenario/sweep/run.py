@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from surefoot.core.work import progress, settings, spread
 from surefoot.scenario.results.certificate import CertificateSpec
 from surefoot.scenario.sweep.axes import Axis, Stop
@@ -17,12 +19,16 @@ _CHAIN = 10  # Points that one worker solves in turn. It is fixed, so that worke
 
 
 def run_sweep(
-    axis: Axis, values: Sequence[Any] | None, spec: CertificateSpec, target: float | None
+    axis: Axis,
+    values: Sequence[Any] | None,
+    spec: CertificateSpec,
+    target: float | None,
+    pick: Any = None,
 ) -> Sweep:
-    """Raises only if no point has a decision."""
+    """Raises only if no point has a decision. A `pick` is always among the points."""
     on_ladder = values is None and axis.on_ladder
-    stops = [axis.stop(value) for value in values or axis.automatic()]
-    spec = replace(spec, candidates=len(LADDER if on_ladder else stops))
+    stops = [axis.stop(value) for value in _including(values or axis.automatic(), pick)]
+    spec = replace(spec, candidates=len(_including(LADDER, pick) if on_ladder else stops))
     # A higher penalty violates fewer scenarios, so the last point's pool serves the next.
     order = sorted(range(len(stops)), key=lambda at: stops[at].rho or math.inf)
     with progress("Sweeping", len(stops)) as advance:
@@ -34,10 +40,22 @@ def run_sweep(
         raise error
     maximises, warnings = stops[0].model.maximises, tuple(stops[0].first_pass.warnings)
     sweep = Sweep(axis.name, points, maximises, target, warnings)
+    if values is None and pick is not None:
+        sweep = replace(sweep, points=tuple(sorted(points, key=lambda point: point.value)))
     while on_ladder and (closer := _closer_values(sweep)):
         more = Chain(axis.scenarios, spec, None).run(axis.stop(value) for value in closer)
         sweep = replace(sweep, points=tuple(sorted((*sweep.points, *more), key=lambda p: p.value)))
+    if pick is not None:
+        return replace(sweep, chosen=_place([point.value for point in sweep.points], pick))
     return sweep if target is None else replace(sweep, chosen=sweep.choice(target))
+
+
+def _place(values: Sequence[Any], pick: Any) -> int | None:
+    return next((at for at, value in enumerate(values) if np.array_equal(value, pick)), None)
+
+
+def _including(values: Sequence[Any], pick: Any) -> Sequence[Any]:
+    return values if pick is None or _place(values, pick) is not None else [*values, pick]
 
 
 def _solve(new_chain: Callable[[], Chain], stops: list[Stop]) -> list[Point]:

@@ -64,6 +64,18 @@ def lifted(value: Value) -> Value:
     return cp.Constant(np.asarray(value, dtype=float)) if is_fixed(value) else value
 
 
+def matrix_product(left: Value, right: Value) -> Value:
+    pair = f"{shape_words(left)} and {shape_words(right)}"
+    if not shape_of(left) or not shape_of(right):
+        raise InputError(f"@ stands between {pair}. To multiply by a single number, write *.")
+    if shape_of(left)[-1] != shape_of(right)[0]:
+        raise InputError(
+            f"the sizes do not match: {pair}. @ pairs {shape_of(left)[-1]:,} entries on its left "
+            f"with {shape_of(right)[0]:,} on its right."
+        )
+    return lifted(left) @ lifted(right)
+
+
 def times(left: Value, right: Value) -> Value:
     if math.prod(shape_of(left)) > 1 and math.prod(shape_of(right)) > 1:
         raise InputError(
@@ -166,5 +178,5 @@ OPERATORS: dict[str, Callable[[Value, Value], Value]] = {
     "*": times,
     "/": divided,
     "**": power,
-    "@": lambda left, right: lifted(left) @ lifted(right),
+    "@": matrix_product,
 }

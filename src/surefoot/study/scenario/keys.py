@@ -79,6 +79,7 @@ class ScenarioKeys(Keys):
     confidence: Number | None = None
     method: str = "interval"
     target: Number | None = None
+    pick: Number | list[Number] | None = None
     variables: dict[str, VariableKeys]
     data: dict[str, Columns] = Field(default_factory=dict)
     constants: dict[str, Any] = Field(default_factory=dict)
@@ -91,6 +92,8 @@ class ScenarioKeys(Keys):
             raise ValueError('give the objective once, as minimize = "..." or maximize = "...".')
         if not self.uncertain:
             raise ValueError("uncertain is empty. List what must hold in each scenario.")
+        if self.pick is not None and self.sweep is None:
+            raise ValueError("pick was chosen from a sweep, and has no bound without that [sweep].")
         if self.target is not None and self.sweep is None:
             raise ValueError('target picks a point of a sweep. Add [sweep] with rho = "auto".')
         return self

@@ -88,12 +88,13 @@ class ScenarioStudy:
         if not self._swept:
             decision = self.program.solve(self.data, **options)
             return replace(decision, warnings=(*self.warnings, *decision.warnings))
+        options["pick"] = keys.pick
         sweep = self.program.sweep(self.data, **options | self._swept, target=keys.target)
-        # A value that is both set and swept picks its point, even ahead of a target.
+        # Without a pick or a target, a value that is both set and swept is the one to present.
         stated: Any = (
             options[sweep.name] if sweep.name in _PRICES else keys.constants.get(sweep.name)
         )
-        points = enumerate(sweep.points if stated is not None else ())
+        points = enumerate(sweep.points if keys.pick is None and keys.target is None else ())
         same = (
             at for at, point in points if point.decision and np.array_equal(point.value, stated)
         )
