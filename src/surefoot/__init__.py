@@ -59,6 +59,7 @@ _HOMES = {
     "Source": "scenario.data.source",
     "Point": "scenario.sweep.result",
     "Sweep": "scenario.sweep.result",
+    "WalkForward": "scenario.results.walk_forward",
     "Equilibrium": "scenario.variational",
     "VariationalInequality": "scenario.variational",
     "StudyResult": "study.result",
@@ -116,6 +117,7 @@ if TYPE_CHECKING:
     from surefoot.scenario.program import ScenarioProgram as ScenarioProgram
     from surefoot.scenario.results.decision import Decision as Decision
     from surefoot.scenario.results.diagnostics import Diagnostics as Diagnostics
+    from surefoot.scenario.results.walk_forward import WalkForward as WalkForward
     from surefoot.scenario.simulation import Simulation as Simulation
     from surefoot.scenario.simulation import simulate as simulate
     from surefoot.scenario.sweep.result import Point as Point

@@ -59,6 +59,13 @@ def scenario_charts(word):
             2,
         ),
         charts.ScenarioPoints("Scenarios", word, x, word, y, x + y > 2.9, x + y > 3),
+        charts.Record(
+            "Record",
+            word,
+            np.arange("2020-01", "2020-05", dtype="datetime64[M]"),
+            np.array([0.1, np.nan, 0.3]),
+            np.array([0.2, np.nan, 0.2]),
+        ),
         charts.Coverage(
             "Coverage", complexity, rng.beta(complexity, 200), grid, grid / 900, 0.06 + grid / 120
         ),

@@ -2,7 +2,12 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from surefoot.scenario.data.independence import order_warnings, sampled_rows
+from surefoot.scenario.data.independence import dependence, sampled_rows
+
+
+def order_warnings(values):
+    return list(dependence(values).warnings)
+
 
 DRAWS = {
     "normal": lambda rng, shape: rng.normal(size=shape),

@@ -128,8 +128,8 @@ def test_an_unbounded_program_names_the_variable(count):
 @pytest.mark.parametrize(
     ("data", "options", "message"),
     [
-        ({d: [1, np.nan]}, {}, "Scenario 1 .* of d has a missing"),
-        ({d: np.ma.masked_equal([1.0, 2.0], 2)}, {}, "Scenario 1 .* of d has a missing"),
+        ({d: [1, np.nan]}, {}, "d has a missing .* in scenario 1"),
+        ({d: np.ma.masked_equal([1.0, 2.0], 2)}, {}, "d has a missing .* in scenario 1"),
         ({d: ["a"]}, {}, "must be real numbers"),
         ({d: [1j]}, {}, "must be real numbers"),
         ({d: np.ones((3, 2))}, {}, r"shape \(3, 2\), but must be N"),

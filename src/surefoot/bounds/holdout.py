@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from surefoot.bounds.levels import chance
+from surefoot.bounds.levels import Doubt, chance
 from surefoot.bounds.planning import least_count
 from surefoot.bounds.risk import VIOLATION, Risk, independence
 from surefoot.bounds.testing import binomial_upper
@@ -137,6 +137,7 @@ def held_out_risk(
     event: str = VIOLATION,
     noun: str = "scenario",
     assumptions: Sequence[str] = (),
+    doubts: Sequence[Doubt] = (),
 ) -> HeldOutRisk:
     """The bound of a test that had that `share` of `beta`; other candidates had the rest.
 
@@ -145,4 +146,5 @@ def held_out_risk(
     """
     upper = binomial_upper(violated if allowed is None else allowed, trials, share * beta)
     stated = (independence(noun), *assumptions)
-    return HeldOutRisk(None, upper, beta, 0, trials, "binomial", 1, event, noun, stated, violated)
+    words = (event, noun, stated, tuple(doubts))
+    return HeldOutRisk(None, upper, beta, 0, trials, "binomial", 1, *words, violated)

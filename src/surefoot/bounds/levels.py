@@ -1,15 +1,26 @@
 """Chances and counts: how they are checked on the way in and worded on the way out."""
 
+from collections.abc import Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 from surefoot.core import checks
+from surefoot.core.blocks import listed
 from surefoot.core.errors import InputError, LimitError, check_limit
 
 DEFAULT_BETA = 1e-6
 LEAST_BETA = 1e-300
 MOST_SCENARIOS = 10**12
+
+Doubt = Literal["resampled", "correlated", "drifting", "broken", "reused"]
+_DOUBTS: dict[Doubt, str] = {
+    "resampled": "look like copies of fewer ones",
+    "correlated": "depend on their neighbours",
+    "drifting": "change from first to last",
+    "broken": "gave a bound that other rows broke",
+    "reused": "repeat those that the decision was made from",
+}
 
 
 def chance(name: str, value: Any) -> float:
@@ -55,11 +66,27 @@ def confidence_words(beta: float) -> str:
     return f"{((1 - Decimal(f'{beta:.6g}')) * 100).normalize():f}% confidence"
 
 
-def bound_words(event: str, lower: float | None, upper: float, beta: float) -> str:
-    """The sentence that every certificate and test reports."""
+def bound_words(
+    event: str,
+    lower: float | None,
+    upper: float,
+    beta: float,
+    doubts: Sequence[Doubt] = (),
+    noun: str = "scenario",
+) -> str:
+    """The sentence that every certificate and test reports. With `doubts` it promises nothing."""
     extent = (
         f"between {percent(lower, up=False)} and {percent(upper)}"
         if lower
         else f"at most {percent(upper)}"
     )
+    if doubts:
+        return (
+            f"{doubt_words(doubts, noun)} If they were independent draws, the chance that {event} "
+            f"would be {extent}; it may well be higher."
+        )
     return f"With {confidence_words(beta)}, the chance that {event} is {extent}."
+
+
+def doubt_words(doubts: Sequence[Doubt], noun: str = "scenario") -> str:
+    return f"There is no guarantee, since the {noun}s {listed([_DOUBTS[each] for each in doubts])}."

@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, cast, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from surefoot.bounds.levels import bound_words, confidence_words, percent, resolve_beta, whole
+from surefoot.bounds.levels import (
+    Doubt,
+    bound_words,
+    confidence_words,
+    percent,
+    resolve_beta,
+    whole,
+)
 from surefoot.core.arrays import Floats, Ints
 from surefoot.core.blocks import Block, Bullets, Section, Table, Text, counted
 from surefoot.core.errors import InputError, suggest
@@ -58,6 +65,9 @@ class Risk(Result, Generic[Chance, Count]):
         The words for a violation and for a scenario, in the printed result.
     assumptions : tuple of str
         What must be true for the bounds to hold.
+    doubts : tuple of {"resampled", "correlated", "drifting", "broken"}
+        The signs that the scenarios are not independent draws. With any, the bounds are no
+        guarantee.
 
     References
     ----------
@@ -82,6 +92,7 @@ class Risk(Result, Generic[Chance, Count]):
     event: str = VIOLATION
     noun: str = "scenario"
     assumptions: tuple[str, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
 
     @property
     def confidence(self) -> float:
@@ -90,7 +101,8 @@ class Risk(Result, Generic[Chance, Count]):
 
     def sentence(self: "Risk[float, int]") -> str:
         """The bounds of one decision in plain words, rounded outwards."""
-        return bound_words(self.event, self.lower, self.upper, self.beta * self.candidates)
+        beta = self.beta * self.candidates
+        return bound_words(self.event, self.lower, self.upper, beta, self.doubts, self.noun)
 
     def basis(self) -> str:
         """What the bounds of one decision rest on, in plain words."""
@@ -100,7 +112,7 @@ class Risk(Result, Generic[Chance, Count]):
     def to_dict(self) -> dict[str, Any]:
         numbers = ("lower", "upper", "beta", "complexity", "scenarios", "method", "candidates")
         plain = {name: np.asarray(getattr(self, name)).tolist() for name in numbers}
-        return {**plain, "assumptions": list(self.assumptions)}
+        return {**plain, "assumptions": list(self.assumptions), "doubts": list(self.doubts)}
 
     def to_frame(self) -> "pd.DataFrame":
         """The lower and upper bound, in one row for each complexity."""
@@ -218,6 +230,7 @@ def certificate(
     event: str = VIOLATION,
     noun: str = "scenario",
     assumptions: Sequence[str] = (),
+    doubts: Sequence[Doubt] = (),
 ) -> Risk[Any, Any]:
     """The bounds of one decision among `candidates`, with the words that go with them.
 
@@ -238,7 +251,7 @@ def certificate(
         )
     if candidates > 1:
         stated.append(f"The bounds of {candidates:,} candidates hold at once: pick any of them.")
-    words = (event, noun, (*stated, *assumptions))
+    words = (event, noun, (*stated, *assumptions), tuple(doubts))
     return Risk(low, high, share, counts, scenarios, method, candidates, *words)
 
 

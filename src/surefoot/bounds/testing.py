@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from surefoot.bounds.levels import bound_words, resolve_beta, whole
+from surefoot.bounds.levels import Doubt, bound_words, resolve_beta, whole
 from surefoot.bounds.risk import VIOLATION
 from surefoot.core.blocks import Section, Text, counted
 from surefoot.core.errors import InputError
@@ -25,6 +25,8 @@ class Validation(Result):
         The chance that the interval misses, half of it on each side.
     event, noun : str
         The words for a violation and for a scenario, in the printed result.
+    doubts : tuple of str
+        The signs that the fresh scenarios are not independent draws, as in `Risk`.
 
     References
     ----------
@@ -48,6 +50,7 @@ class Validation(Result):
     beta: float
     event: str = VIOLATION
     noun: str = "scenario"
+    doubts: tuple[Doubt, ...] = ()
 
     @property
     def share(self) -> float:
@@ -56,14 +59,17 @@ class Validation(Result):
 
     def to_dict(self) -> dict[str, Any]:
         names = ("violated", "scenarios", "share", "lower", "upper", "beta")
-        return {**{name: getattr(self, name) for name in names}, "method": "clopper-pearson"}
+        numbers = {name: getattr(self, name) for name in names}
+        return numbers | {"method": "clopper-pearson", "doubts": list(self.doubts)}
 
     def describe(self) -> list[Section]:
+        fresh = f"fresh {self.noun}"
         words = (
-            f"Violated: {self.violated:,} of {counted(self.scenarios, 'fresh ' + self.noun)} "
-            f"({self.share:.2%}). {bound_words(self.event, self.lower, self.upper, self.beta)} "
-            "This holds if they are independent and played no part in the decision."
+            f"Violated: {self.violated:,} of {counted(self.scenarios, fresh)} ({self.share:.2%}). "
+            + bound_words(self.event, self.lower, self.upper, self.beta, self.doubts, fresh)
         )
+        if not self.doubts:
+            words += " This holds if they are independent and played no part in the decision."
         return [Section("Test on fresh data", "certainty", [Text(words)])]
 
 
@@ -87,6 +93,13 @@ def validation(
         end(violated, scenarios, math.log(beta / 2)) for end in (lower_chance, upper_chance)
     )
     return Validation(violated, scenarios, lower, upper, beta, event, noun)
+
+
+def breaks(violated: int, scenarios: int, bound: float, level: float) -> bool:
+    """Whether a risk within `bound` gives so many violations with a chance below `level`."""
+    from surefoot.bounds.binomial import lower_chance
+
+    return lower_chance(violated, scenarios, math.log(level)) > bound
 
 
 def binomial_upper(count: int, trials: int, beta: float) -> float:

@@ -1,7 +1,10 @@
 """Plain descriptions of pictures; `surefoot.draw` turns them into figures."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from numpy.typing import NDArray
 
 from surefoot.core.arrays import Bools, Floats
 
@@ -80,14 +83,28 @@ class CostRisk(Chart):
 
 @dataclass(frozen=True, eq=False)
 class ScenarioPoints(Chart):
-    """Scenarios in two coordinates, with the support set and the violated ones marked."""
+    """Scenarios in two coordinates, with the support set and the violated ones marked.
+
+    `x` may hold dates. `names` are those of a few points, by their place.
+    """
 
     x_label: str
-    x: Floats
+    x: NDArray[Any]
     y_label: str
     y: Floats
     support: Bools
     violated: Bools
+    names: Mapping[int, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Record(Chart):
+    """The share that was violated in each period, and its bound. `edges` are dates or numbers."""
+
+    x_label: str
+    edges: NDArray[Any]
+    shares: Floats
+    bounds: Floats
 
 
 @dataclass(frozen=True, eq=False)

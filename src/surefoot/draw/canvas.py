@@ -32,6 +32,7 @@ STYLE: Any = {
     "axes.spines.right": False,
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
+    "date.converter": "concise",
     "grid.color": PALE,
     "xtick.color": FAINT,
     "ytick.color": FAINT,

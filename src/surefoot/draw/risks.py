@@ -1,5 +1,8 @@
 """Pictures of the scenario approach."""
 
+from collections.abc import Sequence
+from typing import Any, cast
+
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -7,9 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
+from numpy.typing import NDArray
 
 from surefoot.core.arrays import Floats
-from surefoot.core.charts import CostRisk, Coverage, ScenarioPoints
+from surefoot.core.charts import CostRisk, Coverage, Record, ScenarioPoints
 from surefoot.draw import canvas
 
 _RISK = "Chance of violation"
@@ -49,19 +53,20 @@ def draw_cost_risk(chart: CostRisk) -> Figure:
     axes.margins(y=0.12)
     axes.set_xlim(0, 1.22 * max(upper.max(initial=1e-9), chart.target or 0))
     axes.xaxis.set_major_formatter(FuncFormatter(_percent))
-    _name_points(axes, upper, costs, chart.values[solved], canvas.label(chart.value_label, 14))
+    name = canvas.label(chart.value_label, 14)
+    _name_points(axes, upper, costs, [f"{name} = {value:.3g}" for value in chart.values[solved]])
     canvas.key(picture, entries)
     return picture
 
 
-def _name_points(axes: Axes, x: Floats, y: Floats, values: Floats, name: str) -> None:
+def _name_points(axes: Axes, x: NDArray[Any], y: Floats, names: Sequence[str]) -> None:
     """Label each point that has room for it."""
     spans = np.array([np.ptp(axes.get_xlim()) * 0.18, np.ptp(axes.get_ylim()) * 0.05])
     taken: list[Floats] = []
-    for place, value in zip(np.column_stack([x, y]), values, strict=True):
+    x = np.asarray(cast(Any, axes).convert_xunits(x))
+    for place, words in zip(np.column_stack([x, y]), names, strict=True):
         if all((np.abs(place - other) > spans).any() for other in taken):
             taken.append(place)
-            words = f"{name} = {value:.3g}"
             axes.annotate(words, tuple(place), (9, 3), textcoords="offset points", size=8)
 
 
@@ -88,7 +93,29 @@ def draw_scenarios(chart: ScenarioPoints) -> Figure:
             (points,) = axes.plot(chart.x[members], chart.y[members], marker, color=colour)
             points.set(markersize=size, markeredgewidth=marker == "x", rasterized=many)
             entries.append((points, f"{name} ({count:,})"))
+    named, words = list(chart.names), [canvas.label(each, 20) for each in chart.names.values()]
+    _name_points(axes, chart.x[named], chart.y[named], words)
     canvas.key(picture, entries)
+    return picture
+
+
+def draw_record(chart: Record) -> Figure:
+    picture, axes = _plane(chart.title, chart.x_label, "Share that was violated")
+    starts, widths, above = chart.edges[:-1], np.diff(chart.edges), chart.shares > chart.bounds
+    entries: list[tuple[Artist, str]] = []
+    for name, members, colour, hatch in (
+        ("within its bound", chart.shares <= chart.bounds, canvas.SKY, ""),
+        ("above its bound", above, canvas.ORANGE, "//"),
+    ):
+        if members.any():
+            look: Any = {"facecolor": colour, "edgecolor": "white", "hatch": hatch}
+            axes.bar(starts[members], chart.shares[members], widths[members], align="edge", **look)
+            entries.append((Patch(**look), f"{name} ({members.sum():,})"))
+    steps = np.append(chart.bounds, chart.bounds[-1])
+    (line,) = axes.step(chart.edges, steps, where="post", color=canvas.INK, linewidth=1.4)
+    axes.set_ylim(0, 1.1 * np.nanmax([chart.shares, chart.bounds]))
+    axes.yaxis.set_major_formatter(FuncFormatter(_percent))
+    canvas.key(picture, [*entries, (line, "the bound, from earlier rows alone")])
     return picture
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -18,7 +18,7 @@ from surefoot.core.errors import InputError
 from surefoot.core.labels import check_same_row_order
 from surefoot.core.work import progress
 from surefoot.learn.path import Path
-from surefoot.scenario.data.independence import order_warnings, sampled_rows
+from surefoot.scenario.data.independence import dependence
 
 if TYPE_CHECKING:
     from surefoot.draw import Figure
@@ -139,16 +139,16 @@ class CertifiedEstimator(BaseEstimator):  # type: ignore[misc]
         """Fit at each rho, set the attributes of the certificate, and return the chosen model."""
         prices, counted = self._prices(aside), int(np.sum(~aside))
         self._certificate(0, counted, len(prices))  # Bad settings fail before the work.
-        self.warnings_ = order_warnings(rows[sampled_rows(len(rows))], "example")
+        signs = dependence(rows, noun="example")
+        self.warnings_ = list(signs.warnings)
         found, risks = [], []
         with progress("Fitting", len(prices)) as advance:
             for rho in prices:
                 found.append(each := solve(rho))
                 lower = each.regular and _distinct(rows[each.counts])
                 complexity = int(np.count_nonzero(each.counts & ~aside))
-                risks.append(
-                    self._certificate(complexity, counted, len(prices), lower, self.warnings_)
-                )
+                risk = self._certificate(complexity, counted, len(prices), lower, self.warnings_)
+                risks.append(replace(risk, doubts=signs.doubts))
                 advance(1)
         sizes = [each.size for each in found]
         chosen = self._choose(sizes, risks)

@@ -1,16 +1,21 @@
 """A convex or mixed-integer linear program whose constraints hold in sampled scenarios."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, Literal
 
 from surefoot.bounds import resolve_beta
 from surefoot.bounds.levels import chance
 from surefoot.bounds.risk import BoundMethod, check_method
 from surefoot.core.blas import one_blas_thread
+from surefoot.core.errors import located
 from surefoot.scenario.canon.arguments import model_of, rho_of, statement_of
+from surefoot.scenario.canon.stated_labels import StatedLabels
+from surefoot.scenario.data.blocks import in_blocks
 from surefoot.scenario.data.first_pass import first_pass
 from surefoot.scenario.data.source import Data, Scenarios
 from surefoot.scenario.driver.loop import solve
+from surefoot.scenario.history.review import Review
 from surefoot.scenario.results.certificate import CertificateSpec, decide
 from surefoot.scenario.results.decision import Decision
 from surefoot.scenario.solve.compiled import CompiledProblem
@@ -37,6 +42,11 @@ class ScenarioProgram:
         Never relaxed. One that names a recourse variable holds in each scenario.
     recourse : list of cvxpy variables, optional
         Variables that are chosen anew in each scenario.
+    like : mapping, optional
+        A variable with the parameter or variable whose labels it takes. One that plainly pairs
+        with the columns of a frame takes theirs anyway.
+    labels : mapping, optional
+        A variable with the names of its entries; for a matrix, one list for each axis.
 
     Raises
     ------
@@ -67,8 +77,12 @@ class ScenarioProgram:
         uncertain: Iterable[Any],
         certain: Iterable[Any] = (),
         recourse: Iterable[Any] = (),
+        *,
+        like: Mapping[Any, Any] | None = None,
+        labels: Mapping[Any, Any] | None = None,
     ) -> None:
         self._statement = statement_of(objective, uncertain, certain, recourse)
+        self._labels = StatedLabels.of(self._statement, like or {}, labels or {})
 
     @one_blas_thread()
     def solve(
@@ -81,6 +95,9 @@ class ScenarioProgram:
         confidence: float | None = None,
         method: BoundMethod = "interval",
         constants: Mapping[Any, Any] | None = None,
+        check: Data | None = None,
+        block: int | str | None = None,
+        walk_forward: bool | None = None,
     ) -> Decision:
         """Find the best decision for the scenarios, with bounds on its chance of violation.
 
@@ -101,6 +118,13 @@ class ScenarioProgram:
             Which bounds to give; see `risk_bounds`.
         constants : mapping, optional
             Values of the parameters that are not data. By default, each one's own ``value``.
+        check : mapping or Source, optional
+            Fresh scenarios, on which the decision's violations are counted.
+        block : int or {"hour", "day", "week", "month", "year"}, optional
+            Makes each block of rows one scenario. A parameter's first axis then runs through it.
+        walk_forward : bool, optional
+            Whether to solve again on the past alone, and count violations on what followed. By
+            default that is done for rows that have dates, or that follow on from each other.
 
         Returns
         -------
@@ -127,12 +151,20 @@ class ScenarioProgram:
         """
         check_method(method)
         spec = CertificateSpec(resolve_beta(beta, confidence), method)
+        data = in_blocks(data, block)
         model = model_of(self._statement, data, constants or {})
         scenarios = Scenarios(data, model.fields)
-        rho = rho_of(rho, shortfall, scenarios.count)
-        looked = first_pass(model, scenarios)
-        solution = solve(CompiledProblem.compile(model, looked, rho), scenarios, looked.sample)
-        return decide(solution, looked, scenarios.count, spec, shortfall)
+        review = self._review(scenarios, check, block, walk_forward)
+
+        def fit(rows: Scenarios, share: float) -> Decision:
+            price = rho_of(_rho_for(rho, share), shortfall, rows.count)
+            looked = first_pass(model, rows)
+            solution = solve(CompiledProblem.compile(model, looked, price), rows, looked.sample)
+            return decide(solution, looked, rows.count, spec, shortfall)
+
+        return review.decision(
+            fit(scenarios, 1), lambda past, share: [fit(Scenarios(past, model.fields), share)]
+        )
 
     @one_blas_thread()
     def sweep(
@@ -148,6 +180,9 @@ class ScenarioProgram:
         confidence: float | None = None,
         method: BoundMethod = "interval",
         constants: Mapping[Any, Any] | None = None,
+        check: Data | None = None,
+        block: int | str | None = None,
+        walk_forward: bool | None = None,
     ) -> Sweep:
         """Solve for several values of one thing. The bounds hold whichever point is picked.
 
@@ -172,6 +207,8 @@ class ScenarioProgram:
             Which bounds to give; see `risk_bounds`.
         constants : mapping, optional
             Values of the parameters that are not data. By default, each one's own ``value``.
+        check, block, walk_forward : optional
+            As in `solve`, for each point.
 
         Returns
         -------
@@ -193,5 +230,37 @@ class ScenarioProgram:
         target = None if target is None else chance("target", target)
         spec = CertificateSpec(resolve_beta(beta, confidence), method)
         penalties = {"rho": rho, "shortfall": shortfall}
+        data = in_blocks(data, block)
         axis, values = axis_of(self._statement, data, constants or {}, penalties, over)
-        return run_sweep(axis, values, spec, target, pick)
+        review = self._review(axis.scenarios, check, block, walk_forward)
+        sweep = run_sweep(axis, values, spec, target, pick)
+
+        def refit(past: Data, share: float) -> list[Decision | None]:
+            same = [point.value for point in sweep.points]
+            prices = penalties if over else penalties | {sweep.name: same}
+            prices = prices | {"rho": _rho_for(prices["rho"], share)}
+            again = axis_of(
+                self._statement, past, constants or {}, prices, over and (over[0], same)
+            )
+            each = replace(spec, beta=sweep.decisions[0].risk.beta * len(same))
+            return [point.decision for point in run_sweep(*again, each, None).points]
+
+        return review.sweep(sweep, refit)
+
+    def _review(
+        self,
+        scenarios: Scenarios,
+        check: Data | None,
+        block: int | str | None,
+        walk_forward: bool | None,
+    ) -> Review:
+        with located("check"):
+            fresh = None if check is None else in_blocks(check, block)
+        return Review(self._statement, self._labels, scenarios, fresh, walk_forward)
+
+
+def _rho_for(rho: Any, share: float) -> Any:
+    """The price at which a `share` of the scenarios weighs as much as all of them did."""
+    if isinstance(rho, list):
+        return [_rho_for(each, share) for each in rho]
+    return rho if rho is None or share == 1 else rho / share

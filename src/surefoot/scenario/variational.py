@@ -10,7 +10,7 @@ import cvxpy as cp
 import numpy as np
 
 from surefoot.bounds import certificate, resolve_beta
-from surefoot.core.arrays import Floats, Ints
+from surefoot.core.arrays import Floats
 from surefoot.core.blocks import counted
 from surefoot.core.errors import InputError, SolverError
 from surefoot.scenario import tolerances as tol
@@ -150,7 +150,7 @@ class VariationalInequality:
                 return _certified(nearest, beta)
             feasible = np.isin(nearest.support, working).all()
             working = np.union1d(working, nearest.support)
-            rows = np.concatenate(scenarios.map(partial(_chosen, working), "Reading scenarios"))
+            rows = scenarios.rows(working)
             goal = local.solve(partial(_projected, nearest, rows, local))
             x = damped(operator, x, local.value, goal) if feasible else goal
         raise SolverError("Newton's method did not reach the equilibrium. Give a nearer start.")
@@ -160,7 +160,8 @@ class VariationalInequality:
         distance = cp.quad_form(x, metric, assume_PSD=True) - 2 * (metric @ point) @ x
         statement = self._statement
         constraints = (statement.uncertain, statement.certain, statement.recourse)
-        return ScenarioProgram(cp.Minimize(distance / 2), *constraints).solve(data)
+        projection = ScenarioProgram(cp.Minimize(distance / 2), *constraints)
+        return projection.solve(data, walk_forward=False)
 
     def _function(self) -> Operator:
         variable, given = self._variable, self._operator
@@ -190,10 +191,6 @@ def _evaluator(expression: Any, variable: Any) -> Callable[[Floats], Floats]:
     return lambda x: tape.values(x.ravel(), np.zeros((1, 0)))
 
 
-def _chosen(numbers: Ints, start: int, rows: Floats) -> Floats:
-    return rows[numbers[(numbers >= start) & (numbers < start + len(rows))] - start]
-
-
 def _projected(nearest: Decision, rows: Floats, local: Linearisation, point: Floats) -> Floats:
     """Project `point` on `rows` alone, by tilting the compiled projection of `local.aim()`."""
     (problem, x), size = nearest._solution, len(point)
@@ -209,5 +206,6 @@ def _projected(nearest: Decision, rows: Floats, local: Linearisation, point: Flo
 
 def _certified(nearest: Decision, beta: float) -> Equilibrium:
     assumed = ["The operator is strongly monotone everywhere, as it was at each point visited."]
-    risk = certificate(nearest.complexity, nearest.scenarios, beta, assumptions=assumed)
+    counts = nearest.complexity, nearest.scenarios
+    risk = certificate(*counts, beta, assumptions=assumed, doubts=nearest.risk.doubts)
     return Equilibrium(**vars(replace(nearest, cost=math.nan, risk=risk, notes=())))

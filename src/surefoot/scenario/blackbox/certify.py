@@ -114,9 +114,12 @@ def certify(
         same = same or Likeness(search.decision, others)
         search.check_consistency(rows, same, np.random.default_rng(seed))
         support = search.prune(rows, same)
-    risk = certificate(len(support), samples.count, beta, assumptions=[_CONSISTENT])
+    signs = samples.dependence()
+    risk = certificate(
+        len(support), samples.count, beta, assumptions=[_CONSISTENT], doubts=signs.doubts
+    )
     found = (search.decision, support, len(search.violated), risk, search.calls)
-    return Certified(*found, tuple(samples.warnings()), search.violations, samples.columns)
+    return Certified(*found, signs.warnings, search.violations, samples.columns)
 
 
 def _without(rows: Ints, unwanted: Sequence[int] | Ints) -> Ints:

@@ -89,10 +89,13 @@ def pick_to_learn(
         raise InputError("fit returned None for all the scenarios: there is no decision.")
     again = fit(samples.take(picked)) if picked else decision
     _check_repeatable(amounts, violations(again, samples))
-    risk = certificate(len(picked), samples.count, beta, assumptions=[_ASSUMED])
+    signs = samples.dependence()
+    risk = certificate(
+        len(picked), samples.count, beta, assumptions=[_ASSUMED], doubts=signs.doubts
+    )
     found = (decision, np.array(sorted(picked), np.int64), int(np.sum(amounts > 0)), risk)
     calls += bool(picked)
-    return Certified(*found, calls, tuple(samples.warnings()), violations, samples.columns)
+    return Certified(*found, calls, signs.warnings, violations, samples.columns)
 
 
 def _fit_nothing(fit: Callable[[Any], Any], samples: Samples) -> Any:

@@ -12,7 +12,7 @@ from surefoot.core.errors import CancelledError, InputError
 from surefoot.core.labels import check_same_row_order, is_reordered
 from surefoot.core.work import checkpoint
 from surefoot.scenario import tolerances as tol
-from surefoot.scenario.data.independence import order_warnings, sampled_rows
+from surefoot.scenario.data.independence import Dependence, dependence, head_length, sampled_rows
 
 Test = Callable[[Any, Any], Any]
 
@@ -67,9 +67,11 @@ class Samples:
                 continue
         return np.hstack(blocks) if blocks else None
 
-    def warnings(self) -> list[str]:
-        values = self.numbers(sampled_rows(self.count))
-        return [] if values is None else order_warnings(values)
+    def dependence(self) -> Dependence:
+        if (runs := self.numbers(sampled_rows(self.count))) is None or not runs.size:
+            return Dependence()
+        head = self.numbers(np.arange(min(self.count, head_length(runs.shape[1]))))
+        return dependence(runs if head is None else head, runs)
 
     def by_priority(self, rows: Ints, amounts: Floats, most: int) -> Ints:
         """The `most` worst of `rows`. Ties go by a hash of the content, not by position."""

@@ -10,7 +10,8 @@ import numpy as np
 from surefoot.core.arrays import Floats, Ints
 from surefoot.core.errors import InputError
 from surefoot.scenario import tolerances as tol
-from surefoot.scenario.data.independence import order_warnings, sampled_rows
+from surefoot.scenario.data.independence import Dependence, dependence, head_length, sampled_rows
+from surefoot.scenario.data.names import RowNames
 from surefoot.scenario.data.pool import Pool
 from surefoot.scenario.data.source import Field, Scenarios, check_finite, evenly
 
@@ -28,7 +29,7 @@ class FirstPass:
     sample: Pool
     least: Floats
     most: Floats
-    warnings: list[str]
+    dependence: Dependence
     rare: Floats
 
     def typical(self, count: int = TYPICAL) -> Floats:
@@ -55,11 +56,15 @@ def first_pass(model: Checked, scenarios: Scenarios) -> FirstPass:
     whole = _WHOLE // 8 if model.local else _WHOLE
     largest = max(_LARGEST_SAMPLE // sum(field.places.size for field in model.fields), whole)
     wanted = count if count <= whole else min(max(count // 16, whole // 2), largest)
-    look = partial(_look, model, evenly(count, wanted), sampled_rows(count))
-    samples, runs, least, most, rare = zip(*scenarios.map(look, "Checking scenarios"), strict=True)
-    warnings = order_warnings(np.concatenate(runs))
+    tested = scenarios.names.in_time_order(sampled_rows(count))
+    look = partial(_look, model, scenarios.names, evenly(count, wanted), np.sort(tested))
+    parts = scenarios.map(look, "Checking scenarios")
+    samples, heads, runs, least, most, rare = zip(*parts, strict=True)
+    heads = tuple(filter(len, heads))
+    head = heads[0] if len(heads) == 1 else np.concatenate(heads)
+    signs = dependence(head, np.concatenate(runs)[tested.argsort().argsort()])
     sample = Pool.merged(list(samples))
-    return FirstPass(sample, np.min(least, 0), np.max(most, 0), warnings, np.vstack(rare))
+    return FirstPass(sample, np.min(least, 0), np.max(most, 0), signs, np.vstack(rare))
 
 
 def _unlike(usual: Floats, rows: Floats) -> Floats:
@@ -73,31 +78,35 @@ def _unlike(usual: Floats, rows: Floats) -> Floats:
 
 
 def _look(
-    model: Checked, sampled: Ints, runs: Ints, start: int, rows: Floats
-) -> tuple[Pool, Floats, Floats, Floats, Floats]:
+    model: Checked, names: RowNames, sampled: Ints, runs: Ints, start: int, rows: Floats
+) -> tuple[Pool, Floats, Floats, Floats, Floats, Floats]:
     def here(numbers: Ints) -> Ints:
         return numbers[slice(*np.searchsorted(numbers, [start, start + len(rows)]))]
 
-    check_finite(model.fields, start, rows)
+    check_finite(model.fields, names, start, rows)
     for field in model.fields:
         for claim in field.declared:
-            _check_claim(field, claim, start, rows)
+            _check_claim(field, claim, names, start, rows)
     least = most = np.zeros(0)
     if model.has_nonlinear_data:
         data = model.data_values(rows)
         if (bad := ~np.isfinite(data).all(axis=1)).any():
             culprit = model.data_name(int(np.isfinite(data[bad.argmax()]).argmin()))
             raise InputError(
-                f"{culprit} is undefined or infinite in scenario {start + bad.argmax()} "
-                "(counting from 0). Change the expression, or leave that scenario out."
+                f"{culprit} is undefined or infinite in "
+                f"{names.phrase([start + int(bad.argmax())])}. "
+                "Change the expression, or leave that scenario out."
             )
         least, most = data.min(axis=0), data.max(axis=0)
     sample = Pool(here(sampled), rows[here(sampled) - start])
     rare = _unlike(rows[evenly(len(rows), TYPICAL)], rows).copy()
-    return sample, rows[here(runs) - start], least, most, rare
+    wanted = head_length(rows.shape[1]) - start
+    # An empty view would keep the whole part in memory.
+    head = rows[:wanted] if wanted > 0 else rows[:0].copy()
+    return sample, head, rows[here(runs) - start], least, most, rare
 
 
-def _check_claim(field: Field, claim: str, start: int, rows: Floats) -> None:
+def _check_claim(field: Field, claim: str, names: RowNames, start: int, rows: Floats) -> None:
     """Convexity may rest on what a parameter declares, so its scenarios must live up to it."""
     values = rows[:, field.places] * (1 if claim in ("nonneg", "PSD") else -1)
     if claim in ("PSD", "NSD"):
@@ -105,6 +114,6 @@ def _check_claim(field: Field, claim: str, start: int, rows: Floats) -> None:
         values += tol.DEFINITE * np.abs(values).max(axis=-1, keepdims=True)
     if (bad := (values < 0).reshape(len(rows), -1).any(axis=1)).any():
         raise InputError(
-            f"{field.name} is declared {claim}, but is not in scenario {start + bad.argmax()} "
-            "(counting from 0). Correct the scenario or the declaration."
+            f"{field.name} is declared {claim}, but is not in "
+            f"{names.phrase([start + int(bad.argmax())])}. Correct the scenario or the declaration."
         )

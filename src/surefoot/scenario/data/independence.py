@@ -1,19 +1,24 @@
-"""Signs that rows are not independent draws: drift, and correlation between neighbours.
+"""Signs that rows are not independent draws: copies, drift, and correlation between neighbours.
 
-Both tests look at each column's level and at its spread. Columns are clipped first, so heavy
-tails raise no alarm.
+The last two tests look at each column's level and at its spread. Columns are clipped first, so
+heavy tails raise no alarm.
 """
 
 import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from statistics import NormalDist
 
 import numpy as np
 
+from surefoot.bounds.levels import Doubt
 from surefoot.core.arrays import Floats, Ints
 from surefoot.scenario import tolerances as tol
+from surefoot.scenario.data.resampling import copied_from
 
 _RUNS, _RUN_LENGTH = 16, 256
 _LEAST_ROWS, _MOST_COLUMNS = 20, 128
+_HEAD_ROWS, _HEAD_ENTRIES = 50_000, 2_500_000
 
 
 def sampled_rows(count: int) -> Ints:
@@ -24,30 +29,67 @@ def sampled_rows(count: int) -> Ints:
     return (starts[:, None] + np.arange(_RUN_LENGTH)).ravel()
 
 
-def order_warnings(values: Floats, noun: str = "scenario") -> list[str]:
-    """Warnings about `values`, whose rows are in their original order."""
-    values = values.reshape(len(values), -1)
-    if len(values) < _LEAST_ROWS or not values.size:
-        return []
-    if len(values) > _RUNS * _RUN_LENGTH:
-        values = values[sampled_rows(len(values))]
+def head_length(width: int) -> int:
+    """How many of the first rows are searched for copies."""
+    return min(_HEAD_ROWS, _HEAD_ENTRIES // width + 1)
+
+
+@dataclass(frozen=True)
+class Dependence:
+    """The signs that were found, each with its warning."""
+
+    found: Mapping[Doubt, str] = field(default_factory=dict)
+
+    @property
+    def doubts(self) -> tuple[Doubt, ...]:
+        return tuple(self.found)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(self.found.values())
+
+
+def dependence(head: Floats, runs: Floats | None = None, noun: str = "scenario") -> Dependence:
+    """From all the rows in their order; or from the first ones, and the `sampled_rows`."""
+    runs = head[sampled_rows(len(head))] if runs is None else runs
+    if not runs.size:
+        return Dependence()
+    head, runs = head.reshape(len(head), -1), runs.reshape(len(runs), -1)
+    head = np.asarray(head[: head_length(head.shape[1])], float)
+    return Dependence(_copies(head, noun) | _order(runs, noun))
+
+
+def _copies(head: Floats, noun: str) -> dict[Doubt, str]:
+    if not (distinct := copied_from(head)):
+        return {}
+    return {
+        "resampled": f"The {noun}s look resampled: {len(head):,} of them are copies of just "
+        f"{distinct:,} different ones. Copies add no evidence, so the bound is too low for "
+        "anything new: use the original rows, once each. It stands only if nothing but these "
+        "rows can ever occur."
+    }
+
+
+def _order(values: Floats, noun: str) -> dict[Doubt, str]:
+    if len(values) < _LEAST_ROWS:
+        return {}
     series = _standardised(values[:, :: math.ceil(values.shape[1] / _MOST_COLUMNS)])
     if not len(series):
-        return []
+        return {}
     level = tol.FALSE_ALARMS / (2 * len(series))
-    warnings = []
+    found: dict[Doubt, str] = {}
     if correlation := _serial_correlation(series, level):
-        warnings.append(
+        found["correlated"] = (
             f"Neighbouring {noun}s are related (serial correlation {correlation:.2f} in a column's "
             "level or spread), and the bound assumes independent ones. If the rows are in time "
-            "order, keep rows that lie further apart, or test the result on later data."
+            "order, make each block of them one scenario, or test the result on later data."
         )
     if _drifts(series, level):
-        warnings.append(
+        found["drifting"] = (
             f"The {noun}s drift: early rows differ from late ones. Unless they were merely sorted, "
             "future ones may differ too, and the bound does not cover that."
         )
-    return warnings
+    return found
 
 
 def _standardised(values: Floats) -> Floats:

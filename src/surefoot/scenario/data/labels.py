@@ -5,6 +5,7 @@ from typing import Any
 
 from surefoot.core.blocks import listed
 from surefoot.core.errors import InputError
+from surefoot.scenario.data.names import Labelled, are_positions
 
 Labels = tuple[Hashable, ...]
 _BY_POSITION = "To pair them by position, pass .to_numpy()."
@@ -12,17 +13,19 @@ _BY_POSITION = "To pair them by position, pass .to_numpy()."
 
 def column_labels(values: Any, known: Iterable[Labels] = ()) -> Labels:
     """The columns of a frame, in the order of any `known` labels that are the same ones."""
-    own = tuple(values.columns) if hasattr(values, "iloc") and values.ndim == 2 else ()
+    framed = isinstance(values, Labelled) or (hasattr(values, "iloc") and values.ndim == 2)
+    own = tuple(values.columns) if framed else ()
     return next((each for each in known if _is_reordered(own, each)), own)
 
 
 def in_column_order(name: str, values: Any, wanted: Labels) -> Any:
     own = column_labels(values)
     if _is_reordered(own, wanted):
-        return values.iloc[:, [own.index(each) for each in wanted]]
+        order = [own.index(each) for each in wanted]
+        return values.array[..., order] if isinstance(values, Labelled) else values.iloc[:, order]
     if own == wanted or len(own) != len(wanted) or len(own) == 1:
         return values
-    if _are_positions(own) or _are_positions(wanted):
+    if are_positions(own) or are_positions(wanted):
         return values
     raise InputError(
         f"The scenarios of {name} have the columns {listed([str(each) for each in own])}, where "
@@ -51,16 +54,12 @@ def in_row_order(given: Mapping[Any, Any]) -> dict[Any, Any]:
             unique = own.is_unique and wanted.is_unique
             if unique and ((places := own.get_indexer(wanted)) >= 0).all():
                 ordered[key] = ordered[key].iloc[places]
-            elif not _are_positions(own) and not _are_positions(wanted):
+            elif not are_positions(own) and not are_positions(wanted):
                 raise InputError(
                     f"The scenarios of {earlier.name} and of {key.name} have different row labels, "
                     f"or repeated ones in another order. Give them one index. {_BY_POSITION}"
                 )
     return ordered
-
-
-def _are_positions(labels: Any) -> bool:
-    return list(labels) == list(range(len(labels)))
 
 
 def _is_reordered(one: Labels, other: Labels) -> bool:

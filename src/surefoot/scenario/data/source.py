@@ -12,6 +12,14 @@ from surefoot.core.arrays import Floats, Ints
 from surefoot.core.errors import InputError
 from surefoot.core.work import in_threads, progress, settings, spread
 from surefoot.scenario.data.labels import Labels, column_labels, in_column_order, in_row_order
+from surefoot.scenario.data.names import (
+    Axes,
+    Labelled,
+    RowNames,
+    axis_labels,
+    entry_names,
+    row_names,
+)
 
 Answer = TypeVar("Answer")
 _PART_ENTRIES = 2_500_000
@@ -62,13 +70,23 @@ Data = Mapping[Any, Any] | Source
 
 @dataclass(frozen=True, eq=False)
 class Field:
-    """A parameter that scenarios give. `places` has its shape, and says where it is in a row."""
+    """A parameter that scenarios give. `places` has its shape, and says where it is in a row.
+
+    `labels` are the columns by which frames are paired, and `axes` the labels that are shown.
+    `title` is what a single number is called, if it has a name of the user's.
+    """
 
     id: int
     name: str
     places: Ints
     declared: tuple[str, ...]
     labels: Labels = ()
+    axes: Axes = ()
+    title: str = ""
+
+    def entries(self) -> list[str]:
+        """The name of each entry, row by row."""
+        return entry_names(self.title or self.name, self.places.shape, self.axes)
 
     def flattened(self, values: Any) -> Floats:
         shape, values = self.places.shape, in_column_order(self.name, values, self.labels)
@@ -99,9 +117,30 @@ def fields_of(parameters: Sequence[Any], given: Mapping[int, Any]) -> list[Field
         claims = {"nonneg": each.is_nonneg(), "nonpos": each.is_nonpos()}
         claims |= {name: each.attributes[name] for name in ("PSD", "NSD")}
         declared = tuple(name for name in claims if claims[name])
-        fields.append(Field(each.id, each.name(), places, declared, labels))
+        shown = _axes(given[each.id], labels, each.shape), _title(each, given[each.id], labels)
+        fields.append(Field(each.id, each.name(), places, declared, labels, *shown))
         start += each.size
     return fields
+
+
+def _axes(values: Any, columns: Labels, shape: tuple[int, ...]) -> Axes:
+    axes = [*values.axes] if isinstance(values, Labelled) else []
+    if len(axes) != len(shape):
+        axes = [None] * len(shape)
+    if fitting := [axis for axis, size in enumerate(shape) if columns and size == len(columns)]:
+        axes[fitting[-1]] = axis_labels(columns)
+    return tuple(
+        each if each and len(each) == n else None for each, n in zip(axes, shape, strict=True)
+    )
+
+
+def _title(parameter: Any, values: Any, columns: Labels) -> str:
+    if parameter.shape:
+        return ""
+    if parameter.name() != f"param{parameter.id}":
+        return str(parameter.name())
+    own = columns[0] if columns else getattr(values, "name", None)
+    return own if isinstance(own, str) else ""
 
 
 class Scenarios:
@@ -113,8 +152,10 @@ class Scenarios:
         if isinstance(data, Source):
             self._held, sizes = data, list(data.sizes)
             self.starts = np.cumsum([0, *sizes])
+            self.names: RowNames = getattr(data, "row_names", RowNames())
         else:
-            self._held = self._joined(data)
+            given = self._aligned(data)
+            self._held, self.names = self._joined(given), row_names(given.values())
             length = math.ceil(_PART_ENTRIES / self._held.shape[1])
             self.starts = np.append(np.arange(0, len(self._held), length), len(self._held))
         self.count = int(self.starts[-1])
@@ -132,6 +173,13 @@ class Scenarios:
         with progress(label, len(parts)) as advance:
             return in_threads(partial(self._run, work, advance), parts)
 
+    def rows(self, numbers: Ints) -> Floats:
+        """Those scenarios, in that order."""
+        if isinstance(self._held, np.ndarray):
+            return self._held[numbers]
+        wanted, places = np.unique(numbers, return_inverse=True)
+        return np.concatenate(self.map(partial(_chosen, wanted), "Reading scenarios"))[places]
+
     def _run(
         self,
         work: Callable[[int, Floats], Answer],
@@ -141,14 +189,14 @@ class Scenarios:
         start, end = map(int, self.starts[part : part + 2])
         if isinstance(self._held, np.ndarray):
             rows = self._held[start:end]
-        elif len(rows := self._joined(self._held.read(part))) != end - start:
+        elif len(rows := self._joined(self._aligned(self._held.read(part)))) != end - start:
             raise InputError(f"Part {part} has {len(rows):,} scenarios, not {end - start:,}.")
         answer = work(start, rows)
         if advance:
             advance(1)
         return answer
 
-    def _joined(self, given: Mapping[Any, Any]) -> Floats:
+    def _aligned(self, given: Mapping[Any, Any]) -> dict[Field, Any]:
         # A parameter is known by its name too, which outlasts the process that made it.
         keyed = {
             (key.id, key.name()) if hasattr(key, "id") else key: values
@@ -159,23 +207,35 @@ class Scenarios:
         for field, values in chosen.items():
             if values is None:
                 raise InputError(f"There are no scenarios for {field.name}.")
-        columns = [field.flattened(values) for field, values in in_row_order(chosen).items()]
+        return in_row_order(chosen)
+
+    def _joined(self, given: Mapping[Field, Any]) -> Floats:
+        columns = [field.flattened(values) for field, values in given.items()]
         if len(set(map(len, columns))) > 1:
             counts = [f"{f.name} has {len(c):,}" for f, c in zip(self.fields, columns, strict=True)]
             raise InputError(f"The numbers of scenarios differ: {', '.join(counts)}.")
         return columns[0] if len(columns) == 1 else np.hstack(columns)
 
 
-def check_finite(fields: Sequence[Field], start: int, rows: Floats) -> None:
+def as_data(fields: Sequence[Field], rows: Floats, names: RowNames) -> dict[Field, Labelled]:
+    """Joined rows, parted again."""
+    return {f: Labelled(rows[:, f.places], f.axes, names, f.labels) for f in fields}
+
+
+def _chosen(numbers: Ints, start: int, rows: Floats) -> Floats:
+    return rows[numbers[(numbers >= start) & (numbers < start + len(rows))] - start]
+
+
+def check_finite(fields: Sequence[Field], names: RowNames, start: int, rows: Floats) -> None:
     with np.errstate(all="ignore"):
         if math.isfinite(np.einsum("ij->", rows)):
             return
     for field in fields:
-        bad = ~np.isfinite(rows[:, field.places.ravel()]).all(axis=1)
-        if bad.any():
+        if len(bad := np.argwhere(~np.isfinite(rows[:, field.places.ravel()]))):
+            row, entry = bad[0]
             raise InputError(
-                f"Scenario {start + bad.argmax()} (counting from 0) of {field.name} has a missing "
-                "or infinite value. Fill it in, or leave that scenario out."
+                f"{field.entries()[entry]} has a missing or infinite value in "
+                f"{names.phrase([start + row])}. Fill it in, or leave that scenario out."
             )
 
 

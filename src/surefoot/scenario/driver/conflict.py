@@ -14,6 +14,7 @@ from surefoot.core.hitting import smallest_conflict
 from surefoot.core.subsets import irreducible
 from surefoot.scenario.canon.model import Model
 from surefoot.scenario.data.first_pass import FirstPass
+from surefoot.scenario.data.independence import Dependence
 from surefoot.scenario.data.pool import Pool
 from surefoot.scenario.data.source import Scenarios, distinct
 from surefoot.scenario.solve.compiled import CompiledProblem
@@ -64,7 +65,7 @@ def conflicting_limits(problem: CompiledProblem, rows: Floats, effort: float) ->
     """Certain constraints that conflict, with `rows`, though any fewer do not; none if unsure."""
     model, tests = problem.model.stated, count()
     typical = Pool(np.arange(len(problem.typical)), problem.typical)
-    first_pass = FirstPass(typical, *problem.compiled.ranges, [], typical.rows[:0])
+    first_pass = FirstPass(typical, *problem.compiled.ranges, Dependence(), typical.rows[:0])
 
     def conflict(some: list[Any]) -> bool:
         if next(tests) > _LIMIT_TESTS * effort + 10:

@@ -29,17 +29,14 @@ def infeasibility(optimum: Optimum, scenarios: Scenarios, effort: float) -> Infe
         if len(limits) == 1:
             message = f"No decision meets {which}, whatever the scenarios are. Loosen it."
         return InfeasibleError(message, constraints=texts)
-    named, smallest = (
-        listed([str(each) for each in numbers], most=30),
-        conflict.least == len(numbers),
-    )
+    named, smallest = scenarios.names.phrase(numbers), conflict.least == len(numbers)
     if len(numbers) == 1:
-        which = f"scenario {named} (counting from 0)."
+        which = f"{named}."
     elif smallest:
-        which = f"scenarios {named} (counting from 0) at once, and no smaller set conflicts."
+        which = f"{named} at once, and no smaller set conflicts."
     else:
         which = (
-            f"scenarios {named} (counting from 0) at once; any {len(numbers) - 1} of them can be "
+            f"{named} at once; any {len(numbers) - 1} of them can be "
             "met. The search for a smaller set was cut short"
             + (f", having ruled out any below {conflict.least}." if conflict.least > 1 else ".")
         )

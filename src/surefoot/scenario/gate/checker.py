@@ -10,6 +10,7 @@ import numpy as np
 from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.canon.model import Model
+from surefoot.scenario.data.names import RowNames
 from surefoot.scenario.data.source import Data, Scenarios, check_finite
 from surefoot.scenario.data.spread import largest, spread, typical_size
 from surefoot.scenario.gate.tolerance import Tolerance, measure_tolerance, response, term_sizes
@@ -98,10 +99,13 @@ class ViolationChecker:
 
     def across(self, data: Data, measure: Callable[[Floats], Any]) -> Any:
         scenarios = Scenarios(data, self.model.fields)
-        return np.concatenate(scenarios.map(partial(self._checked, measure), "Testing scenarios"))
+        checked = partial(self._checked, measure, scenarios.names)
+        return np.concatenate(scenarios.map(checked, "Testing scenarios"))
 
-    def _checked(self, measure: Callable[[Floats], Any], start: int, rows: Floats) -> Any:
-        check_finite(self.model.fields, start, rows)
+    def _checked(
+        self, measure: Callable[[Floats], Any], names: RowNames, start: int, rows: Floats
+    ) -> Any:
+        check_finite(self.model.fields, names, start, rows)
         return measure(rows)
 
     def _recourse_scale(self, rows: Floats, accuracy: float, steps: Floats) -> _RecourseScale:

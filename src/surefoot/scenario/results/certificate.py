@@ -54,6 +54,7 @@ def decide(
         method=spec.method,
         candidates=spec.candidates,
         assumptions=assumptions,
+        doubts=first_pass.dependence.doubts,
     )
     share = min(_SHOWN / count, 1.0)
     ordinary = first_pass.sample[evenly(len(first_pass.sample), _SHOWN)]
@@ -86,7 +87,7 @@ def decide(
         support=numbers,
         degenerate=support.degenerate,
         risk=risk,
-        warnings=tuple(first_pass.warnings),
+        warnings=first_pass.dependence.warnings,
         notes=() if reason is None else (f"There is no lower bound on the risk: {reason}.",),
         diagnostics=diagnostics,
         _checker=checker,

@@ -10,18 +10,22 @@ import numpy as np
 from surefoot.bounds import Risk, Validation, validation
 from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.core.blocks import Block, Section, Table, Text, counted, listed
-from surefoot.core.charts import ScenarioPoints
 from surefoot.core.errors import InputError, suggest
+from surefoot.core.render import TEXT_ROWS
 from surefoot.core.result import frame
 from surefoot.draw import Pictured
 from surefoot.scenario import tolerances as tol
+from surefoot.scenario.canon.entry_labels import EntryLabels
 from surefoot.scenario.canon.identity import is_same
 from surefoot.scenario.canon.rewrite import quoted, real_form, with_constants
+from surefoot.scenario.data.names import Axes, RowNames, entry_names
 from surefoot.scenario.data.pool import Pool
 from surefoot.scenario.data.source import Data
 from surefoot.scenario.data.spread import finite
 from surefoot.scenario.gate.checker import ViolationChecker
 from surefoot.scenario.results.diagnostics import Diagnostics
+from surefoot.scenario.results.evidence import scenario_chart, support_words
+from surefoot.scenario.results.walk_forward import WalkForward
 from surefoot.scenario.solve.compiled import CompiledProblem
 
 if TYPE_CHECKING:
@@ -52,6 +56,10 @@ class Decision(Pictured):
         Signs that the rows are not independent; and why there is no lower bound.
     diagnostics : Diagnostics
         What the check of the decision measured.
+    check : Validation or None
+        The violations among the fresh scenarios that were given as ``check``.
+    walk_forward : WalkForward or None
+        For rows in time order, how the program did when it was solved on the past alone.
 
     References
     ----------
@@ -87,6 +95,10 @@ class Decision(Pictured):
     _checker: ViolationChecker = field(repr=False)
     _solution: tuple[CompiledProblem, Floats] = field(repr=False)
     _shown: Pool = field(repr=False)
+    check: Validation | None = None
+    walk_forward: WalkForward | None = None
+    _names: RowNames = field(default_factory=RowNames, repr=False)
+    _labels: EntryLabels | None = field(default=None, repr=False)
 
     @property
     def complexity(self) -> int:
@@ -104,6 +116,20 @@ class Decision(Pictured):
     def values(self) -> dict[str, Any]:
         """Each variable's value by its name."""
         return {each.name(): self.value(each) for each in self._checker.model.decided}
+
+    @property
+    def labels(self) -> dict[str, Any]:
+        """The labels of each variable that has any. A matrix has a list, or None, for each axis."""
+        found = {}
+        for each in (*self._checker.model.decided, *self._checker.model.statement.recourse):
+            if any(axes := [labels and list(labels) for labels in self._axes(each)]):
+                found[each.name()] = axes if each.ndim > 1 else axes[0]
+        return found
+
+    @property
+    def support_names(self) -> list[str]:
+        """The scenarios of the support set, by their date or name and their row in a file."""
+        return [self._names.name(each) for each in self.support]
 
     def value(self, expression: Any, data: Data | None = None) -> Any:
         """Evaluate a variable or any expression at the decision.
@@ -199,12 +225,16 @@ class Decision(Pictured):
 
     def to_dict(self) -> dict[str, Any]:
         plain = ("cost", "penalty", "objective", "rho", "shortfall", "scenarios", "violated")
+        tests = {"check": self.check, "walk_forward": self.walk_forward}
         return {name: getattr(self, name) for name in plain} | {
             "decision": {name: np.asarray(value).tolist() for name, value in self.values.items()},
+            "labels": self.labels,
             "complexity": self.complexity,
             "support": self.support.tolist(),
+            **self._names.to_dict("support", self.support),
             "degenerate": self.degenerate,
             "risk": self.risk.to_dict(),
+            **{name: test.to_dict() for name, test in tests.items() if test},
             "warnings": list(self.warnings),
         }
 
@@ -213,22 +243,35 @@ class Decision(Pictured):
         return frame(self._entries(), columns=["variable", "value"]).set_index("variable")
 
     def describe(self) -> list[Section]:
-        decision: list[Block] = [
-            Text(self._summary()),
-            Table(["Variable", "Value"], self._entries()),
-        ]
+        record = self.walk_forward.describe() if self.walk_forward else []
         return [
-            Section("Decision", "recommendation", decision),
+            *record[:1],
+            Section("Decision", "recommendation", self._stated()),
+            *(self.check.describe() if self.check else []),
             *self.risk.describe(),
             Section("Scenarios that decide it", "evidence", self._evidence()),
+            *record[1:],
         ]
+
+    def _stated(self) -> list[Block]:
+        entries = self._entries()
+        if len(entries) > TEXT_ROWS:
+            entries.sort(key=lambda entry: entry[1] == 0)
+        return [Text(self._summary()), Table(["Variable", "Value"], entries)]
+
+    def _axes(self, item: Any) -> Axes:
+        return self._labels.of(item) if self._labels else ()
 
     def _entries(self) -> list[tuple[str, float]]:
         """Single numbers first, since a short table shows only its first rows."""
         return [
-            (f"{name}[{', '.join(map(str, place))}]" if place else name, float(entry))
-            for name, value in sorted(self.values.items(), key=lambda item: np.size(item[1]))
-            for place, entry in np.ndenumerate(value)
+            entry
+            for each in sorted(self._checker.model.decided, key=lambda each: each.size)
+            for entry in zip(
+                entry_names(each.name(), each.shape, self._axes(each)),
+                np.ravel(self.value(each)).astype(float).tolist(),
+                strict=True,
+            )
         ]
 
     def _summary(self) -> str:
@@ -269,36 +312,13 @@ class Decision(Pictured):
         )
 
     def _evidence(self) -> list[Block]:
+        words = support_words(self.support, self.violated, self._names)
         if not self.complexity:
-            return [Text("No scenario affects the decision: it would be the same without them.")]
-        rows = [str(each) for each in self.support[:13]] + [""] * (self.complexity - 13)
-        kinds = f" {self.violated:,} of them are violated." if self.violated > 1 else ""
-        text = (
-            f"Solving with only {counted(self.complexity, 'scenario')} gives the same decision: "
-            f"{listed(rows, most=12)} (counting from 0).{kinds}"
+            return [Text(words)]
+        chart = scenario_chart(
+            self._checker, self._shown, self.support, self.scenarios, self._names
         )
-        return [Text(" ".join([text, *self.notes])), self._chart()]
-
-    def _chart(self) -> ScenarioPoints:
-        checker, shown = self._checker, self._shown
-        marks = (np.isin(shown.numbers, self.support), checker.violates(shown.rows))
-        names = [
-            f"{each.name}[{at}]" if each.places.size > 1 else each.name
-            for each in checker.model.fields
-            for at in range(min(each.places.size, 3))
-        ]
-        some = "The scenarios" if len(shown) == self.scenarios else "A sample of the scenarios"
-        title, numbers = f"{some}, and those that decide", shown.numbers.astype(float)
-        if len(names) == 1:
-            return ScenarioPoints(title, "Scenario", numbers, names[0], shown.rows[:, 0], *marks)
-        if len(names) == 2:
-            return ScenarioPoints(
-                title, names[0], shown.rows[:, 0], names[1], shown.rows[:, 1], *marks
-            )
-        excess = checker.excess(shown.rows)
-        return ScenarioPoints(
-            title, "Scenario", numbers, "Violation (below 0: room to spare)", excess, *marks
-        )
+        return [Text(" ".join([words, *self.notes])), chart]
 
 
 def _values(checker: ViolationChecker, expression: Any, recourse: bool, rows: Floats) -> Floats:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from surefoot.bounds import percent, scenarios_needed
-from surefoot.bounds.levels import chance, confidence_words
+from surefoot.bounds.levels import chance, confidence_words, doubt_words
 from surefoot.core.blocks import Block, Bullets, Cell, Section, Table, Text, counted
 from surefoot.core.charts import CostRisk
 from surefoot.core.errors import InputError, SurefootError
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 PointStatus = Literal["optimal", "unbounded", "infeasible", "failed"]
 _NUMBERS = ("cost", "penalty", "objective", "violated", "complexity")
+_TESTS = {"walk_forward": "Walk-forward", "check": "On fresh rows"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,6 +167,7 @@ class Sweep(Pictured):
             if each := point.decision:
                 row |= {name: getattr(each, name) for name in _NUMBERS}
                 row |= {"lower": each.risk.lower, "upper": each.risk.upper}
+                row |= {name: test.share for name, test in _tests(each).items()}
         return frame(rows).set_index(self.name)
 
     def describe(self) -> list[Section]:
@@ -173,10 +175,15 @@ class Sweep(Pictured):
         chosen = self.chosen
         opening = (
             f"Each value of {self.name} gives a decision from the same "
-            f"{counted(risk.scenarios, 'scenario')}. With "
-            f"{confidence_words(risk.beta * risk.candidates)}, all the bounds on their chances of "
-            "violation hold at once, so you may choose after seeing them."
+            f"{counted(risk.scenarios, 'scenario')}. "
         )
+        if doubts := list(dict.fromkeys(d for each in self.decisions for d in each.risk.doubts)):
+            opening += f"{doubt_words(doubts)} The bounds are those of independent draws."
+        else:
+            opening += (
+                f"With {confidence_words(risk.beta * risk.candidates)}, all the bounds on their "
+                "chances of violation hold at once, so you may choose after seeing them."
+            )
         if risk.candidates > len(self.points):
             opening += f" These values were picked from a fixed ladder of {risk.candidates}."
         blocks: list[Block] = [Text(opening), self._table(), self._chart(chosen)]
@@ -224,12 +231,13 @@ class Sweep(Pictured):
             return []
         text = f"The chosen point is {self._at(self.points[self.chosen])}."
         if self.target is not None and self.choice(self.target) == self.chosen:
-            text += (
-                f" It is the {'best' if self.maximises else 'cheapest'} whose chance of violation "
-                f"is certified to be at most {percent(self.target)}."
-            )
-        blocks = [Text(f"{text} {decision.risk.sentence()}"), *decision.describe()[0].blocks]
-        return [Section("Decision", "recommendation", blocks)]
+            claim = "bound is" if decision.risk.doubts else "chance of violation is certified to be"
+            best = "best" if self.maximises else "cheapest"
+            text += f" It is the {best} whose {claim} at most {percent(self.target)}."
+        blocks = [Text(f"{text} {decision.risk.sentence()}"), *decision._stated()]
+        record = decision.walk_forward.describe() if decision.walk_forward else []
+        checked = decision.check.describe() if decision.check else []
+        return [*record[:1], Section("Decision", "recommendation", blocks), *checked]
 
     def _missed_section(self) -> list[Section]:
         if self.target is None or self.choice(self.target) is not None:
@@ -261,9 +269,13 @@ class Sweep(Pictured):
                     percent(each.risk.upper),
                 )
         word = "Value" if self.maximises else "Cost"
-        return Table(
-            [self.name, word, "Violated", "Complexity", "Risk at least", "Risk at most"], rows
-        )
+        columns = [self.name, word, "Violated", "Complexity", "Risk at least", "Risk at most"]
+        tests = [_tests(point.decision) if point.decision else {} for point in self.points]
+        for name in dict.fromkeys(name for each in tests for name in each):
+            columns.append(_TESTS[name])
+            for row, own in zip(rows, tests, strict=True):
+                row.append(f"{own[name].share:.1%}" if name in own else None)
+        return Table(columns, rows)
 
     def _chart(self, chosen: int | None) -> CostRisk:
         labels = [_label(point.value) for point in self.points]
@@ -279,6 +291,10 @@ class Sweep(Pictured):
         return CostRisk(
             "Cost against risk", axis, values, word, costs, lower, upper, self.target, chosen
         )
+
+
+def _tests(decision: Decision) -> dict[str, Any]:
+    return {name: test for name in _TESTS if (test := getattr(decision, name))}
 
 
 def _label(value: Any) -> float | str:

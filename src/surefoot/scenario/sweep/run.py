@@ -38,7 +38,7 @@ def run_sweep(
     points = tuple(by_place[at] for at in range(len(stops)))
     if (error := by_place[order[-1]].error) and not any(point.decision for point in points):
         raise error
-    maximises, warnings = stops[0].model.maximises, tuple(stops[0].first_pass.warnings)
+    maximises, warnings = stops[0].model.maximises, stops[0].first_pass.dependence.warnings
     sweep = Sweep(axis.name, points, maximises, target, warnings)
     if values is None and pick is not None:
         sweep = replace(sweep, points=tuple(sorted(points, key=lambda point: point.value)))

@@ -1,17 +1,19 @@
 """The numbers of a scenario study: its constants, and its columns under their names."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from surefoot.core.arrays import Floats
 from surefoot.core.errors import InputError, located
+from surefoot.scenario.data.blocks import UNITS, Blocks, blocks_of
+from surefoot.scenario.data.names import Axes, Labelled, RowNames
 from surefoot.study.expressions.builder import plain
 from surefoot.study.expressions.functions import Value
 from surefoot.study.files.document import Study
-from surefoot.study.scenario.keys import DataKeys, ScenarioKeys
+from surefoot.study.keys import TableSource
+from surefoot.study.scenario.keys import DataKeys
 from surefoot.study.scenario.partitions import (
     PART_ENTRIES,
     SUFFIXES,
@@ -20,6 +22,7 @@ from surefoot.study.scenario.partitions import (
     partitions,
     split,
 )
+from surefoot.study.scenario.row_names import column_words, row_names
 
 
 def numbers(given: Any) -> Value:
@@ -46,17 +49,21 @@ def constant(study: Study, given: Any) -> Value:
 
 
 class Scenarios:
-    """The study's table, and the fields that its expressions use."""
+    """A table of scenarios, and the fields that the study's expressions use.
 
-    def __init__(self, study: Study, keys: ScenarioKeys, undeclared: Iterable[str]) -> None:
-        self._study, undeclared = study, list(undeclared)
-        wanted = [name for each in keys.data.values() for name in each.named()] + undeclared
-        with located("scenarios"):
-            self._files = partitions(study, keys.scenarios.file)
-            first = keys.scenarios.model_copy(update={"file": self._files[0]})
-            self.table = study.table(first, wanted)
+    `fields` are as one row has them. In blocks, each has a further axis, which comes first.
+    """
+
+    def __init__(
+        self, study: Study, source: TableSource, wanted: Sequence[str], block: Any
+    ) -> None:
+        self._study, self._block = study, block
+        self._files = partitions(study, source.file)
+        self.table = study.table(source.model_copy(update={"file": self._files[0]}), wanted)
         self.fields: dict[str, Field] = {}
-        for name, columns in keys.data.items():
+
+    def find(self, declared: Mapping[str, DataKeys], undeclared: Iterable[str]) -> None:
+        for name, columns in declared.items():
             with located(f"data.{name}"):
                 self.fields[name] = self._field(columns)
         for name in undeclared:
@@ -74,11 +81,38 @@ class Scenarios:
             raise InputError(f"size {keys.size} does not fit the {len(places):,} columns.")
         return Field(tuple(self.table.columns[place] for place in places), shape)
 
-    def read(self, names: Iterable[str]) -> Mapping[str, Floats] | PartedScenarios:
-        """The named fields: in memory, or a part at a time where the files are large."""
-        fields = {name: self.fields[name] for name in names}
+    def read(self, fields: Mapping[str, Field]) -> Mapping[str, Labelled] | PartedScenarios:
+        """Those fields: in memory, or a part at a time where the files are large."""
+        table = self.table
         columns = [column for field in fields.values() for column in field.columns]
         binary = self._files[0].lower().endswith(SUFFIXES)
-        if len(self._files) == 1 and not (binary and len(self.table) * len(columns) > PART_ENTRIES):
-            return split(self.table.numbers(columns), fields)
-        return PartedScenarios(self._study, self._files, fields)
+        if len(self._files) > 1 or (binary and len(table) * len(columns) > PART_ENTRIES):
+            if self._block is not None:
+                raise InputError("block needs one table that fits in memory.")
+            return PartedScenarios(self._study, self._files, fields)
+        values = table.numbers(columns)
+        names = row_names(table, {table.columns[table.position(each)] for each in columns})
+        data = split(values, fields, names)
+        if self._block is None:
+            return data
+        blocks = self._blocks(names)
+        return {name: blocks.of(each) for name, each in data.items()}
+
+    def layout(self, data: Any) -> dict[str, tuple[tuple[int, ...], Axes]]:
+        """The shape and the labels of each field in one scenario, given what was `read`."""
+        layout = {name: (field.shape, field.axes) for name, field in self.fields.items()}
+        if self._block is None or not data:
+            return layout
+        some = next(iter(data.values()))
+        return {
+            name: ((some.array.shape[1], *shape), (some.axes[0], *axes))
+            for name, (shape, axes) in layout.items()
+        }
+
+    def _blocks(self, names: RowNames) -> Blocks:
+        """A column's name comes second to a unit of the calendar, where there are dates."""
+        block, table = self._block, self.table
+        by_calendar = isinstance(block, str) and block in UNITS and names.times is not None
+        place = table.find(block) if isinstance(block, str) and not by_calendar else None
+        keys = None if place is None else column_words(table, place)
+        return blocks_of(names, len(table), block, keys)

@@ -29,18 +29,14 @@ Size = Annotated[
 class VariableKeys(Keys):
     """`min` and `max` are a number, a list, or an expression over the constants."""
 
-    size: Size = Field(default_factory=list)
+    size: Size | None = None
+    like: Texts = Field(default_factory=list)
+    labels: list[Any] | None = None
     min: Any = None
     max: Any = None
     integer: bool = False
     symmetric: bool = False
     recourse: bool = False
-
-    @model_validator(mode="after")
-    def _check_shape(self) -> "VariableKeys":
-        if self.symmetric and (len(self.size) != 2 or self.size[0] != self.size[1]):
-            raise ValueError("a symmetric variable is square. Give it a size such as [3, 3].")
-        return self
 
 
 class DataKeys(Keys):
@@ -80,6 +76,9 @@ class ScenarioKeys(Keys):
     method: str = "interval"
     target: Number | None = None
     pick: Number | list[Number] | None = None
+    check: Source | None = None
+    block: Any = None
+    walk_forward: Annotated[bool, Field(strict=True)] | None = None
     variables: dict[str, VariableKeys]
     data: dict[str, Columns] = Field(default_factory=dict)
     constants: dict[str, Any] = Field(default_factory=dict)

@@ -11,6 +11,7 @@ import numpy as np
 
 from surefoot.core.arrays import Floats
 from surefoot.core.errors import InputError
+from surefoot.scenario.data.names import Axes, Labelled, RowNames, axis_labels
 from surefoot.study.files.document import Study
 from surefoot.study.keys import TableSource
 from surefoot.study.tables.reading import read_table
@@ -28,12 +29,16 @@ class Field:
     columns: tuple[str, ...]
     shape: tuple[int, ...]
 
+    @property
+    def axes(self) -> Axes:
+        return (axis_labels(self.columns),) if len(self.shape) == 1 else (None,) * len(self.shape)
 
-def split(values: Floats, fields: Mapping[str, Field]) -> dict[str, Floats]:
+
+def split(values: Floats, fields: Mapping[str, Field], rows: RowNames) -> dict[str, Labelled]:
     """Each field's share of `values`, whose columns are those of the fields in turn."""
     ends = np.cumsum([len(field.columns) for field in fields.values()])
     return {
-        name: block.reshape(len(values), *field.shape)
+        name: Labelled(block.reshape(len(values), *field.shape), field.axes, rows)
         for (name, field), block in zip(fields.items(), np.hsplit(values, ends[:-1]), strict=True)
     }
 
@@ -110,7 +115,7 @@ class PartedScenarios:
         ]
         self.sizes = [part.stop - part.start for part in self.parts]
 
-    def read(self, part: int) -> dict[str, Floats]:
+    def read(self, part: int) -> dict[str, Labelled]:
         chosen = self.parts[part]
         try:
             values = chosen.read()
@@ -122,7 +127,7 @@ class PartedScenarios:
                 f"{chosen.name}, row {chosen.start + row + 1}, column {self.columns[column]!r}: "
                 "the value is missing or not finite. Put a number there, or remove the row."
             )
-        return split(values, self.fields)
+        return split(values, self.fields, RowNames())
 
 
 def _is_empty(path: Path) -> bool:

@@ -19,20 +19,16 @@ from surefoot.core.errors import (
 )
 from surefoot.core.result import Result
 from surefoot.core.work import working
-from surefoot.scenario.program import ScenarioProgram
-from surefoot.study.expressions.builder import Expressions
 from surefoot.study.expressions.functions import (
     Value,
-    check_entries,
-    lifted,
     shape_of,
-    shape_words,
 )
 from surefoot.study.expressions.syntax import NAME, parse
 from surefoot.study.files.document import Study
 from surefoot.study.keys import checked
 from surefoot.study.scenario.data import Scenarios, constant, numbers
-from surefoot.study.scenario.keys import ScenarioKeys, VariableKeys
+from surefoot.study.scenario.keys import ScenarioKeys
+from surefoot.study.scenario.model import Model, texts
 
 MOST_STUDY_CHARACTERS = 500_000
 _PRICES = ("rho", "shortfall")
@@ -76,15 +72,27 @@ class ScenarioStudy:
         with located("sweep"):
             self._swept = _sweep_options(keys, constants)
         declared = {*keys.variables, *keys.data, *constants}
-        scenarios = Scenarios(study, keys, [name for name in mentioned if name not in declared])
-        model = _Model(keys, constants, scenarios)
-        self.data = scenarios.read(name for name in scenarios.fields if name in mentioned)
+        likened = [name for each in keys.variables.values() for name in each.like]
+        plain = [name for name in dict.fromkeys([*mentioned, *likened]) if name not in declared]
+        wanted = [name for each in keys.data.values() for name in each.named()] + plain
+        with located("scenarios"):
+            scenarios = Scenarios(study, keys.scenarios, wanted, keys.block)
+        scenarios.find(keys.data, plain)
+        fields = {name: field for name, field in scenarios.fields.items() if name in mentioned}
+        self.data = scenarios.read(fields) if fields else {}
+        self.check = None
+        if keys.check is not None and fields:
+            with located("check"):
+                columns = [column for field in fields.values() for column in field.columns]
+                self.check = Scenarios(study, keys.check, columns, keys.block).read(fields)
+        model = Model(keys, constants, scenarios.layout(self.data), scenarios.table.columns)
         self.program, self.variables, self.warnings = model.program, model.variables, model.warnings
 
     def solve(self) -> Result:
         keys = self.keys
         options: dict[str, Any] = {"rho": keys.rho, "shortfall": keys.shortfall}
         options |= {"beta": self.beta, "method": keys.method}
+        options |= {"check": self.check, "walk_forward": keys.walk_forward}
         if not self._swept:
             decision = self.program.solve(self.data, **options)
             return replace(decision, warnings=(*self.warnings, *decision.warnings))
@@ -103,20 +111,10 @@ class ScenarioStudy:
         )
 
 
-def _texts(keys: ScenarioKeys, *homes: str) -> Iterator[tuple[str, str]]:
-    """The place and text of each expression under the keys `homes`."""
-    for home in homes:
-        given = getattr(keys, home)
-        if isinstance(given, list):
-            yield from ((f"{home}[{at + 1}]", text) for at, text in enumerate(given))
-        elif given is not None:
-            yield home, given
-
-
 def _mentioned(keys: ScenarioKeys) -> Iterator[str]:
-    texts = dict(_texts(keys, "minimize", "maximize", "uncertain", "certain"))
-    check_limit("characters of expressions", sum(map(len, texts.values())), MOST_STUDY_CHARACTERS)
-    for place, text in texts.items():
+    written = dict(texts(keys, "minimize", "maximize", "uncertain", "certain"))
+    check_limit("characters of expressions", sum(map(len, written.values())), MOST_STUDY_CHARACTERS)
+    for place, text in written.items():
         with located(place):
             yield from parse(text).names()
 
@@ -137,125 +135,3 @@ def _sweep_options(keys: ScenarioKeys, constants: dict[str, Value]) -> dict[str,
         return {name: grid}
     constants[name] = cp.Parameter(shape_of(constants[name]), name, value=constants[name])
     return {"over": (constants[name], grid)}
-
-
-class _Model:
-    """The cvxpy objects of a study."""
-
-    def __init__(
-        self, keys: ScenarioKeys, constants: dict[str, Value], scenarios: Scenarios
-    ) -> None:
-        self.fields = {
-            name: cp.Parameter(field.shape, name=name) for name, field in scenarios.fields.items()
-        }
-        self.variables, certain = {}, []
-        for name, declared in keys.variables.items():
-            with located(f"variables.{name}"):
-                self.variables[name], limits = _variable(name, declared, constants)
-            certain += limits
-        self.recourse = [self.variables[name] for name, v in keys.variables.items() if v.recourse]
-        names = {**self.variables, **self.fields, **constants}
-        self.build = Expressions(names, filter(NAME.fullmatch, scenarios.table.columns))
-        objective = self._objective(keys)
-        uncertain = self._constraints(keys, "uncertain")
-        certain += self._constraints(keys, "certain")
-        if not any(self._data_in(each) for each in uncertain + certain):
-            raise InputError(
-                "uncertain: no constraint uses the scenarios. Name a column of "
-                f"{keys.scenarios.file}, or a name under [data]."
-            )
-        self.warnings = self.build.warnings + [
-            f"{name!r} is both declared in the study and a column; the column is not used."
-            for name in constants
-            if name in scenarios.table.columns
-        ]
-        parts = (objective, *uncertain, *certain)
-        used = {each.name() for part in parts for each in part.variables()}
-        self.warnings += [
-            f"The variable {name!r} is in no expression, so it gets no value."
-            for name in self.variables
-            if name not in used
-        ]
-        if keys.beta is not None and keys.beta > 0.5:
-            self.warnings.append(
-                f"beta is the chance that the bound is wrong. For {keys.beta:.0%} confidence, "
-                f"write confidence = {keys.beta}."
-            )
-        self.program = ScenarioProgram(
-            objective, uncertain=uncertain, certain=certain, recourse=self.recourse
-        )
-
-    def _data_in(self, part: Any) -> list[str]:
-        return [each.name() for each in part.parameters() if each.name() in self.fields]
-
-    def _objective(self, keys: ScenarioKeys) -> Any:
-        [(place, text)] = _texts(keys, "minimize", "maximize")
-        with located(place):
-            cost = lifted(self.build.value(text))
-            if cost.size != 1:
-                raise InputError(f"this is {shape_words(cost)}. Make it one number, with sum().")
-            if data := self._data_in(cost):
-                raise InputError(
-                    f"{data[0]} differs from one scenario to the next, so it cannot be in the "
-                    f"objective. Add a variable t, {place} t, and bound it under uncertain."
-                )
-            objective = (cp.Minimize if place == "minimize" else cp.Maximize)(cost)
-            if not objective.is_dcp() and not cost.parameters():
-                raise InputError("only a convex cost can be minimized, or a concave one maximized.")
-        return objective
-
-    def _constraints(self, keys: ScenarioKeys, home: str) -> list[Any]:
-        made = []
-        recourse = {each.name() for each in self.recourse}
-        for place, text in _texts(keys, home):
-            with located(place):
-                for constraint in self.build.constraints(text):
-                    each_scenario = any(each.name() in recourse for each in constraint.variables())
-                    if (
-                        home == "certain"
-                        and not each_scenario
-                        and (data := self._data_in(constraint))
-                    ):
-                        raise InputError(f"{data[0]} is scenario data. Move this to uncertain.")
-                    made.append(constraint.set_label(text))
-        return made
-
-
-def _variable(name: str, keys: VariableKeys, constants: dict[str, Value]) -> tuple[Any, list[Any]]:
-    """The variable, and the constraints that its `min` and `max` stand for."""
-    shape = tuple(keys.size)
-    check_entries(shape)
-    low, high = (_limit(keys, side, constants) for side in ("min", "max"))
-    fixed = not any(isinstance(each, cp.Expression) for each in (low, high))
-    if fixed and np.any((low > high) | (low == np.inf) | (high == -np.inf)):
-        raise InputError("min is above max, so no value is allowed.")
-    # The sign lets cvxpy see that square(norm(x) + y), say, is convex.
-    nonnegative = lifted(low).is_nonneg() and not (keys.symmetric or keys.integer)
-    variable = cp.Variable(
-        shape, name=name, integer=keys.integer, symmetric=keys.symmetric, nonneg=nonnegative
-    )
-    limits = []
-    for limit, sign, label in (
-        (low, 1, f"{name} >= {keys.min}"),
-        (high, -1, f"{name} <= {keys.max}"),
-    ):
-        if isinstance(limit, cp.Expression):
-            limits.append((sign * (limit - variable) <= 0).set_label(label))
-            continue
-        limit = np.broadcast_to(limit, shape)
-        binding = np.isfinite(limit) & ~(nonnegative & (sign > 0) & (limit == 0))
-        if binding.any():
-            gap = limit - variable if binding.all() else limit[binding] - variable[binding]
-            limits.append((sign * gap <= 0).set_label(label))
-    return variable, limits
-
-
-def _limit(keys: VariableKeys, side: str, constants: dict[str, Value]) -> Value:
-    given = getattr(keys, side)
-    with located(side):
-        if given is None:
-            return -np.inf if side == "min" else np.inf
-        limit = Expressions(constants).value(given) if isinstance(given, str) else numbers(given)
-        if shape_of(limit) not in ((), tuple(keys.size)):
-            raise InputError(f"{shape_words(limit)} does not fit a variable of size {keys.size}.")
-    return limit

@@ -1,0 +1,56 @@
+"""The scenarios that decide a decision, in words and in a picture."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from surefoot.core.arrays import Ints
+from surefoot.core.blocks import counted
+from surefoot.core.charts import ScenarioPoints
+from surefoot.scenario.data.names import RowNames
+from surefoot.scenario.data.pool import Pool
+from surefoot.scenario.gate.checker import ViolationChecker
+
+_MOST_NAMED = 12
+
+
+def support_words(support: Ints, violated: int, names: RowNames) -> str:
+    if not len(support):
+        return "No scenario affects the decision: it would be the same without them."
+    kinds = f" {violated:,} of them are violated." if violated > 1 else ""
+    which = names.phrase(support, _MOST_NAMED)
+    which = which if names.known else which.partition(" ")[2]
+    return (
+        f"Solving with only {counted(len(support), 'scenario')} gives the same decision: "
+        f"{which}.{kinds}"
+    )
+
+
+def scenario_chart(
+    checker: ViolationChecker, shown: Pool, support: Ints, count: int, names: RowNames
+) -> ScenarioPoints:
+    """`shown` are some of the `count` scenarios."""
+    supporting, violated = np.isin(shown.numbers, support), checker.violates(shown.rows)
+    columns = [name for each in checker.model.fields for name in each.entries()]
+    x_label, x = _position(names, shown.numbers)
+    if len(columns) == 2:
+        x_label, x = columns[0], shown.rows[:, 0]
+    if len(columns) <= 2:
+        y_label, y = columns[-1], shown.rows[:, -1]
+    else:
+        y_label, y = "Violation (below 0: room to spare)", checker.excess(shown.rows)
+    marked = np.flatnonzero(supporting | violated)[: None if names.known else 0]
+    marked = marked[np.argsort(-np.abs(y[marked] - np.median(y)))][:_MOST_NAMED]
+    named = {int(at): names.label(shown.numbers[at]) for at in marked}
+    some = "The scenarios" if len(shown) == count else "A sample of the scenarios"
+    title = f"{some}, and those that decide"
+    return ScenarioPoints(title, x_label, x, y_label, y, supporting, violated, named)
+
+
+def _position(names: RowNames, numbers: Ints) -> tuple[str, NDArray[Any]]:
+    if names.times is not None:
+        return "", names.times[numbers]
+    if names.lines is not None:
+        return "Row", np.asarray(names.lines, float)[numbers]
+    return "Scenario", numbers.astype(float)
