@@ -9,7 +9,7 @@ import numpy as np
 
 import surefoot as sf
 from benchmarks.harness import Row
-from benchmarks.people import person
+from benchmarks.people import choquet_person, person
 from surefoot.preference.inputs.statements import Answer
 
 PEOPLE = 320
@@ -26,7 +26,7 @@ LIMITS = {
 }
 
 
-def pair_claims(seed, **keys):
+def pair_claims(seed, person=person, **keys):
     """The share of each open comparison after a few random ones, and whether it is true."""
     who, random = person(seed), np.random.default_rng([seed, 2])
     names = list(who.table["g0"])
@@ -84,7 +84,9 @@ def rows():
         work = f"{what}, {STUDIES} studies: root mean square gap from plain rejection"
         yield Row(work, "the 99.9% limit for true errors", spread, 1.41, 1, "standard errors")
     kinds = {f"Class shares, limits {key}": partial(class_claims, limits=key) for key in LIMITS}
-    for what, claims in {"Pair shares": pair_claims, **kinds}.items():
+    capacities = partial(pair_claims, person=choquet_person, model="choquet", additivity=3)
+    kinds |= {"Pair shares": pair_claims, "Pair shares, 3-additive Choquet": capacities}
+    for what, claims in kinds.items():
         worst = abs(gaps(map(claims, range(PEOPLE)))).max()
         work = f"{what}, {PEOPLE} people: the worst tenth's gap from what comes true"
         yield Row(work, "the allowance", worst, 7, 1, "points")

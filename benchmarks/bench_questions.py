@@ -31,15 +31,19 @@ def open_pair(problem, seed, random):
     return [problem.names[a] for a in random.choice(pairs)] if len(pairs) else None
 
 
-def interview(seed, slips, at_random=False):
+def interview(seed, slips, at_random=False, stubborn=False):
+    """A `stubborn` person gives a pair the same answer each time, even if that is a mistake."""
     who, random = person(seed), np.random.default_rng([seed, 1])
-    problem = sf.Ranking(who.table, who.criteria)
+    problem, said = sf.Ranking(who.table, who.criteria), {}
     while True:
         question, asked = problem.next_question(seed=seed), len(problem.statements)
         if question.done or asked == (SOON if at_random else MOST_QUESTIONS):
             return Outcome(asked, question.done, who.is_best(question.leader))
         pair = (at_random and open_pair(problem, seed, random)) or question.subject
-        [other] = set(pair) - {chosen := who.choice(pair, slips, random)}
+        chosen = who.choice(pair, slips, random)
+        if stubborn:
+            chosen = said.setdefault(frozenset(pair), chosen)
+        [other] = set(pair) - {chosen}
         problem = problem.add(Answer(f"{chosen} > {other}"))
 
 

@@ -63,3 +63,18 @@ def person(seed, alternatives=20, criteria=6):
         values += weight * (curve if directions[f"g{j}"] == "max" else 1 - curve)
         table[f"g{j}"] = {f"a{a}": cell for a, cell in enumerate(raw.tolist())}
     return Person(table, directions, values)
+
+
+def choquet_person(seed, alternatives=20, criteria=5):
+    """Marks out of 100, and a 3-additive capacity: a rising cubic of a set's total weight."""
+    random = np.random.default_rng([seed, 3141])
+    weights = random.dirichlet(np.full(criteria, EVENNESS[seed % len(EVENNESS)]))
+    marks, (a, b) = random.uniform(0, 100, (alternatives, criteria)).round(), random.random(2)
+    order = np.argsort(-marks, axis=1)
+    total = weights[order].cumsum(axis=1)
+    capacities = 3 * total * (1 - total) * (a * (1 - total) + b * total) + total**3
+    values = (np.diff(capacities, prepend=0) * np.take_along_axis(marks, order, 1)).sum(axis=1)
+    table = {
+        f"g{j}": {f"a{a}": cell for a, cell in enumerate(own)} for j, own in enumerate(marks.T)
+    }
+    return Person(table, dict.fromkeys(table, "max"), values)

@@ -6,7 +6,7 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from tests.preference.logic import All, Any, Linear, total
+from tests.preference.logic import DRAWN, All, Any, Linear, total
 
 
 def exact(value):
@@ -17,13 +17,13 @@ def ends(value):
     return tuple(map(exact, value if isinstance(value, list) else [value, value]))
 
 
-def balanced_shapes(points, rng, count):
+def balanced_shapes(points, rng, count, ramps):
     """The manual's mixture at all points but the first, with the process by stick breaking."""
     if len(points) == 2:
         return np.ones((count, 1))
     unit = (points[1:] - points[0]) / np.ptp(points)
     ends = [(0, 1), (0, 0.1), (0, 1 / 3), (1 / 3, 2 / 3), (2 / 3, 1), (0.9, 1)]
-    mixture = rng.dirichlet([1, 0.3, 0.4, 0.6, 0.4, 0.3, 1], count)
+    mixture = rng.dirichlet([*(ramps * np.array([1, 0.3, 0.4, 0.6, 0.4, 0.3])), 1], count)
     shapes, left = mixture[:, :-1] @ [np.interp(unit, own, (0, 1)) for own in ends], mixture[:, -1:]
     for last in np.arange(12) == 11:
         jump = left * (1 if last else rng.random((count, 1)))
@@ -86,13 +86,15 @@ class Model:
         """The values of the table's alternatives once the newcomer has taken the place of a."""
         return [self.values[newcomer if b == a else b] for b in range(self.count)]
 
-    def draw(self, rng, count, prior):
+    def draw(self, rng, count, prior, ramps):
         """Points of the prior, before `given` has had its say."""
         points = np.ones((count, self.size))
         chains = [chain for chain in self.chains if chain]
         steps = [rng.exponential(size=(count, len(chain))).cumsum(axis=1) for chain in chains]
         if prior == "balanced":
-            shapes = (balanced_shapes(own, rng, count) for own in self.points if len(own) > 1)
+            shapes = (
+                balanced_shapes(own, rng, count, ramps) for own in self.points if len(own) > 1
+            )
             steps = [own * rng.exponential(size=(count, 1)) for own in shapes]
         for chain, own in zip(chains, steps, strict=True):
             points[:, chain] = own / sum(each[:, -1:] for each in steps)
@@ -164,15 +166,28 @@ class Choquet(Model):
     def index(self, chosen):
         return total(m * Fraction(1, len(s - chosen) + 1) for s, m in self.moebius if chosen <= s)
 
-    def draw(self, rng, count, prior):
+    def draw(self, rng, count, prior, ramps):
         """Capacities are uniform in a box, and the Möbius coefficients are linear in them."""
-        points = super().draw(rng, count, prior)
-        if prior == "balanced":
+        points = super().draw(rng, count, prior, ramps)
+        if prior == "balanced" and len(self.moebius) == 6:
             return self.mean_of_terms(points, rng)
         for k, (chosen, m) in enumerate(self.moebius):
             last = k == len(self.moebius) - 1
             smaller = total(other for s, other in self.moebius[:k] if last or s < chosen)
             points[:, max(m)] = (1 if last else rng.random(count)) - smaller.at(points)
+        return self.mixed(points, rng) if prior == "balanced" else points
+
+    def mixed(self, points, rng):
+        """The monotone ones, each mixed with three scores and their minima and maxima."""
+        points, sets = points[self.given.holds(points, DRAWN)], [own for own, _ in self.moebius]
+        places, shares = [max(m) for _, m in self.moebius], rng.dirichlet(np.ones(4), len(points))
+        points[:, places] *= shares[:, 3:]
+        for j in range(3):
+            own = [each for each in sets if j in each]
+            least = [[part == each for part in sets] for each in own]
+            most = [[(part <= each) * -((-1) ** len(part)) for part in sets] for each in own[1:]]
+            terms = rng.dirichlet([0.4] + [0.5 / 6] * 6, len(points))
+            points[:, places] += shares[:, [j]] * terms @ np.array(least + most, float)
         return points
 
     def mean_of_terms(self, points, rng):

@@ -105,15 +105,15 @@ class Study:
 
     def draws(self, count, seed=0, default="balanced"):
         """Compatible models by plain rejection, and the number of models tried."""
-        prior = self.keys.get(
-            "prior", default if self.keys.get("additivity", 2) == 2 else "uniform"
-        )
-        points = self.model.draw(np.random.default_rng(seed), count, prior)
+        prior = self.keys.get("prior", default)
+        ramps = 0.2 if self.thresholds else 1
+        points = self.model.draw(np.random.default_rng(seed), count, prior, ramps)
         places = [max(each) for each in self.thresholds]
         points[:, places] = np.sort(points[:, places], axis=1)
         if places and prior == "balanced":
-            usual = norm.ppf(np.arange(1, len(self.classes)) / len(self.classes), 0.5, 0.18)
-            gaps = np.random.default_rng([seed, 1]).dirichlet(17 * np.diff([0, *usual, 1]), count)
+            usual = norm.ppf(np.arange(1, len(self.classes)) / len(self.classes), 0.5, 0.27)
+            shapes = 12.5 * np.diff([0, *usual, 1])
+            gaps = np.random.default_rng([seed, 1]).dirichlet(shapes, len(points))
             span = np.array(self.model.span, float)
             points[:, places] = np.interp(gaps.cumsum(axis=1)[:, :-1], (0, 1), span)
         points = points[self.model.given.holds(points, logic.DRAWN)]

@@ -222,3 +222,43 @@ def test_interviews_with_people_stop_soon_and_right():
 
 def test_pair_shares_are_near_what_comes_true():
     assert abs(gaps(map(pair_claims, range(32)))).max() < 12
+
+
+@pytest.mark.parametrize("rule", [None, "thresholds"])
+def test_shares_of_a_general_capacity_equal_plain_rejection(rule):
+    keys = {"kinds": {"ties": False}, "additivity": 3}
+    study = random_study(0, "choquet", rule, stated=3, keep=roomy(0.1), **keys)
+    points, found = study.draws(300_000)[0], study.problem().credibility(error=0.01)
+    plain = [
+        [study.at_least_as_good(a, b).holds(points, DRAWN).mean() for b in study.everyone]
+        for a in study.everyone
+    ]
+    tolerance = 4.5 * math.hypot(found.error, 0.5 / math.sqrt(len(points)))
+    assert found.shares == pytest.approx(np.array(plain), abs=tolerance), study
+
+
+@pytest.mark.parametrize("said", ["weight(c0) = 0", "weight(c0) = 0.5", "weight(c0) = 1"])
+def test_a_general_capacity_is_drawn_where_a_weight_is_pinned(said):
+    drawn = corners(4, said, model="choquet", additivity=3).sample(200)
+    assert drawn.mixed and drawn.weights[:, 0] == pytest.approx(float(said[13:]), abs=1e-9)
+
+
+@pytest.mark.parametrize("rule", ["thresholds", "examples"])
+def test_a_new_alternative_has_the_chances_of_a_row_of_the_table(rule):
+    table = {"x": {"A": 0, "B": 4, "C": 10}, "y": {"A": 10, "B": 3, "C": 0}}
+    new = {"x": {"N": 7, "M": 1}, "y": {"N": 2, "M": 6}}
+    study = {"x": "max", "y": "max"}, ["poor", "good"], ["A in good", "B in poor"]
+    apart = sf.Sorting(table, *study, new=new, rule=rule).recommendation()
+    whole = sf.Sorting({key: table[key] | new[key] for key in new}, *study, rule=rule)
+    assert apart.new == ("N", "M") and "of 2 new alternatives" in apart.headline()
+    assert apart.chances == pytest.approx(whole.recommendation().chances, abs=0.045)
+
+
+def test_a_value_beyond_the_range_counts_for_more_than_its_end():
+    table = {"x": {"A": 0, "B": 10}, "y": {"A": 10, "B": 0}}
+    new = {"x": {"end": 10, "far": 40}, "y": {"end": 0, "far": 0}}
+    said = ["A in good", "B in poor"]
+    found = sf.Sorting(table, {"x": "max", "y": "max"}, ["poor", "good"], said, new=new)
+    advice = found.recommendation()
+    assert (advice.classes["end"], advice.chances["end"]) == ("poor", 1)
+    assert advice.chances["far"] < 0.8 and found.classes().possible["far"] == ["poor", "good"]

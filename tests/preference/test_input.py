@@ -128,7 +128,6 @@ MEANINGLESS = [
     lambda: ranking(criteria=on_x(indifference=1)),
     lambda: ranking(criteria=on_x(breakpoints=3), model="choquet"),
     lambda: ranking(model="electre", margin=0.1),
-    lambda: ranking(model="choquet", additivity=3, prior="balanced"),
     lambda: ranking(model="promethee", sampler="vertices"),
     lambda: ranking(rule="examples"),
     lambda: ranking(model="electre").ranks(),

@@ -129,8 +129,8 @@ def test_shares_equal_plain_rejection(model, rule, seed):
     assert volume.log10 == pytest.approx(math.log10(share), abs=5 * spread + 1e-9), study
     assert volume.lost == 0
 
-    if not {"prior", "additivity"} & set(study.keys):
-        points = study.draws(40_000, seed + 1)[0]
+    if "prior" not in study.keys:
+        points = study.draws(40_000 * many, seed + 1)[0]
     found = problem.credibility(seed, error=0.01)
     tolerance = 4.5 * math.hypot(found.error, 0.5 / math.sqrt(len(points)))
 

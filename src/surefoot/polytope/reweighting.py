@@ -10,6 +10,8 @@ from surefoot.polytope.cuts import margin
 from surefoot.polytope.density import Density
 from surefoot.polytope.region import Cut
 
+# A group is long where its shapes add up to this.
+LONG = 2.0
 THIN = 0.02
 NEGLIGIBLE = 1e-9
 
@@ -30,9 +32,9 @@ class Reweighting:
 
     @classmethod
     def fitted(cls, density: Density, cut: Cut, sample: Floats) -> Self | None:
-        """None without groups, and where equalities tie the totals to each other in excess."""
+        """None without a long group, and where equalities tie the totals in excess."""
         cone, groups = density.cone, density.groups
-        if len(groups) < 2:
+        if len(groups) < 2 or max(cone.shapes[run].sum() for run in groups) < LONG:
             return None
         parts = [*groups, *(slice(k, k + 1) for k in range(groups[-1].stop, cone.size))]
         tied = _by_part(cone.equalities, parts, sample[:, :1])[0]

@@ -193,10 +193,14 @@ def _aligned(rows: int, lanes: int) -> Floats:
 
 
 def _pivot_scales(cone: Cone, values: Floats, scales: Floats) -> Floats:
-    """A basic coordinate that lies near its pole stops every step, so it counts as narrow."""
+    """A basic coordinate that lies near its pole stops every step, so it counts as narrow.
+
+    A young sample has not sunk into the poles yet, so the shape's own lower decile counts too.
+    """
     poles, narrowed = np.flatnonzero(cone.shapes < 1), scales.copy()
     if len(poles):
-        usual = np.quantile(values[poles], 0.25, axis=1)
+        decile = values[poles].mean(axis=1) * 0.1 ** (1 / cone.shapes[poles] - 1)
+        usual = np.minimum(np.quantile(values[poles], 0.25, axis=1), decile)
         narrowed[poles] = np.clip(3 * usual, 1e-4 * scales[poles], scales[poles])
     return narrowed
 

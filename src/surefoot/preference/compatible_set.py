@@ -141,7 +141,7 @@ class CompatibleSet:
     def measure(self, prior: PriorName) -> str:
         """The models of a prior, in words."""
         thresholds = bool(self.rule and self.rule.blocks)
-        if prior == "balanced" and self.model.has_balanced_prior:
+        if prior == "balanced":
             kind = "curves of every bend over each range" if self.model.shapes else "a few overlaps"
             said = f"models with weights from even to lopsided, and {kind}"
             return said + ", with class limits mostly near the middle" * thresholds

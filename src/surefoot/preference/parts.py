@@ -53,11 +53,15 @@ def all_classes(compatible: CompatibleSet, new: NewAlternatives | None) -> Class
     return own.joined(classes(compatible.with_new(new), new.names)) if new else own
 
 
-def advice(compatible: CompatibleSet, seed: int) -> "Recommendation | Assignment":
+def advice(
+    compatible: CompatibleSet, seed: int, new: NewAlternatives | None = None
+) -> "Recommendation | Assignment":
     from surefoot.preference.advice.likely_classes import assignment
     from surefoot.preference.advice.recommendation import recommendation
 
-    return assignment(compatible, seed) if compatible.rule else recommendation(compatible, seed)
+    return (
+        assignment(compatible, seed, new) if compatible.rule else recommendation(compatible, seed)
+    )
 
 
 def _volume(compatible: CompatibleSet, request: Request) -> Part:
@@ -124,7 +128,7 @@ PARTS: dict[PartName, Recipe] = {
         8, lambda c, _: relations(c, True), lambda c: c.model.valued and c.model.pairwise
     ),
     "classes": Recipe(4, lambda c, request: all_classes(c, request.new), lambda c: bool(c.rule)),
-    "recommendation": Recipe(1, lambda c, request: advice(c, request.seed)),
+    "recommendation": Recipe(1, lambda c, request: advice(c, request.seed, request.new)),
     "volume": Recipe(9, _volume),
     "credibility": Recipe(5, _credibility),
     "ranks": Recipe(6, _ranks, lambda c: c.model.valued and not c.rule),

@@ -100,7 +100,7 @@ class Problem(Proved, Sampled, Fitted):
 
     def _advice(self, seed: int) -> Any:
         if not self._members:
-            return advice(self._sound(), whole("seed", seed))
+            return advice(self._sound(), whole("seed", seed), self._new)
         group = self.group(["recommendation"], seed)
         if group.recommendation is None:
             raise UndecidedError(" ".join(group.warnings))

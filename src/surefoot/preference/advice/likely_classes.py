@@ -12,6 +12,7 @@ from surefoot.core.result import frame
 from surefoot.preference.advice.posterior import SURE, posterior
 from surefoot.preference.advice.recommendation import shown_chance
 from surefoot.preference.compatible_set import CompatibleSet
+from surefoot.preference.inputs.table import NewAlternatives
 from surefoot.preference.results import Advice, frozen
 
 if TYPE_CHECKING:
@@ -26,6 +27,8 @@ class Assignment(Advice):
     ----------
     classes, chances : dict
         Each alternative's likeliest class among the `labels`, and its chance, the best first.
+    new : tuple of str
+        The new alternatives among those.
     unsure : list of str
         Those whose class is less than 95% sure.
     weights : dict
@@ -50,6 +53,7 @@ class Assignment(Advice):
     classes: dict[str, str]
     chances: dict[str, float]
     weights: dict[str, float]
+    new: tuple[str, ...] = ()
 
     @property
     def unsure(self) -> list[str]:
@@ -59,27 +63,38 @@ class Assignment(Advice):
 
     def to_dict(self) -> dict[str, Any]:
         keys = "classes", "chances", "unsure", "weights"
-        return {"recommendation": {key: getattr(self, key) for key in keys}}
+        new = {"new": list(self.new)} if self.new else {}
+        return {"recommendation": {key: getattr(self, key) for key in keys} | new}
 
     def to_frame(self) -> "pd.DataFrame":
         """Each alternative's likeliest class, and its chance."""
         return frame({"class": self.classes, "chance": self.chances})
 
     def headline(self) -> str:
-        count, unsure = len(self.classes), self.unsure
+        """About the new alternatives, if there are any."""
+        classes = {name: self.classes[name] for name in self.new} or self.classes
+        unsure = [name for name in self.unsure if name in classes]
+        count = counted(len(classes), "new alternative" if self.new else "alternative")
         return (
-            f"The likeliest classes put {class_sizes(self.classes, self.labels)}. That is at least "
-            f"{SURE:.0%} sure for {count - len(unsure):,} of {counted(count, 'alternative')}."
+            f"The likeliest classes put {class_sizes(classes, self.labels)}. That is at least "
+            f"{SURE:.0%} sure for {len(classes) - len(unsure):,} of {count}."
         ) + (f" Least sure: {listed(unsure[:3])}." if unsure else "")
 
     def details(self) -> list[Section]:
-        rows: list[list[Cell | Percent]] = [
-            [name, own, shown_chance(self.chances[name])] for name, own in self.classes.items()
-        ]
+        new = set(self.new)
+
+        def table(head: str, of_new: bool) -> Table:
+            rows: list[list[Cell | Percent]] = [
+                [name, own, shown_chance(self.chances[name])]
+                for name, own in self.classes.items()
+                if (name in new) == of_new
+            ]
+            return Table([head, "Likeliest class", "Chance"], rows)
+
         weights = listed([f"{name} {weight:.0%}" for name, weight in self.weights.items()], 12)
         text = Text(f"These are estimates. The mean weights are {weights}.")
-        table = Table(["Alternative", "Likeliest class", "Chance"], rows)
-        return [Section("The likely classes", "certainty", [text, table])]
+        tables = [table("New alternative", True)] * bool(new) + [table("Alternative", False)]
+        return [Section("The likely classes", "certainty", [text, *tables])]
 
 
 def class_sizes(classes: Mapping[str, str], labels: tuple[str, ...]) -> str:
@@ -88,12 +103,18 @@ def class_sizes(classes: Mapping[str, str], labels: tuple[str, ...]) -> str:
     return listed([f"{sizes[label]:,} in {label}" for label in labels[::-1] if sizes[label]])
 
 
-def assignment(compatible: CompatibleSet, seed: int) -> Assignment:
+def assignment(
+    compatible: CompatibleSet, seed: int, new: NewAlternatives | None = None
+) -> Assignment:
     assert compatible.classes is not None
     drawn, labels, names = posterior(compatible, seed), compatible.classes.all, compatible.names
     chances, middles = drawn.class_chances, drawn.levels.mean(axis=2)
+    if new:
+        # From draws of their own, so that they change no figure of the table's alternatives.
+        theirs = posterior(compatible.with_new(new), seed).class_chances[len(names) :]
+        chances, names = np.vstack([chances, theirs]), names + new.names
     likeliest, expected = chances.argmax(axis=1), middles.mean(axis=0)
-    order = np.lexsort((-expected, -likeliest)).tolist()
+    order = np.lexsort((-chances @ np.arange(len(labels)), -likeliest)).tolist()
     weights = drawn.weights.mean(axis=0).tolist()
     return Assignment(
         expected=frozen(expected),
@@ -104,4 +125,5 @@ def assignment(compatible: CompatibleSet, seed: int) -> Assignment:
         classes={names[a]: labels[likeliest[a]] for a in order},
         chances={names[a]: float(chances[a].max()) for a in order},
         weights=dict(zip(compatible.table.criterion_names.all, weights, strict=True)),
+        new=new.names if new else (),
     )

@@ -4,7 +4,7 @@ Every chance comes from here, so a recommendation and a question give one figure
 """
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -122,17 +122,29 @@ def posterior(compatible: CompatibleSet, seed: int) -> Posterior:
         if known == key:
             return found
     found = _drawn(compatible, seed)
-    if remaining() and compatible.table.count <= MOST_REMEMBERED:
+    if remaining() and len(compatible.table.scores) <= MOST_REMEMBERED:
         _latest.append((key, found))
     return found
 
 
+def _within_ranges(compatible: CompatibleSet) -> tuple[CompatibleSet, Floats | None]:
+    """The set with its new alternatives drawn in to the ranges, and by what share of each range."""
+    table = compatible.table
+    if not compatible.model.marginal or len(table.scores) == table.count:
+        return compatible, None
+    low, high = np.array([table.span(j) for j in range(len(table.criteria))], float).T
+    inside = np.clip(table.scores, low, high)
+    overshoots = (table.scores - inside) / np.where(high > low, high - low, np.inf)
+    return replace(compatible, table=table.with_new(inside[table.count :])), overshoots
+
+
 def _drawn(compatible: CompatibleSet, seed: int) -> Posterior:
+    compatible, overshoots = _within_ranges(compatible)
     firm, soft = answers.likelihood(compatible)
-    count, paired = firm.table.count, not firm.model.valued and not firm.rule
+    count, paired = len(firm.table.scores), not firm.model.valued and not firm.rule
     wanted = min(max(MOST_FINDINGS // count ** (1 + paired), FEWEST_DRAWS), MOST_DRAWS) // STREAMS
     stride = max(1, NUMBERS_A_ROUND // (STREAMS * max(firm.space.size, count ** (1 + paired))))
-    reader, done = _Reader(firm, answers.called_equal(compatible)), 0
+    reader, done = _Reader(firm, answers.called_equal(compatible), overshoots, seed), 0
     with progress("Weighing the evidence", wanted) as advance:
         source = Streams(firm, seed, STREAMS, soft)
         while done < wanted and (remaining() or not done):
@@ -146,7 +158,14 @@ def _drawn(compatible: CompatibleSet, seed: int) -> Posterior:
 class _Reader:
     """Keeps what the draws say, and not the draws, which can be far larger."""
 
-    def __init__(self, compatible: CompatibleSet, ties: list[tuple[int, int]]) -> None:
+    def __init__(
+        self,
+        compatible: CompatibleSet,
+        ties: list[tuple[int, int]],
+        overshoots: Floats | None,
+        seed: int,
+    ) -> None:
+        self._overshoots, self._random = overshoots, np.random.default_rng([seed, 1])
         self._compatible, self._ties = compatible, ties if compatible.model.valued else []
         self._weights = pack(compatible.parameters["weights"].values())
         self._tests = (
@@ -163,9 +182,9 @@ class _Reader:
     def read(self, points: Floats) -> None:
         compatible, found = self._compatible, self._found
         self._total = self._total + points.sum(axis=0)
-        found["weights"].append(values_at(self._weights, points))
+        found["weights"].append(weights := values_at(self._weights, points))
         if compatible.rule:
-            found["levels"].append(class_levels(compatible, points))
+            found["levels"].append(class_levels(compatible, points, self._gains(weights)))
             return
         if self._tests:
             outranks = passing(self._tests, points).reshape(len(points), compatible.table.count, -1)
@@ -177,6 +196,12 @@ class _Reader:
             values = self._with_ties(worth(compatible, points))
         found["values"].append(values)
         found["scores"].append(standings(values, TIE * float(max(map(abs, compatible.model.span)))))
+
+    def _gains(self, weights: Floats) -> Floats | None:
+        """Beyond its range a criterion goes on straight, at a slope around its mean one."""
+        if self._overshoots is None:
+            return None
+        return weights * self._random.standard_exponential(weights.shape) @ self._overshoots.T
 
     def _with_ties(self, values: Floats) -> Floats:
         """Two that were called equal share a place, in the draws that put them so close."""

@@ -97,8 +97,6 @@ def read_settings(keys: Mapping[str, Any]) -> Settings:
             )
     if settings.sampler == "vertices" and settings.prior == "balanced":
         raise InputError('sampler = "vertices" follows no prior. Remove one of the two.')
-    if settings.additivity > 2 and settings.prior == "balanced":
-        raise InputError('prior = "balanced" has no meaning with additivity above 2. Remove it.')
     if settings.beta is not None or settings.confidence is not None:
         from surefoot.bounds import resolve_beta
 

@@ -40,6 +40,13 @@ class Shape(NamedTuple):
         return widths / widths.sum() if widths.all() else np.full(len(widths), 1 / len(widths))
 
 
+class Corners(NamedTuple):
+    """Plain models, as rows of coordinates, and their Dirichlet parameters in a mixture."""
+
+    models: Floats
+    dirichlet: Floats
+
+
 class Model:
     """Parameters are coordinates in `blocks`, then `spare` ones with no upper limit.
 
@@ -74,16 +81,14 @@ class Model:
         self.exchanges: Ints | None = None
         # For a model without shapes: its coordinates' Dirichlet parameters in the balanced prior.
         self.dirichlet: Floats | None = None
+        # Or, where its coordinates are bound by rows: for each criterion, the models to mix.
+        self.corners: list[Corners] = []
         # The least and the greatest value that an alternative can have.
         self.span: Interval = Fraction(0), Fraction(1)
 
     @property
     def unit(self) -> Form:
         return Form.run(0, self.blocks[0])
-
-    @property
-    def has_balanced_prior(self) -> bool:
-        return bool(self.shapes) or self.dirichlet is not None
 
     @property
     def values(self) -> list[Form]:

@@ -10,7 +10,7 @@ from surefoot.core.errors import InputError, check_limit
 from surefoot.preference.inputs.checks import exact, whole_numbers
 from surefoot.preference.inputs.settings import Settings
 from surefoot.preference.inputs.table import Performance
-from surefoot.preference.models.base import Model
+from surefoot.preference.models.base import Corners, Model
 from surefoot.proof.forms import ZERO, Form
 from surefoot.proof.logic import Row
 
@@ -116,6 +116,7 @@ class Choquet(Model):
                 for j in whole:
                     gain = [form for s, form in moebius.items() if j in s and set(s) <= set(whole)]
                     self.given.append(Row(Form.total(gain), self.settings.monotone == "strict"))
+        self.corners = [_corners(j, subsets) for j in range(count)]
         return moebius
 
     def _on_one_scale(self) -> list[list[Fraction | float]]:
@@ -152,3 +153,14 @@ class Choquet(Model):
             least, most = (criteria[sizes.index(size)].name for size in (small, large))
             return f"{most!r} reaches {large:g} and {least!r} only {small:g}"
         return ""
+
+
+def _corners(j: int, subsets: list[tuple[int, ...]]) -> Corners:
+    """Criterion j's score, and the least and the greatest score of each pair and triple with it."""
+    sets = [set(each) for each in subsets if j in each and 1 < len(each) <= 3]
+    capacities = [[j in part for part in subsets]]
+    capacities += [[own.issubset(part) for part in subsets] for own in sets]
+    capacities += [[not own.isdisjoint(part) for part in subsets] for own in sets]
+    shrunk = np.array(capacities) / (len(subsets) + 1)
+    dirichlet = np.append(OWN_SHAPE, np.full(2 * len(sets), PAIRS_SHAPE / (2 * len(sets))))
+    return Corners(np.column_stack([shrunk, 1 - shrunk.sum(axis=1)]), dirichlet)

@@ -5,19 +5,25 @@ of fixed ramps and of a Dirichlet process (Ferguson, Ann. Statist. 1, 1973), all
 criterion's own scale. So a further break point changes the law of no other value. The ramps make
 shapes continuous and of every bend, and the process gives each monotone shape some mass.
 
+A capacity with additivity above 2 is mixed in the same way, from minima and maxima of scores.
+
 Class thresholds are expected where values are: a sum over criteria is seldom near either end.
+People who grade on a curve put them where the table's alternatives crowd, which a prior that
+ignores the table cannot know. So a sorting has more extreme shapes, and is less sure of a class.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
 
 from surefoot.core.arrays import Bools, Floats
+from surefoot.polytope.cone import row_basis
 from surefoot.polytope.cuts import rewritten
 from surefoot.polytope.region import Penalty, Prior, Region
 from surefoot.preference.models.base import Model, Shape
+from surefoot.proof.forms import dense
 
 # Where on the scale a ramp starts and ends, and its Dirichlet parameter.
 RAMPS = np.array(
@@ -32,8 +38,10 @@ RAMPS = np.array(
 )
 CONCENTRATION = 1.0
 LEAST_SHAPE = 1e-12
-USUAL_VALUES = NormalDist(0.5, 0.18)
-THRESHOLD_CONCENTRATION = 17.0
+USUAL_VALUES = NormalDist(0.5, 0.27)
+THRESHOLD_CONCENTRATION = 12.5
+# A sorting's factor on the Dirichlet parameters of the ramps.
+SORTING_RAMPS = 0.2
 
 
 def _gap_shapes(classes: int) -> Floats:
@@ -42,18 +50,13 @@ def _gap_shapes(classes: int) -> Floats:
     return np.asarray(np.maximum(THRESHOLD_CONCENTRATION * np.diff([0, *inner, 1]), 1))
 
 
+@dataclass(frozen=True, eq=False)
 class _Mixture:
-    """One criterion: each of the `ramps` is increments that add up to 1."""
+    """The `own` coordinates, as a mix of `ramps`, which each add up to 1, and a free remainder."""
 
-    def __init__(self, shape: Shape, zeros: Bools) -> None:
-        self.own, widths = slice(shape.start, shape.stop), shape.widths
-        edges, (low, high, shapes) = np.append(0, widths.cumsum()), RAMPS.T[..., None]
-        # A width can be too small to show in a difference of edges.
-        within = (edges[:-1] >= low) & (edges[1:] <= high + 1e-12)
-        overlaps = np.where(within, widths, np.diff(np.clip(edges, low, high))) * ~zeros[self.own]
-        used = (overlaps.sum(axis=1) > 0) & (len(widths) > 1)
-        self.ramps = overlaps[used] / overlaps[used].sum(axis=1, keepdims=True)
-        self.shapes = np.append(shapes[used], np.maximum(CONCENTRATION * widths, LEAST_SHAPE))
+    own: slice
+    ramps: Floats
+    shapes: Floats
 
     def lifted(self, rows: Floats) -> Floats:
         own = rows[:, self.own]
@@ -65,6 +68,19 @@ class _Mixture:
         own, rises = point[self.own], self.ramps.sum(axis=0)
         each = 0.5 * (own[rises > 0] / rises[rises > 0]).min(initial=1)
         return np.append(np.full(len(self.ramps), each), own - each * rises)
+
+
+def _curves(shape: Shape, zeros: Bools, factor: float) -> _Mixture:
+    """One criterion's mixture, with `factor` on the parameters of the `RAMPS`."""
+    own, widths = slice(shape.start, shape.stop), shape.widths
+    edges, (low, high, shapes) = np.append(0, widths.cumsum()), RAMPS.T[..., None]
+    # A width can be too small to show in a difference of edges.
+    within = (edges[:-1] >= low) & (edges[1:] <= high + 1e-12)
+    overlaps = np.where(within, widths, np.diff(np.clip(edges, low, high))) * ~zeros[own]
+    used = (overlaps.sum(axis=1) > 0) & (len(widths) > 1)
+    ramps = overlaps[used] / overlaps[used].sum(axis=1, keepdims=True)
+    process = np.maximum(CONCENTRATION * widths, LEAST_SHAPE)
+    return _Mixture(own, ramps, np.append(factor * shapes[used], process))
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,8 +110,10 @@ def balanced(region: Region, model: Model, thresholds: bool) -> Latent:
     if model.dirichlet is not None:
         prior = Prior(region.prior.blocks, shapes=np.append(model.dirichlet, others))
         return Latent(replace(region, prior=prior))
-    zeros = np.isin(np.arange(size), region.zeros)
-    mixtures = [_Mixture(each, zeros) for each in model.shapes if each.stop > each.start]
+    if model.corners:
+        return _with_corners(region, model, others)
+    zeros, factor = np.isin(np.arange(size), region.zeros), SORTING_RAMPS if thresholds else 1.0
+    mixtures = [_curves(each, zeros, factor) for each in model.shapes if each.stop > each.start]
     groups = tuple(len(each.shapes) for each in mixtures)
     shapes = np.concatenate([*(each.shapes for each in mixtures), others])
     ramps, steps = np.transpose([each.ramps.shape for each in mixtures])
@@ -110,9 +128,56 @@ def balanced(region: Region, model: Model, thresholds: bool) -> Latent:
         lifted(region.given),
         tuple(rewritten(cut, lifted) for cut in region.cuts),
         np.concatenate([*(each.entered(region.inside) for each in mixtures), region.inside[size:]]),
-        tuple(
-            Penalty(replace(each.disjunction, rows=lifted(each.disjunction.rows)), each.weight)
-            for each in region.penalties
-        ),
+        _rewritten(region.penalties, lifted),
     )
     return Latent(latent, mixtures)
+
+
+def _rewritten(
+    penalties: Sequence[Penalty], lifted: Callable[[Floats], Floats]
+) -> tuple[Penalty, ...]:
+    return tuple(
+        Penalty(replace(each.disjunction, rows=lifted(each.disjunction.rows)), each.weight)
+        for each in penalties
+    )
+
+
+def _with_corners(region: Region, model: Model, others: Floats) -> Latent:
+    """A mix of each criterion's corners and of a uniform model, which gives every model some mass.
+
+    The uniform one meets the model's own rows by itself. Where the statements pin such a row to
+    zero, the corners that would move it are left out.
+    """
+    size, width = region.prior.blocks[0], len(region.inside)
+    limits = np.vstack([dense((each.form for each in model.given), width), np.eye(size, width)])
+    pinned = row_basis(np.vstack([region.equalities, np.eye(width)[region.zeros]]))
+    tight = abs(limits - limits @ pinned.T @ pinned).max(axis=1) < 1e-9
+    kept = [abs(each.models @ limits[tight, :size].T).sum(axis=1) < 1e-9 for each in model.corners]
+    models, shapes = (
+        np.concatenate(own)[np.concatenate(kept)] for own in zip(*model.corners, strict=True)
+    )
+    mixture = _Mixture(slice(0, size), models, np.append(shapes, np.ones(size)))
+
+    def lifted(rows: Floats) -> Floats:
+        return np.hstack([mixture.lifted(rows), rows[:, size:]])
+
+    def alone(rows: Floats) -> Floats:
+        return np.pad(rows, [(0, 0), (len(models), 0)])
+
+    total = np.pad(models.sum(axis=0), (0, width - size))
+    share = 0.5 / (limits[~tight] @ total / (limits[~tight] @ region.inside)).max(initial=1)
+    groups = (*(int(own.sum()) for own in kept if own.any()), size)
+    latent = Region(
+        Prior(
+            (sum(groups), *region.prior.blocks[1:]),
+            groups,
+            shapes=np.append(mixture.shapes, others),
+        ),
+        np.vstack([lifted(region.equalities), alone(limits[tight])]),
+        region.zeros + len(models),
+        alone(region.given),
+        tuple(rewritten(cut, lifted) for cut in region.cuts),
+        np.append(np.full(len(models), share), region.inside - share * total),
+        _rewritten(region.penalties, lifted),
+    )
+    return Latent(latent, [mixture])

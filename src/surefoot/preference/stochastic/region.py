@@ -66,7 +66,7 @@ def measured(
         tuple(Penalty(disjunction(Clause(1, disjunctive(each))), weight) for each, weight in soft),
     )
     latent = Latent(region)
-    if prior == "balanced" and compatible.model.has_balanced_prior:
+    if prior == "balanced":
         latent = balanced(
             region, compatible.model, bool(compatible.rule and compatible.rule.blocks)
         )
