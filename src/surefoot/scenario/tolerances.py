@@ -7,6 +7,7 @@ EPSILON = float(np.finfo(float).eps)
 # What counts as a violation. A row's `unit` is how much it varies between scenarios, and its
 # `terms` are the size of what is summed in it.
 ROUNDING = 8 * EPSILON  # Of the terms: no evaluation is surer.
+SUM_ROUNDING = 4 * ROUNDING  # Of the terms: all that a row without any spread may miss by.
 TIE = 1e-12  # Of the terms: values closer than this are equal.
 LINEAR_ACCURACY, CURVED_ACCURACY = 1e-11, 1e-7  # Of the unit.
 NOISE_SHARE = 1e-8  # Of the unit: the most that rounding may excuse beyond ROUNDING.
@@ -28,8 +29,11 @@ RESOLUTION = 1e3  # A row's variation must be this many times its rounding.
 LINEAR_NEARLY_DEPENDENT, CURVED_NEARLY_DEPENDENT, DEPENDENT = 2e-3, 2e-2, 1e-13
 
 # Scaling, in the solver's units.
+FAR_OFFSET = 2.0**16  # A limit this many of its spreads, or of its row's entries, from 0.
+SHIFT_RIDGE = 1e-10  # Makes the shift that takes such offsets out unique.
 FAR_STEPS = 2.0**10  # A solution this far from the origin gets units of its own.
 LINEAR_COARSE, CURVED_COARSE = 2.0**-14, 2.0**-8  # So does one whose rows vary by less.
+ZOOM = 2.0**-10  # Finer units, where the solver was not exact enough and no spread shows why.
 BACKOFF = 2e-10  # The first step inside the cones, where a solver's error breaks a constraint.
 COLLAPSE = 1e-4  # A point this near to one at which all scenarios tie is taken for that one.
 

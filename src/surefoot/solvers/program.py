@@ -85,7 +85,10 @@ class ConeProgram(ConeData):
             return Solution(found.status, np.zeros(0) if found.ray is None else found.ray)
         x, duals = found.x, found.row_duals
         slack = self.limits - self.matrix @ x
-        curved = largest_in_cone(self.cones, duals) > tol.CONE_BINDING
+        # On the central path a multiplier times its room is the same in every cone. Where the
+        # solver stopped early, only one above the root of that product is more than the barrier's.
+        barrier = np.sqrt(abs(duals @ slack) / max(np.count_nonzero(self.cones["first"]), 1))
+        curved = largest_in_cone(self.cones, duals) > max(barrier, tol.CONE_BINDING)
         equal = self.cones["kind"] == ZERO
         binding = equal | np.where(is_linear(self.cones), duals > np.abs(slack) / 100, curved)
         return Solution(found.status, x, duals, binding)

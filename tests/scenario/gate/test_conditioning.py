@@ -202,6 +202,7 @@ def chained(start, span, curved, soft):
         (1.7e9, 1000, True, False, 0.13, 7),
         (1.7e12, 1000, False, True, 0.13, 15),
         (1.7e12, 1000, True, False, None, 0),
+        (1.7e12, 1000, True, True, 0.13, 15),
     ],
 )
 def test_epoch_times_passed_down_a_chain_of_recourse(start, span, curved, soft, rho, violated):

@@ -117,4 +117,5 @@ class Candidate:
             variation,
             problem.typical,
             problem.linear,
+            problem.compiled.shared.form,
         )

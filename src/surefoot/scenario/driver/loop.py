@@ -15,7 +15,9 @@ from surefoot.scenario.data.pool import Pool
 from surefoot.scenario.data.source import Scenarios
 from surefoot.scenario.driver.candidate import Candidate
 from surefoot.scenario.driver.no_optimum import infeasibility, unboundedness
-from surefoot.scenario.gate.verify import RejectedError, UnmetError, Verified, verify
+from surefoot.scenario.errors import InfeasibleError, UnboundedError
+from surefoot.scenario.gate.verify import GapError, RejectedError, UnmetError, Verified, verify
+from surefoot.scenario.numerics.centring import centred_scaling
 from surefoot.scenario.solve.compiled import CompiledProblem
 from surefoot.scenario.solve.passes import Optimum, nearest, optimise
 from surefoot.scenario.solve.pilot import WarmStart, pilot
@@ -24,9 +26,10 @@ from surefoot.scenario.solve.rescale import (
     PoorScaleError,
     TiedError,
     check_scale,
+    refined,
     rescaled,
 )
-from surefoot.scenario.solve.restricted import StalledError
+from surefoot.scenario.solve.restricted import RestrictedProblem, StalledError
 from surefoot.scenario.solve.smoothing import smoothed_newton
 from surefoot.scenario.solve.unbounded import better_far_point, is_far
 from surefoot.scenario.support.active_set import polish, search_from
@@ -54,6 +57,33 @@ def solve(
     effort: float = 1.0,
 ) -> VerifiedSolution:
     """Raises if the program is unbounded or infeasible, with that `effort` to find a conflict."""
+    retries: list[str] = []
+    try:
+        return _refining(problem, scenarios, sample, warm, effort, retries)
+    except (SolverError, InfeasibleError, UnboundedError):
+        # Beside a large offset, a solver's verdict can rest on differences that it cannot see.
+        relaxed = problem.rho is not None
+        scaling = centred_scaling(problem.shared, problem.typical_form, problem.integers, relaxed)
+        if scaling is None:
+            raise
+        _set_aside(retries, "the limits hold large offsets")
+    return _refining(replace(problem, scaling=scaling), scenarios, sample, None, effort, retries)
+
+
+def _set_aside(retries: list[str], reason: str) -> None:
+    retries.append(reason.rstrip("."))
+    LOG.info("Try %d was set aside: %s.", len(retries), retries[-1])
+
+
+def _refining(
+    problem: CompiledProblem,
+    scenarios: Scenarios,
+    sample: Pool,
+    warm: Candidate | None,
+    effort: float,
+    retries: list[str],
+) -> VerifiedSolution:
+    """From the problem's units on, until an answer passes. Each failure is added to `retries`."""
     cold = partial(_from_start, scenarios, sample, effort)
     tries: deque[tuple[Callable[[CompiledProblem], VerifiedSolution], CompiledProblem]] = deque(
         [(cold, problem)]
@@ -65,15 +95,13 @@ def solve(
         tries.appendleft((partial(hopeful, warm=warm), units))
     if problem.aggregable:
         tries.append((partial(_by_newton, scenarios, sample), replace(problem, provisional=False)))
-    retries: list[str] = []
     rescalings = 0
     while tries:
         method, units = tries.popleft()
         try:
             return replace(method(units), retries=tuple(retries))
         except SolverError as failure:
-            retries.append(str(failure).rstrip("."))
-            LOG.info("Try %d was set aside: %s.", len(retries), retries[-1])
+            _set_aside(retries, str(failure))
             if method is cold and isinstance(failure, StalledError):
                 if isinstance(failure, PoorScaleError):
                     tries.appendleft((cold, replace(units, provisional=False)))
@@ -90,7 +118,10 @@ def solve(
 
 def _next_units(last: CompiledProblem, failure: StalledError, count: int) -> CompiledProblem:
     scaling = rescaled(failure.found)
-    same = np.abs(np.log2(scaling.size / last.scaling.size)).max() <= _SAME_UNITS
+    change = np.log2(scaling.size / last.scaling.size)
+    same = np.abs(change).max() <= _SAME_UNITS
+    if isinstance(failure.__cause__, GapError) and not last.linear and change.min() >= -_SAME_UNITS:
+        scaling = refined(last, scaling)
     # What all the scenarios showed is not for the pilot's few to overrule.
     zooming = isinstance(failure, PilotScaleError) and (count < 2 or (count < 5 and not same))
     units = replace(last, scaling=scaling, provisional=zooming)
@@ -106,10 +137,20 @@ def _from_start(
     optimum = optimise(problem, scenarios, sample)
     status = optimum.found.status
     if status is Status.INFEASIBLE:
+        _check_beyond_rounding(optimum.found.restricted)
         raise infeasibility(optimum, scenarios, effort)
     if status is Status.UNBOUNDED:
         raise unboundedness(optimum, scenarios.count)
     return _concluded(optimum, scenarios)
+
+
+def _check_beyond_rounding(infeasible: RestrictedProblem) -> None:
+    """Limits that held large offsets may miss each other by their rounding alone."""
+    problem, scaling = infeasible.problem, infeasible.problem.scaling
+    if rounding := tol.ROUNDING * float(np.abs(scaling.origin / scaling.size).max()):
+        loosened = RestrictedProblem(replace(problem, backoff=-rounding), infeasible.rows)
+        if loosened.feasible():
+            raise SolverError("the constraints miss each other by no more than their rounding")
 
 
 def _by_shortcut(

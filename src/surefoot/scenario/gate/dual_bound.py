@@ -18,6 +18,7 @@ from surefoot.scenario.canon.tape import Tape
 from surefoot.scenario.data.source import evenly
 from surefoot.scenario.gate.tolerance import Tolerance
 from surefoot.scenario.gate.variation import Variation
+from surefoot.solvers.cones import is_linear
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +62,8 @@ class LagrangianBound:
     objective that moving each binding row by its spread would make, and `rounding` the error in the
     value. `terms` is the size of the cost and the certain constraints, and `load` the sum of the
     scenarios' multipliers. `room` is what they would charge for a typical scenario's slack.
-    `costly` marks the columns with a linear cost.
+    `curved` is what they charge for the size of their cones, as for a ball's radius, with the
+    quadratic cost. `costly` marks the columns with a linear cost.
     """
 
     directions: Floats
@@ -71,6 +73,7 @@ class LagrangianBound:
     terms: float = 0.0
     load: float = 0.0
     room: float = 0.0
+    curved: float = 0.0
     subgradient: Floats = field(init=False)
     forces: Floats = field(init=False)
     costly: Floats = field(init=False)
@@ -93,6 +96,7 @@ class LagrangianBound:
         slack, terms = row_terms(form, points)
         weights = form.balanced(part.duals)
         self.value -= float((part.duals * slack).sum())
+        self.curved += float((weights * np.abs(slack))[:, ~is_linear(form.cones)].sum())
         if units is not None:
             self.scale += float((weights * np.minimum(units, terms)).sum())
         inside = form.column < size
@@ -156,6 +160,7 @@ def _add_shared(bound: LagrangianBound, shared: Shared, part: ConeDuals, x: Floa
     bound.value += shared.offset + float((shared.cost + pull / 2) @ point)
     bound.terms += float((np.abs(shared.cost) + np.abs(pull)) @ np.abs(point))
     bound.terms += float(bound.add_form(part, x, None).sum())
+    bound.curved += float(pull @ point)
     bound.rounding += tol.ROUNDING * abs(shared.offset)
     bound.add_subgradients(np.ones(2), np.array([shared.cost, pull])[:, : len(x)])
     bound.costly[: len(x)] = shared.cost[: len(x)]

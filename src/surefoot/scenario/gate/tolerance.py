@@ -66,11 +66,23 @@ def _measured(tape: Tape, x: Floats, rows: Floats, polyhedral: bool) -> Toleranc
     stepped = response(tape, x, rows, values, row_step=spread(rows))
     unit = np.minimum(np.minimum(unit, terms), np.where(stepped > 0, stepped, np.inf))
     accuracy = tol.LINEAR_ACCURACY if polyhedral else tol.CURVED_ACCURACY
-    # A row that never varies has only its terms to go by. What they excuse is still counted.
-    yardstick = np.where(unit > 0, unit, terms)
-    noise = np.clip(tol.NOISE_SHARE * yardstick, tol.ROUNDING * terms, tol.TIE * terms)
+    yardstick, rounding = unit, np.where(unit > 0, tol.ROUNDING, tol.SUM_ROUNDING) * terms
+    if not unit.all():
+        # A row that never varies goes by those that do, and by the arguments of its curved atoms.
+        usual = argument_sizes(tape, x, rows, values).min(axis=0) + (
+            typical_size(unit[:, None])
+            if unit.any()
+            else response(tape, x, rows, values, x_step=plain_steps(x))
+        )
+        yardstick = np.where(unit > 0, unit, np.minimum(usual, terms))
+    noise = np.clip(tol.NOISE_SHARE * yardstick, rounding, tol.TIE * terms)
     noise += accuracy / 10 * unit + np.finfo(float).tiny
     return Tolerance(noise, noise + accuracy * yardstick, unit)
+
+
+def plain_steps(x: Floats) -> Floats:
+    """The unit of a variable that no spread reaches: its size up to 1. More may be an offset."""
+    return np.minimum(np.abs(x), 1)
 
 
 def term_sizes(tape: Tape, x: Floats, rows: Floats, values: Floats, trials: int = 3) -> Floats:
@@ -80,6 +92,18 @@ def term_sizes(tape: Tape, x: Floats, rows: Floats, values: Floats, trials: int 
     with np.errstate(invalid="ignore"):
         moved = finite(noisy.reshape(trials, *values.shape) - values)
     return np.asarray(np.abs(moved).max(axis=0) / tol.PROBE)
+
+
+def argument_sizes(tape: Tape, x: Floats, rows: Floats, values: Floats) -> Floats:
+    """The part of `term_sizes` in curved atoms' arguments, where offsets have cancelled."""
+    if not tape.curved:
+        return np.zeros(values.shape)
+    noisy = tape.values(
+        x, np.tile(rows, (3, 1)), lambda v, signs: tol.DIFFERENCE_STEP * signs * v, True
+    )
+    with np.errstate(invalid="ignore"):
+        moved = finite(noisy.reshape(3, *values.shape) - values)
+    return np.asarray(np.abs(moved).max(axis=0) / tol.DIFFERENCE_STEP)
 
 
 def response(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from surefoot.core.arrays import Floats
+from surefoot.core.arrays import Bools, Floats
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.canon.basis import Basis
 from surefoot.scenario.canon.problem_data import Form, row_terms
@@ -53,18 +53,24 @@ class Variation:
         return np.append(found[:size], along)
 
     def own_steps(self) -> Floats:
-        """The step in each of a scenario's own columns that moves some row by its spread.
+        """The step in each of a scenario's own columns that moves some row by its spread."""
+        form = self._form
+        own = (form.column >= self._size) & (form.column < self._size + form.own - 1)
+        steps = np.full(self._size + form.own, np.inf)
+        return passed_steps(form, own, self.units, steps)[self._size :]
 
-        A row without data takes its spread from the columns in it, so that the data's steps pass
-        down a chain of constraints. A column that they never reach has an infinite step.
-        """
-        form, units = self._form, self.units
-        own = (form.column >= self._size) & (form.entry_sizes > 0)
-        own &= form.column < self._size + form.own - 1
-        row, column, sizes = form.row[own], form.column[own] - self._size, form.entry_sizes[own]
-        steps = np.full(form.own, np.inf)
-        while (fresh := (units[row] > 0) & np.isinf(steps[column])).any():
-            np.minimum.at(steps, column[fresh], units[row[fresh]] / sizes[fresh])
-            passed = np.bincount(row, sizes * finite(steps)[column], len(units))
-            units = np.where(units > 0, units, passed)
-        return steps
+
+def passed_steps(form: Form, entries: Bools, units: Floats, steps: Floats) -> Floats:
+    """`steps`, with each infinite one replaced by the step that moves some row by its unit.
+
+    A row without a unit takes one from the columns in it, so that the data's steps pass down a
+    chain of constraints, by the chosen `entries`. A column that they never reach stays infinite.
+    """
+    entries, steps = entries & (form.entry_sizes > 0), steps.copy()
+    row, column, sizes = form.row[entries], form.column[entries], form.entry_sizes[entries]
+    while True:
+        passed = np.bincount(row, sizes * finite(steps)[column], len(units))
+        units = np.where(units > 0, units, passed)
+        if not (fresh := (units[row] > 0) & np.isinf(steps[column])).any():
+            return steps
+        np.minimum.at(steps, column[fresh], units[row[fresh]] / sizes[fresh])

@@ -15,14 +15,15 @@ from surefoot.core.arrays import Floats, Ints
 from surefoot.core.errors import SolverError
 from surefoot.core.work import in_threads
 from surefoot.scenario import tolerances as tol
-from surefoot.scenario.canon.model import NO_DATA, Model
+from surefoot.scenario.canon.model import NO_DATA
+from surefoot.scenario.canon.problem_data import Form
 from surefoot.scenario.canon.rewrite import quoted
 from surefoot.scenario.data.source import Scenarios
 from surefoot.scenario.data.spread import finite, largest
 from surefoot.scenario.gate.checker import ViolationChecker
 from surefoot.scenario.gate.dual_bound import LagrangianBound, Multipliers, lagrangian_bound
-from surefoot.scenario.gate.tolerance import term_sizes
-from surefoot.scenario.gate.variation import Variation
+from surefoot.scenario.gate.tolerance import argument_sizes, plain_steps, response, term_sizes
+from surefoot.scenario.gate.variation import Variation, passed_steps
 
 
 class RejectedError(SolverError):
@@ -31,6 +32,10 @@ class RejectedError(SolverError):
 
 class UnmetError(RejectedError):
     """The point breaks a constraint that it must meet."""
+
+
+class GapError(RejectedError):
+    """The objective is not near enough to its dual bound."""
 
 
 class UncountedError(RejectedError):
@@ -42,7 +47,7 @@ class Claim:
     """That the checker's decision is optimal, and that it violates no scenario outside `support`.
 
     If `exclusive`, no other scenario is on the boundary either. `variation` is that of some
-    `typical` scenarios.
+    `typical` scenarios, and `certain` is the conic form of the certain constraints.
     """
 
     checker: ViolationChecker
@@ -53,6 +58,7 @@ class Claim:
     variation: Variation
     typical: Floats
     linear: bool
+    certain: Form
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,15 +133,16 @@ def _verified(claim: Claim, parts: Sequence[_Census]) -> Verified:
         raise UnmetError(f"scenario {violated[0]} (counting from 0) is not met")
     if claim.variation.blurred:
         raise RejectedError("the differences between the scenarios are lost in rounding")
-    checker, responses = claim.checker, claim.variation.responses()
-    cost, residual = _check_certain(checker.model, checker.x, responses, claim.linear)
+    responses = claim.variation.responses()
+    cost, residual = _check_certain(claim, responses)
     gap, stationarity = _check_optimal(claim, cost, (claim.rho or 0) * violation, responses)
     worst = max(part.residual for part in parts)
     return Verified(cost, violated, violation, residual, worst, gap, stationarity)
 
 
-def _check_certain(model: Model, x: Floats, responses: Floats, linear: bool) -> tuple[float, float]:
+def _check_certain(claim: Claim, responses: Floats) -> tuple[float, float]:
     """The cost, and the largest violation of a certain constraint or a bound."""
+    model, x = claim.checker.model, claim.checker.x
     integers = x[model.layout.integer]
     if not np.isfinite(x).all() or (integers != integers.round()).any():
         raise RejectedError("a variable is undefined, or is not a whole number where it must be")
@@ -145,20 +152,29 @@ def _check_certain(model: Model, x: Floats, responses: Floats, linear: bool) -> 
     residuals = np.where(model.equal, np.abs(values[0]), values[0])
     residuals[0] = 0
     if not (residuals <= 0).all():
-        terms = term_sizes(model.common, x, NO_DATA, values, trials=6)[0]
-        if not (residuals <= tol.TIE * terms).all():
-            # A variable's unit is its size, or any smaller step that moves the scenarios' rows.
-            steps = np.abs(x) / np.maximum(1, np.abs(x) * responses[: len(x)])
-            signs = np.cos(np.arange(6 * len(x)) ** 2).reshape(6, -1)
-            accuracy = tol.LINEAR_CERTAIN if linear else tol.CURVED_CERTAIN
-            moved = model.common.values(x + accuracy * steps * signs, np.zeros((6, 0))) - values
-            broken = ~(residuals <= tol.TIE * terms + np.abs(finite(moved)).max(axis=0))
-            if broken.any():
+        allowed = tol.SUM_ROUNDING * term_sizes(model.common, x, NO_DATA, values, trials=6)[0]
+        if not (residuals <= allowed).all():
+            allowed += _certain_accuracy(claim, values, responses)
+            if (broken := ~(residuals <= allowed)).any():
                 at = int(broken.argmax())
                 raise UnmetError(
                     f"{quoted(model.common_origin(at))} is missed by {residuals[at]:.3g}"
                 )
     return float(values[0, 0]), float(residuals.max())
+
+
+def _certain_accuracy(claim: Claim, values: Floats, responses: Floats) -> Floats:
+    """A small share of what the data's spread and the curved atoms' arguments add to each row."""
+    tape, x, form = claim.checker.model.common, claim.checker.x, claim.certain
+    accuracy = tol.LINEAR_CERTAIN if claim.linear else tol.CURVED_CERTAIN
+    steps, reached = np.full(len(x) + form.own, np.inf), np.flatnonzero(responses[: len(x)])
+    steps[reached] = 1 / responses[reached]
+    steps = passed_steps(form, np.ones(len(form.row), bool), np.zeros(len(form.cones)), steps)
+    steps = np.where(np.isinf(steps[: len(x)]), plain_steps(x), np.minimum(steps[: len(x)], abs(x)))
+    signs = np.cos(np.arange(6 * len(x)) ** 2).reshape(6, -1)
+    moved = finite(tape.values(x + accuracy * steps * signs, np.zeros((6, 0))) - values)
+    curved = accuracy * argument_sizes(tape, x, NO_DATA, values)[0]
+    return np.asarray(np.abs(moved).max(axis=0) + curved)
 
 
 def _check_optimal(
@@ -177,11 +193,11 @@ def _check_optimal(
         objective - bound.value,
     )
     if not model.linear_cost or not abs(gap) <= allowed:
-        allowed += (
-            tol.TIE * term_sizes(model.common, x, NO_DATA, model.common.values(x, NO_DATA))[0, 0]
-        )
+        values = model.common.values(x, NO_DATA)
+        allowed += tol.SUM_ROUNDING * term_sizes(model.common, x, NO_DATA, values)[0, 0]
+        allowed += tol.TIE * argument_sizes(model.common, x, NO_DATA, values)[0, 0]
     if not abs(gap) <= allowed:
-        raise RejectedError(f"its objective is {gap:.3g} from the dual bound")
+        raise GapError(f"its objective is {gap:.3g} from the dual bound")
     size, forces = len(x), bound.forces + bound.scale * responses
     subgradients = np.abs(bound.subgradient)
     subgradients[size:] -= tol.ROUNDING * bound.forces[:size] @ np.abs(variation.directions)
@@ -202,23 +218,28 @@ def _check_optimal(
 
 
 def _allowed_gap(claim: Claim, bound: LagrangianBound, responses: Floats) -> float:
-    scale, checker = bound.scale, claim.checker
+    scale, rounding = bound.scale, 2 * bound.rounding
     if claim.variation.exact or scale <= tol.TIE * bound.terms:
-        # With no spread left to go by, the yardstick is the size of what the decision achieves.
-        scale += bound.terms + bound.rounding / tol.ROUNDING * bool(claim.multipliers.blocks)
-        if checker.model.measure is not None:
-            unaided = finite(largest(checker.model.measure.values(0 * checker.x, claim.typical)))
-            scale += abs(bound.load) * float(np.abs(unaided).max()) * claim.variation.exact
-        steps = np.divide(1, responses, np.zeros(len(responses)), where=responses > 0)[
-            : len(checker.x)
-        ]
-        nearby = checker.model.cost_at(checker.x + tol.GAP * steps) - checker.model.cost_at(
-            checker.x
-        )
-        scale += abs(nearby) / tol.GAP if np.isfinite(nearby) else 0
+        scale += bound.curved + _step_cost(claim, bound, responses)
+    else:
+        # Huge multipliers that cancel make a bound too rough to show anything. They excuse no gap.
+        rounding = min(rounding, 2 * scale / tol.RESOLUTION)
     floor = tol.GAP_FLOOR * bound.terms
     if floor > tol.MOST_GAP * scale:
         # An offset in the cost excuses only its rounding. A cost that an outlier drove up is real.
         real = tol.MOST_GAP * scale + tol.GAP * bound.room
-        floor = min(floor, real + 8 * tol.ROUNDING * bound.terms)
-    return tol.GAP * scale + floor + 8 * bound.rounding
+        floor = min(floor, real + 2 * tol.ROUNDING * bound.terms)
+    return tol.GAP * scale + floor + rounding
+
+
+def _step_cost(claim: Claim, bound: LagrangianBound, responses: Floats) -> float:
+    """What it would cost to miss x by the data's spread: the yardstick where x leaves rows none."""
+    model, x = claim.checker.model, claim.checker.x
+    steps = np.divide(1, responses[: len(x)], plain_steps(x), where=responses[: len(x)] > 0)
+    change = abs(model.cost_at(x + tol.GAP * steps) - model.cost_at(x)) / tol.GAP
+    total = change if np.isfinite(change) else 0.0
+    if model.measure is not None:
+        values = model.measure.values(x, claim.typical)
+        moved = response(model.measure, x, claim.typical, values, x_step=tol.RESOLUTION * steps)
+        total += abs(bound.load) * float(moved.max()) / tol.RESOLUTION
+    return total

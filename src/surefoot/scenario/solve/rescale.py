@@ -10,6 +10,7 @@ from surefoot.scenario.canon.problem_data import Form, alike, row_terms
 from surefoot.scenario.data.spread import typical_size
 from surefoot.scenario.gate.variation import Variation
 from surefoot.scenario.numerics.equilibrate import Scaling, fit_scaling
+from surefoot.scenario.solve.compiled import CompiledProblem
 from surefoot.scenario.solve.restricted import RestrictedSolution, StalledError
 from surefoot.solvers.cones import EXPONENTIAL, is_linear, largest_in_cone
 from surefoot.solvers.tolerances import CONE_AIM
@@ -76,6 +77,14 @@ def rescaled(found: RestrictedSolution) -> Scaling:
     # An origin would round a big M into the limits, so only a far whole number gets one.
     origin[integers] = origin[integers].round() * (np.abs(origin[integers]) > tol.FAR_STEPS)
     return fit_scaling(shared, problem.typical_form, integers, relaxed, origin, units)
+
+
+def refined(problem: CompiledProblem, centred: Scaling) -> Scaling:
+    """Iterative refinement: the problem's units made finer, about the `centred` origin."""
+    sizes = tol.ZOOM * np.append(problem.scaling.size, problem.scaling.own_size)
+    sizes[problem.integers] = 1
+    size, own_size = np.split(sizes, [len(centred.size)])
+    return replace(centred, size=size, own_size=own_size)
 
 
 def _row_units(found: RestrictedSolution, x: Floats, own: Floats) -> tuple[Floats, Bools, bool]:

@@ -15,7 +15,7 @@ from surefoot.core.errors import SolverError
 from surefoot.core.subsets import irreducible
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.data.source import distinct
-from surefoot.scenario.gate.verify import UnmetError
+from surefoot.scenario.gate.verify import RejectedError, UnmetError
 from surefoot.scenario.solve.aggregation import at_kink
 from surefoot.scenario.solve.constraint_generation import solve_restricted, worst_outside
 from surefoot.scenario.solve.passes import Optimum
@@ -60,18 +60,14 @@ class _Search:
         working = found.working
         self._inside = self._scores[working] <= 1
         near = np.flatnonzero(np.abs(self._scores) <= tol.NEAR)
-        self._near = near[self._scores[near] <= 1]
-        self._watched = np.union1d(working[self._inside], self._near[:2000])
+        self._watched = np.union1d(working[self._inside], near[self._scores[near] <= 1][:2000])
         self._aggregate: Aggregate | None = None
         self._always = self._violated
         self._to_beat: float | None = None
         self._unsure = False  # Whether a trial failed without showing a different decision.
 
     def run(self) -> Support:
-        members, found = self._first_guess()
-        doubtful = len(members)
-        if found is not None:
-            members, doubtful = self._pruned(members, found)
+        members, doubtful = self._pruned(*self._first_guess())
         strays = self._strays(members)
         doubtful += len(strays) + int(self._is_slack(members).sum())
         everyone = np.sort(np.concatenate([members, strays, self._violated]))
@@ -86,7 +82,7 @@ class _Search:
             or (not degenerate and self._pile_up(np.union1d(members, self._barely_violated()))),
         )
 
-    def _first_guess(self) -> tuple[Ints, RestrictedSolution | None]:
+    def _first_guess(self) -> tuple[Ints, RestrictedSolution]:
         """Few satisfied scenarios that are known to give the decision, and their solution."""
         full, problem = self._found, self._problem
         everyone = full.working[self._inside]
@@ -110,7 +106,7 @@ class _Search:
             if found is not None:
                 self._to_beat = None if found.restricted.shrunk else found.objective
                 return guess, found
-        return np.union1d(everyone, self._near), None
+        raise RejectedError("the scenarios that hold the decision give another one")
 
     def _pruned(self, members: Ints, found: RestrictedSolution) -> tuple[Ints, int]:
         """An irreducible subset, and how many of it were left unexamined."""

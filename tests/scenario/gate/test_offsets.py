@@ -1,0 +1,73 @@
+"""An offset in constraints that no scenario changes excuses its rounding, and nothing more."""
+
+from dataclasses import replace
+
+import cvxpy as cp
+import numpy as np
+import pytest
+
+import surefoot as sf
+from surefoot.scenario.support.deletion import _Search
+from tests.scenario import generator, problems
+
+SIDE_RULES = {
+    "floors": lambda v, _: [v >= np.array([5, 2, 1]), v[0] + v[1] >= 9.5],
+    "plane": lambda v, _: [np.array([0.13, -0.13, 0.64]) @ v == 1.3, v <= 4, v >= -4],
+    "ball": lambda v, _: [cp.norm(v - 1) <= 2],
+    "chain": lambda v, h: [v[0] >= h + 2, v[1] >= v[0] + 1.5, v[2] == v[1] + 0.7],
+}
+
+
+def beside_a_ball(offset, name, uncertain=False):
+    """The cost, and the side constraints' worst miss, where their variables lie at the offset."""
+    centre, h, u, d = cp.Variable(2), cp.Variable(), cp.Variable(3), cp.Parameter(2)
+    side, cost = SIDE_RULES[name](u - offset, h), h + np.array([1, 2, 0.5]) @ (u - offset)
+    rules = [cp.sum_squares(d - centre) <= h, *side * uncertain]
+    program = sf.ScenarioProgram(cp.Minimize(cost), rules, side * (not uncertain))
+    decision = program.solve({d: np.random.default_rng(0).normal(size=(40, 2)).round()})
+    u.value, h.value = decision.value(u), decision.value(h)
+    return decision.cost, max(np.max(each.violation()) for each in side)
+
+
+@pytest.mark.parametrize("name", SIDE_RULES)
+@pytest.mark.parametrize(("offset", "uncertain"), [(1.7e9, False), (1.7e9, True), (1.7e12, False)])
+def test_constraints_in_epoch_time_are_met_as_their_twins_are(name, offset, uncertain):
+    cost, miss = beside_a_ball(offset, name, uncertain)
+    assert cost == pytest.approx(beside_a_ball(0, name)[0], abs=1e-4 + 5e-15 * offset)
+    assert miss <= 1e-6 + 5e-15 * offset
+
+
+def test_limits_that_miss_by_their_rounding_are_not_called_infeasible():
+    with pytest.raises(sf.SolverError, match="no more than their rounding"):
+        beside_a_ball(1.7e12, "chain", uncertain=True)
+
+
+def test_limits_in_epoch_time_that_do_contradict_are_called_so():
+    x, d = cp.Variable(2, name="x"), cp.Parameter()
+    certain = [x[0] >= 1.7e9 + 2, x[1] >= x[0] + 1, x[1] <= 1.7e9 + 2.5]
+    with pytest.raises(sf.InfeasibleError, match="contradict"):
+        sf.ScenarioProgram(cp.Minimize(x[1]), [d <= x[0]], certain).solve({d: [1.7e9, 1.7e9 + 1]})
+
+
+@pytest.mark.parametrize(("loss", "cost"), [(cp.abs, 1.5), (cp.square, 2.25)])
+@pytest.mark.parametrize("offset", [1.7e9, 1.7e12])
+def test_scenarios_that_are_all_the_same(loss, cost, offset):
+    c, h, d = cp.Variable(), cp.Variable(), cp.Parameter()
+    program = sf.ScenarioProgram(cp.Minimize(h), [loss(d - c) <= h], [c >= offset + 3])
+    decision = program.solve({d: np.full(9, offset + 1.5)})
+    assert decision.cost == pytest.approx(cost, abs=1e-5 + 2e-14 * offset)
+    assert decision.violates({d: offset + np.array([2, 1])}).tolist() == [False, True]
+
+
+def test_a_cone_that_only_the_barrier_prices_does_not_hold_a_tie():
+    assert generator.judge(23154) == "right"
+
+
+def test_a_decision_that_its_own_scenarios_do_not_give_is_refused(monkeypatch):
+    same = _Search._is_same
+    monkeypatch.setattr(
+        _Search, "_is_same", lambda self, found, some: same(self, replace(found, x=-found.x), some)
+    )
+    problem = problems.tied()
+    with pytest.raises(sf.SolverError, match="give another one"):
+        problem.solve(problem.sample(30))
