@@ -145,6 +145,7 @@ def test_candidates_share_beta():
 def test_words_round_outwards():
     assert (percent(0.108975), percent(0.108975, up=False)) == ("10.9%", "10.8%")
     assert [percent(each) for each in (0, 1, 0.05, 1.2341e-7)] == ["0%", "100%", "5%", "0.0000124%"]
+    assert (percent(1.2341e-103), percent(1.2349e-103, up=False)) == ("1.24e-101%", "1.23e-101%")
 
 
 def test_confidence_is_one_minus_beta():

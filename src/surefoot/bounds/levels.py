@@ -56,7 +56,8 @@ def percent(share: float, up: bool = True) -> str:
     """Three significant digits, rounded up or down so that a bound stays true."""
     exact = Decimal(repr(float(share))) * 100
     last_place = Decimal(1).scaleb(exact.adjusted() - 2)
-    return f"{exact.quantize(last_place, ROUND_CEILING if up else ROUND_FLOOR).normalize():f}%"
+    rounded = exact.quantize(last_place, ROUND_CEILING if up else ROUND_FLOOR).normalize()
+    return f"{rounded:{'e' if rounded.adjusted() < -9 else 'f'}}%"
 
 
 def confidence_words(beta: float) -> str:
