@@ -59,6 +59,7 @@ def scenario_charts(word):
             2,
         ),
         charts.ScenarioPoints("Scenarios", word, x, word, y, x + y > 2.9, x + y > 3),
+        charts.Entries("Entries", [word, "b", "c"], np.array([1200.0, -0.5, 0.0])),
         charts.Record(
             "Record",
             word,

@@ -98,6 +98,14 @@ class ScenarioPoints(Chart):
 
 
 @dataclass(frozen=True, eq=False)
+class Entries(Chart):
+    """The entries of one variable, by name."""
+
+    names: Sequence[str]
+    values: Floats
+
+
+@dataclass(frozen=True, eq=False)
 class Record(Chart):
     """The share that was violated in each period, and its bound. `edges` are dates or numbers."""
 

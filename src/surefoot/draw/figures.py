@@ -24,6 +24,7 @@ _DRAWERS: dict[type[charts.Chart], Callable[[Any], Figure]] = {
     charts.Shrinkage: curves.draw_shrinkage,
     charts.CostRisk: risks.draw_cost_risk,
     charts.ScenarioPoints: risks.draw_scenarios,
+    charts.Entries: risks.draw_entries,
     charts.Record: risks.draw_record,
     charts.Coverage: risks.draw_coverage,
 }

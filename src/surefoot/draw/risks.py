@@ -13,7 +13,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from numpy.typing import NDArray
 
 from surefoot.core.arrays import Floats
-from surefoot.core.charts import CostRisk, Coverage, Record, ScenarioPoints
+from surefoot.core.charts import CostRisk, Coverage, Entries, Record, ScenarioPoints
 from surefoot.draw import canvas
 
 _RISK = "Chance of violation"
@@ -96,6 +96,18 @@ def draw_scenarios(chart: ScenarioPoints) -> Figure:
     named, words = list(chart.names), [canvas.label(each, 20) for each in chart.names.values()]
     _name_points(axes, chart.x[named], chart.y[named], words)
     canvas.key(picture, entries)
+    return picture
+
+
+def draw_entries(chart: Entries) -> Figure:
+    count = len(chart.names)
+    picture = canvas.sheet(chart.title, 0.9 + count * canvas.row_height(count))
+    axes = picture.add_subplot()
+    bars = axes.barh(range(count), chart.values, 0.7, color=canvas.BLUE)
+    axes.bar_label(bars, [f"{value + 0.0:,.4g}" for value in chart.values], padding=3, size=8)
+    axes.margins(x=0.12)
+    axes.grid(axis="x")
+    canvas.name_rows(axes, [canvas.label(name) for name in chart.names])
     return picture
 
 

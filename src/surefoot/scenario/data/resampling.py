@@ -11,26 +11,33 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from surefoot.core.arrays import Floats, Ints
 
-_LEAST_DISTINCT, _LEAST_ISOLATED = 30, 15
+_LEAST_DISTINCT, _LEAST_ISOLATED, _OFTEN = 30, 2, 10
 _MOST_PROBES, _MOST_COLUMNS = 1_000, 12
-# The share of isolated rows that can repeat by chance on a thinly filled grid.
-_BY_CHANCE = 0.2
+# How many rows can be both isolated and repeated by chance: as a share of the isolated ones on a
+# thinly filled grid, and as a share of all on any grid (for Poisson counts it peaks below 0.09).
+_OF_ISOLATED, _OF_ALL = 0.2, 0.09
 
 
 def copied_from(rows: Floats) -> int:
     """The number of distinct rows, if the others seem to be copies of them; or else 0."""
-    most = (1 - _BY_CHANCE) * len(rows)
+    most = (1 - _OF_ISOLATED) * len(rows)
     if np.count_nonzero(np.diff(np.sort(rows[:, 0]))) > most:
         return 0
     _, first, counts = np.unique(_hashes(rows), return_index=True, return_counts=True)
     if not _LEAST_DISTINCT <= len(counts) <= most or not np.isfinite(rows[first]).all():
         return 0
     isolated = counts[_isolated(rows[first])]
-    if len(isolated) < _LEAST_ISOLATED:
+    if len(isolated) < _LEAST_ISOLATED or not _about_equal(isolated):
         return 0
-    error = math.sqrt(_BY_CHANCE * (1 - _BY_CHANCE) / len(isolated))
-    repeated = np.mean(isolated > 1) > _BY_CHANCE + 3.5 * error
-    return len(counts) if repeated and _about_equal(isolated) else 0
+    # The thin edges of discrete data hold rare rows. Among many copies of each, none is rare.
+    none_rare = _OFTEN <= np.median(isolated) <= _OFTEN * counts.min() / 2
+    repeated, probes = int(np.sum(isolated > 1)), min(len(counts), _MOST_PROBES)
+    many = _exceeds(repeated, len(isolated), _OF_ISOLATED) and _exceeds(repeated, probes, _OF_ALL)
+    return len(counts) if none_rare or (many and repeated >= _LEAST_DISTINCT) else 0
+
+
+def _exceeds(count: int, trials: int, share: float) -> bool:
+    return count > trials * share + 3.5 * math.sqrt(trials * share * (1 - share))
 
 
 def _hashes(rows: Floats) -> Ints:

@@ -18,8 +18,8 @@ from surefoot.scenario.results.walk_forward import Period, WalkForward
 Refit = Callable[[Any, float], Sequence[Decision | None]]
 
 LEAST_ROWS = 20
-_CUTS = np.arange(2, 8) / 7  # The shares of the history at which it is solved again.
-_PERIOD, _MOST_PERIODS = 250, 8  # Periods have at least that many rows; so many to a solve.
+_CUTS = np.arange(1, 5) / 4  # The shares of the history at which it is solved again.
+_PERIOD, _MOST_PERIODS = 100, 12  # Periods have at least that many rows; so many to a solve.
 _MOST_ROWS, _MOST_ENTRIES = 100_000, 10_000_000  # Of a longer history, the end is walked.
 
 

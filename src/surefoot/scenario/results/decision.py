@@ -24,7 +24,7 @@ from surefoot.scenario.data.source import Data
 from surefoot.scenario.data.spread import finite
 from surefoot.scenario.gate.checker import ViolationChecker
 from surefoot.scenario.results.diagnostics import Diagnostics
-from surefoot.scenario.results.evidence import scenario_chart, support_words
+from surefoot.scenario.results.evidence import entries_chart, scenario_chart, support_words
 from surefoot.scenario.results.walk_forward import WalkForward
 from surefoot.scenario.solve.compiled import CompiledProblem
 
@@ -250,6 +250,7 @@ class Decision(Pictured):
             *(self.check.describe() if self.check else []),
             *self.risk.describe(),
             Section("Scenarios that decide it", "evidence", self._evidence()),
+            *self._pictured_entries(),
             *record[1:],
         ]
 
@@ -258,6 +259,12 @@ class Decision(Pictured):
         if len(entries) > TEXT_ROWS:
             entries.sort(key=lambda entry: entry[1] == 0)
         return [Text(self._summary()), Table(["Variable", "Value"], entries)]
+
+    def _pictured_entries(self) -> list[Section]:
+        labels, values = self.labels, self.values
+        vectors = [name for name in values if name in labels and np.ndim(values[name]) == 1]
+        charts = [entries_chart(name, labels[name], values[name]) for name in vectors[:3]]
+        return [Section("The decision, entry by entry", "evidence", charts)] if charts else []
 
     def _axes(self, item: Any) -> Axes:
         return self._labels.of(item) if self._labels else ()

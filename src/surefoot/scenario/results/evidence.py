@@ -1,18 +1,19 @@
-"""The scenarios that decide a decision, in words and in a picture."""
+"""A decision's entries, and the scenarios that decide it, in words and in pictures."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from surefoot.core.arrays import Ints
+from surefoot.core.arrays import Floats, Ints
 from surefoot.core.blocks import counted
-from surefoot.core.charts import ScenarioPoints
+from surefoot.core.charts import Entries, ScenarioPoints
 from surefoot.scenario.data.names import RowNames
 from surefoot.scenario.data.pool import Pool
 from surefoot.scenario.gate.checker import ViolationChecker
 
-_MOST_NAMED = 12
+_MOST_NAMED, _MOST_BARS = 12, 40
 
 
 def support_words(support: Ints, violated: int, names: RowNames) -> str:
@@ -46,6 +47,12 @@ def scenario_chart(
     some = "The scenarios" if len(shown) == count else "A sample of the scenarios"
     title = f"{some}, and those that decide"
     return ScenarioPoints(title, x_label, x, y_label, y, supporting, violated, named)
+
+
+def entries_chart(name: str, labels: Sequence[str], values: Floats) -> Entries:
+    shown = np.sort(np.argsort(-np.abs(values), kind="stable")[:_MOST_BARS])
+    which = "entries" if len(shown) == len(values) else f"{len(shown)} largest entries"
+    return Entries(f"The {which} of {name}", [labels[at] for at in shown], values[shown])
 
 
 def _position(names: RowNames, numbers: Ints) -> tuple[str, NDArray[Any]]:

@@ -61,7 +61,7 @@ class WalkForward(Pictured):
     >>> program = sf.ScenarioProgram(cp.Minimize(stock), uncertain=[demand <= stock])
     >>> record = program.solve({demand: np.arange(700)}, walk_forward=True).walk_forward
     >>> record.violated, record.scenarios, record.broken
-    (500, 500, True)
+    (525, 525, True)
     """
 
     periods: tuple[Period, ...]

@@ -1,0 +1,98 @@
+import pickle
+
+import cvxpy as cp
+import numpy as np
+import pandas as pd
+import pytest
+
+import surefoot as sf
+from surefoot.core.charts import ScenarioPoints
+from surefoot.scenario.data.dates import times_of
+
+SITES = ["north", "east", "south"]
+DAYS = pd.date_range("2021-03-01", periods=12)
+DEMAND = pd.DataFrame(np.random.default_rng(0).uniform(1, 2, (12, 3)), DAYS, SITES)
+x, y = cp.Variable(3, name="x"), cp.Variable(3, name="y")
+t, flow = cp.Variable(name="t"), cp.Variable((2, 3), name="flow", nonneg=True)
+d, e = cp.Parameter(3, name="d"), cp.Parameter(3, name="e")
+TOTAL = cp.Minimize(cp.sum(x))
+MIXING = np.array([[1.0, 0.2, 0], [0, 1, 0.3], [0.1, 0, 1]])
+
+
+@pytest.mark.parametrize(
+    ("objective", "uncertain", "certain", "labels"),
+    [
+        (TOTAL, [d <= x], [], {"x": SITES}),
+        (cp.Minimize(t), [d @ x <= t], [cp.sum(x) == 1, x >= 0], {"x": SITES}),
+        (TOTAL, [d <= y], [y <= 2 * x], {"x": SITES, "y": SITES}),
+        (TOTAL, [d[::-1] <= x], [], {"x": SITES[::-1]}),
+        (cp.Minimize(cp.sum(flow)), [d <= cp.sum(flow, axis=0)], [], {"flow": [None, SITES]}),
+        # The same length is no pairing.
+        (TOTAL, [d <= MIXING @ x], [], {}),
+        (TOTAL, [cp.sum(d) <= cp.sum(x)], [x >= 0], {}),
+        (TOTAL, [d <= x, d[::-1] <= x], [], {}),
+        (TOTAL, [d[1:] <= x[:2]], [x >= 0], {}),
+    ],
+)
+def test_labels_are_inferred_only_from_a_plain_pairing(objective, uncertain, certain, labels):
+    decision = sf.ScenarioProgram(objective, uncertain, certain).solve({d: DEMAND})
+    assert decision.to_dict()["labels"] == labels
+
+
+def test_each_label_stands_beside_its_own_value():
+    decision = sf.ScenarioProgram(TOTAL, [d[::-1] <= x]).solve({d: DEMAND})
+    table = pickle.loads(pickle.dumps(decision)).to_frame()["value"]
+    assert table.to_dict() == pytest.approx({f"x[{s}]": DEMAND[s].max() for s in SITES})
+    assert "x[north]" in repr(decision)
+
+
+def test_two_sets_of_columns_give_what_they_share():
+    data = {d: DEMAND.add_prefix("load_"), e: DEMAND.add_suffix(" wind")}
+    assert sf.ScenarioProgram(TOTAL, [d - e / 2 <= x]).solve(data).labels == {"x": SITES}
+
+
+def test_stated_labels_come_first():
+    def labels(**stated):
+        return sf.ScenarioProgram(TOTAL, [d <= MIXING @ x], **stated).solve({d: DEMAND}).labels
+
+    assert labels(like={x: d}) == labels(like={"x": "d"}) == {"x": SITES}
+    assert labels(labels={x: [*"abc"]}) == {"x": [*"abc"]}
+    with pytest.raises(sf.InputError, match="3 different names"):
+        labels(labels={x: [*"aab"]})
+    with pytest.raises(sf.InputError, match="no variable or parameter"):
+        labels(like={x: "demand"})
+
+
+def test_scenarios_are_called_by_their_dates():
+    decision = sf.ScenarioProgram(TOTAL, [d <= x]).solve({d: DEMAND})
+    peaks = sorted({str(day.date()) for day in DEMAND.idxmax()})
+    assert decision.support_names == decision.to_dict()["support_labels"] == peaks
+    [chart] = [b for s in decision.describe() for b in s.blocks if isinstance(b, ScenarioPoints)]
+    assert sorted(chart.names.values()) == peaks
+    assert "counting from 0" not in repr(decision)
+
+
+def test_errors_name_the_scenario_and_the_column():
+    program, gappy = sf.ScenarioProgram(TOTAL, [d <= x], [x <= 5]), DEMAND.copy()
+    gappy.iloc[4, 1] = np.nan
+    with pytest.raises(sf.InputError, match=r"d\[east\] has a missing .* in 2021-03-05"):
+        program.solve({d: gappy})
+    with pytest.raises(sf.InfeasibleError, match="2021-03-05"):
+        program.solve({d: gappy.fillna(9)})
+
+
+@pytest.mark.parametrize(
+    "layout",
+    ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%d-%b-%y", "%b %d, %Y", "%Y%m%d", "%Y/%m/%d"],
+)
+def test_dates_as_people_write_them(layout):
+    days = pd.date_range("2019-12-01", periods=90)
+    assert np.array_equal(times_of(days.strftime(layout).to_numpy(object), "Date"), days)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [["1.2.10", "1.2.11", "1.40.1"], ["2021", "2022"], ["2021-01-01", "total"], ["A 1 23"]],
+)
+def test_other_labels_are_no_dates(labels):
+    assert times_of(np.array(labels, object), "run") is None
