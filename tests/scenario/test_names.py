@@ -72,6 +72,11 @@ def test_scenarios_are_called_by_their_dates():
     assert "counting from 0" not in repr(decision)
 
 
+def test_a_black_box_names_its_support_too():
+    found = sf.certify(np.max, lambda limit, rows: rows - limit, DEMAND["east"])
+    assert found.to_dict()["support_labels"] == [str(DEMAND["east"].idxmax().date())]
+
+
 def test_errors_name_the_scenario_and_the_column():
     program, gappy = sf.ScenarioProgram(TOTAL, [d <= x], [x <= 5]), DEMAND.copy()
     gappy.iloc[4, 1] = np.nan
@@ -82,17 +87,39 @@ def test_errors_name_the_scenario_and_the_column():
 
 
 @pytest.mark.parametrize(
-    "layout",
-    ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%d-%b-%y", "%b %d, %Y", "%Y%m%d", "%Y/%m/%d"],
+    ("step", "layouts"),
+    [
+        ("D", "%Y-%m-%d|%d/%m/%Y|%m/%d/%Y|%d.%m.%y|%d-%b-%y|%b %d, %Y|%Y%m%d|%Y/%m/%d|%a %d %b %Y"),
+        (
+            "h",
+            "%d.%m.%Y %H:%M|%m/%d/%Y %I:%M %p|%Y-%m-%dT%H:%M:%S+01:00|%Y%m%d%H|%d/%m/%y %H:%M:%S",
+        ),
+        ("MS", "%Y-%m|%b %Y|%B %Y|%m/%Y|%Y/%m|%Y%m|%YM%m|%d/%m/%Y|%m/%d/%y"),
+        ("W-MON", "%G-W%V|%GW%V"),
+    ],
 )
-def test_dates_as_people_write_them(layout):
-    days = pd.date_range("2019-12-01", periods=90)
-    assert np.array_equal(times_of(days.strftime(layout).to_numpy(object), "Date"), days)
+def test_dates_as_people_write_them(step, layouts):
+    times = pd.date_range("2019-12-30", periods=90, freq=step)
+    for layout in layouts.split("|"):
+        assert np.array_equal(times_of(times.strftime(layout).to_numpy(object), "Date"), times), (
+            layout
+        )
+
+
+@pytest.mark.parametrize("labels", [["2019Q4", "2020Q1"], ["Q4 2019", "Q1 2020"]])
+def test_quarters(labels):
+    assert list(times_of(np.array(labels, object))) == list(pd.to_datetime(["2019-10", "2020-01"]))
 
 
 @pytest.mark.parametrize(
     "labels",
-    [["1.2.10", "1.2.11", "1.40.1"], ["2021", "2022"], ["2021-01-01", "total"], ["A 1 23"]],
+    [
+        ["1.2.10", "1.2.11", "1.40.1"],
+        ["2021", "2022"],
+        ["2021-01-01", "total"],
+        ["A 1 23"],
+        ["2021.03"],
+    ],
 )
 def test_other_labels_are_no_dates(labels):
     assert times_of(np.array(labels, object), "run") is None

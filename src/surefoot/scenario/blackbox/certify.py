@@ -119,7 +119,7 @@ def certify(
         len(support), samples.count, beta, assumptions=[_CONSISTENT], doubts=signs.doubts
     )
     found = (search.decision, support, len(search.violated), risk, search.calls)
-    return Certified(*found, signs.warnings, search.violations, samples.columns)
+    return Certified(*found, signs.warnings, search.violations, samples.columns, samples.names)
 
 
 def _without(rows: Ints, unwanted: Sequence[int] | Ints) -> Ints:

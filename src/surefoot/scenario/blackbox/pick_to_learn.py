@@ -95,7 +95,7 @@ def pick_to_learn(
     )
     found = (decision, np.array(sorted(picked), np.int64), int(np.sum(amounts > 0)), risk)
     calls += bool(picked)
-    return Certified(*found, calls, signs.warnings, violations, samples.columns)
+    return Certified(*found, calls, signs.warnings, violations, samples.columns, samples.names)
 
 
 def _fit_nothing(fit: Callable[[Any], Any], samples: Samples) -> Any:

@@ -11,6 +11,7 @@ from surefoot.core.arrays import Bools, Ints
 from surefoot.core.blocks import Bullets, Section, Text, counted
 from surefoot.core.result import Result
 from surefoot.scenario.blackbox.samples import Samples, Violations
+from surefoot.scenario.data.names import RowNames
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,6 +56,7 @@ class Certified(Result):
     warnings: tuple[str, ...]
     _violations: Violations
     _columns: dict[Any, list[Any]]
+    _names: RowNames
 
     @property
     def complexity(self) -> int:
@@ -110,17 +112,20 @@ class Certified(Result):
             "violated": self.violated,
             "complexity": self.complexity,
             "support": self.support.tolist(),
+            **self._names.to_dict("support", self.support),
             "risk": self.risk.to_dict(),
             "calls": self.calls,
             "warnings": list(self.warnings),
         }
 
     def describe(self) -> list[Section]:
-        found = (
+        found = [
             f"{self.decision!s:.400}",
             f"It violates {self.violated:,} of the {counted(self.scenarios, 'scenario')}, and took "
             f"{counted(self.calls, 'call')} of your solver.",
-        )
+        ]
+        if self._names.known and self.complexity:
+            found.append(f"It rests on {self._names.phrase(self.support, most=12)}.")
         sections = [Section("Decision", "recommendation", [Text(each) for each in found])]
         warned = [Section("Warnings", "assumptions", [Bullets(self.warnings)])]
         return [*sections, *self.risk.describe(), *(warned if self.warnings else [])]

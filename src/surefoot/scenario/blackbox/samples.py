@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import cloudpickle
@@ -13,6 +14,7 @@ from surefoot.core.labels import check_same_row_order, is_reordered
 from surefoot.core.work import checkpoint
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.data.independence import Dependence, dependence, head_length, sampled_rows
+from surefoot.scenario.data.names import RowNames, row_names
 
 Test = Callable[[Any, Any], Any]
 
@@ -35,6 +37,10 @@ class Samples:
         [self.count] = sizes
         if isinstance(given, Mapping):
             check_same_row_order({repr(key): part for key, part in given.items()})
+
+    @cached_property
+    def names(self) -> RowNames:
+        return row_names(self.given.values() if isinstance(self.given, Mapping) else [self.given])
 
     def take(self, rows: Any) -> Any:
         """A copy of `rows` in the same kind of container, which the user's code may change."""
@@ -68,7 +74,8 @@ class Samples:
         return np.hstack(blocks) if blocks else None
 
     def dependence(self) -> Dependence:
-        if (runs := self.numbers(sampled_rows(self.count))) is None or not runs.size:
+        tested = self.names.in_time_order(sampled_rows(self.count))
+        if (runs := self.numbers(tested)) is None or not runs.size:
             return Dependence()
         head = self.numbers(np.arange(min(self.count, head_length(runs.shape[1]))))
         return dependence(runs if head is None else head, runs)
