@@ -106,9 +106,12 @@ def test_dates_as_people_write_them(step, layouts):
         )
 
 
-@pytest.mark.parametrize("labels", [["2019Q4", "2020Q1"], ["Q4 2019", "Q1 2020"]])
-def test_quarters(labels):
-    assert list(times_of(np.array(labels, object))) == list(pd.to_datetime(["2019-10", "2020-01"]))
+@pytest.mark.parametrize(
+    "labels", [["2019Q4", "2020Q1"], ["Q4 2019", "Q1 2020"], ["43739", "43831"]]
+)
+def test_quarters_and_a_spreadsheets_day_numbers(labels):
+    found = times_of(np.array(labels, object), "Date")
+    assert list(found) == list(pd.to_datetime(["2019-10", "2020-01"]))
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,8 @@ def _layouts(text: str, heading: str) -> list[str]:
         return ["ISO8601"]
     if re.fullmatch(r"[\d.]+", text) and text.count(".") < 2 and not _HEADING.search(heading):
         return []
+    if re.fullmatch(r"[2-5]\d{4}", text) and re.search("date|datum", heading, re.IGNORECASE):
+        return ["spreadsheet"]
     time = ""
     if clock := _CLOCK.search(text):
         time = f" %{'I' if clock[2] else 'H'}:%M{':%S' * bool(clock[1])}"
@@ -72,6 +74,9 @@ def _layouts(text: str, heading: str) -> list[str]:
 def _read(texts: Any, layout: str) -> Any:
     import pandas as pd
 
+    if layout == "spreadsheet":
+        days = pd.to_numeric(texts.where(texts.str.fullmatch(r"\d{5}")))
+        return pd.to_datetime(days, unit="D", origin="1899-12-30")
     if layout != "ISO8601":
         texts = texts.str.replace(_PARTING, " ", regex=True)
     if layout == "quarters":
