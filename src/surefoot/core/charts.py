@@ -1,6 +1,6 @@
 """Plain descriptions of pictures; `surefoot.draw` turns them into figures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,6 +20,15 @@ class Hasse(Chart):
 
     nodes: Sequence[Sequence[str]]
     edges: Sequence[tuple[int, int, bool]]
+
+    def above(self, names: Container[str], title: str) -> "Hasse":
+        """The part that holds `names` and all that lies above them."""
+        kept = {at for at, node in enumerate(self.nodes) if any(name in names for name in node)}
+        while more := {better for better, worse, _ in self.edges if worse in kept} - kept:
+            kept |= more
+        place = {node: at for at, node in enumerate(sorted(kept))}
+        edges = [(place[a], place[b], stated) for a, b, stated in self.edges if b in kept]
+        return Hasse(title, [self.nodes[node] for node in place], edges)
 
 
 @dataclass(frozen=True, eq=False)

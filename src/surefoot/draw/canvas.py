@@ -2,14 +2,16 @@
 
 import io
 from collections.abc import Sequence
-from typing import Any
+from functools import cached_property
+from typing import Any, cast
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from surefoot.core.render import printable
+from surefoot.draw.labels import label as label
+from surefoot.draw.labels import labels
 
 INK, MUTED, FAINT, PALE = "#14283c", "#5b6b7b", "#c3ccd5", "#e8edf2"
 # From Okabe and Ito's palette for colour-blind readers.
@@ -48,6 +50,11 @@ STYLE: Any = {
 class Picture(Figure):
     """A figure that shows itself in a notebook without pyplot."""
 
+    @cached_property
+    def tips(self) -> dict[str, str]:
+        """The tooltips of its SVG, by the gid of the artist."""
+        return {}
+
     def _repr_png_(self) -> bytes:
         buffer = io.BytesIO()
         self.savefig(buffer, format="png", dpi=110)
@@ -62,12 +69,6 @@ def sheet(title: str, height: float, width: float = WIDTH, arranged: bool = True
     return picture
 
 
-def label(text: object, most: int = 32) -> str:
-    """Text on one line. A long one loses its middle, since names often differ at the end."""
-    line = " ".join(printable(str(text)).split())
-    return line if len(line) <= most else f"{line[: most - most // 3 - 1]}…{line[-(most // 3) :]}"
-
-
 def cut_short(title: str, count: int) -> str:
     return f"{title} (the first {MOST_ROWS} of {count:,})" if count > MOST_ROWS else title
 
@@ -76,18 +77,30 @@ def row_height(count: int) -> float:
     return 0.27 if count <= 25 else 0.19 if count <= 60 else 0.135
 
 
-def name_rows(axes: Axes, names: Sequence[str]) -> None:
+def tip(artist: Artist, gid: str, text: str) -> None:
+    artist.set_gid(gid)
+    cast(Picture, artist.get_figure()).tips[gid] = text
+
+
+def name_rows(axes: Axes, names: Sequence[str], most: int = 32, numbered: bool = False) -> None:
     """One labelled row for each name, the first on top."""
-    axes.set_yticks(range(len(names)), names, size=9 if len(names) <= 60 else 7.5)
+    short = [
+        f"{each} [{number}]" if numbered else each
+        for number, each in enumerate(labels(names, most), 1)
+    ]
+    axes.set_yticks(range(len(names)), short, size=9 if len(names) <= 60 else 7.5)
+    for row, (name, text) in enumerate(zip(names, axes.get_yticklabels(), strict=True)):
+        if len(name) > most:
+            tip(text, f"row-{row}", name)
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0, pad=6)
 
 
 def key(picture: Figure, entries: Sequence[tuple[Artist, str]]) -> None:
-    handles, labels = zip(*entries, strict=True)
+    handles, words = zip(*entries, strict=True)
     picture.legend(
         handles,
-        labels,
+        words,
         loc="outside lower left",
         ncols=len(entries),
         columnspacing=1.2,

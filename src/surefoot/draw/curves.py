@@ -67,8 +67,7 @@ def draw_shrinkage(chart: Shrinkage) -> Figure:
     )
     axes = picture.add_subplot()
     if named:
-        names = ["before any statement", *(canvas.label(each, 44) for each in chart.statements)]
-        canvas.name_rows(axes, names)
+        canvas.name_rows(axes, ["before any statement", *chart.statements], 44)
         axes.barh(range(1, count + 1), np.diff(left), 0.55, left[:-1], color=canvas.SKY)
         axes.plot(left, range(count + 1), "o", color=canvas.INK, ms=4, clip_on=False)
     else:

@@ -6,6 +6,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from html import escape
 from typing import Any
 
@@ -43,13 +44,13 @@ def figure(chart: charts.Chart) -> Figure:
         return _DRAWERS[type(chart)](chart)
 
 
-def _saved(chart: charts.Chart, **options: Any) -> tuple[bytes, float]:
+def _saved(chart: charts.Chart, **options: Any) -> tuple[bytes, Any]:
     buffer = io.BytesIO()
     with _styled(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         picture = figure(chart)
         picture.savefig(buffer, **options)
-    return buffer.getvalue(), picture.get_figwidth()
+    return buffer.getvalue(), picture
 
 
 def png(chart: charts.Chart, dpi: int = 96) -> bytes:
@@ -59,11 +60,13 @@ def png(chart: charts.Chart, dpi: int = 96) -> bytes:
 def svg(chart: charts.Chart) -> str:
     """An element for an HTML page. Text stays text, so the browser's fonts show any script."""
     nothing = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-    data, inches = _saved(chart, format="svg", dpi=150, metadata=nothing, transparent=True)
+    data, picture = _saved(chart, format="svg", dpi=150, metadata=nothing, transparent=True)
     found = re.search(r'<svg [^>]*?(viewBox="[^"]*")[^>]*>(.*)', data.decode(), re.DOTALL)
     assert found
     # Matplotlib's style sheet says `*`, which inside a page would mean the whole page.
     body = re.sub(r"<style.*?</style>", "", found[2], count=1, flags=re.DOTALL)
+    body = re.sub(r'<g id="([^"]*)">', partial(_with_tip, picture.tips), body)
+    inches = picture.get_figwidth()
     # Below about three quarters of its size the text is too small, so the page scrolls instead.
     size = f"width:100%;min-width:{inches * 70:.0f}px;max-width:{inches * 110:.0f}px"
     return (
@@ -71,3 +74,8 @@ def svg(chart: charts.Chart) -> str:
         f'{found[1]} role="img" aria-label="{escape(printable(chart.title))}" '
         f'style="{size};stroke-linejoin:round">{body}'
     )
+
+
+def _with_tip(tips: dict[str, str], group: re.Match[str]) -> str:
+    tip = tips.get(group[1])
+    return group[0] if tip is None else f"{group[0]}<title>{escape(printable(tip))}</title>"

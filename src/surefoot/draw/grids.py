@@ -21,7 +21,7 @@ _MOST_WRITTEN = 16
 
 
 def draw_placement(chart: Placement) -> Figure:
-    names = [canvas.label(name) for name in chart.names[: canvas.MOST_ROWS]]
+    names = chart.names[: canvas.MOST_ROWS]
     shares = None if chart.shares is None else chart.shares[: len(names)]
     possible = None if chart.possible is None else chart.possible[: len(names)]
     picture, axes = _rows(canvas.cut_short(chart.title, len(chart.names)), names, 1.25)
@@ -82,11 +82,10 @@ def _round_ticks(count: int) -> list[int]:
 
 
 def draw_pairs(chart: PairMatrix) -> Figure:
-    names = [canvas.label(name) for name in chart.names[: canvas.MOST_ROWS]]
+    names = chart.names[: canvas.MOST_ROWS]
     count = len(names)
     shares, proved = chart.shares[:count, :count], chart.proved[:count, :count]
-    numbered = [f"{name} [{number}]" for number, name in enumerate(names, 1)]
-    picture, axes = _rows(canvas.cut_short(chart.title, len(chart.names)), numbered, 1.3)
+    picture, axes = _rows(canvas.cut_short(chart.title, len(chart.names)), names, 1.3, True)
     colours = _SAMPLED(shares)
     colours[proved] = np.where(shares[proved, None] > 0.5, to_rgba(canvas.INK), 1.0)
     _fill(axes, colours)
@@ -107,10 +106,12 @@ def draw_pairs(chart: PairMatrix) -> Figure:
     return picture
 
 
-def _rows(title: str, names: Sequence[str], margins: float) -> tuple[Figure, Axes]:
+def _rows(
+    title: str, names: Sequence[str], margins: float, numbered: bool = False
+) -> tuple[Figure, Axes]:
     picture = canvas.sheet(title, len(names) * canvas.row_height(len(names)) + margins)
     axes = picture.add_subplot(frameon=False)
-    canvas.name_rows(axes, names)
+    canvas.name_rows(axes, names, numbered=numbered)
     return picture, axes
 
 

@@ -17,6 +17,7 @@ from matplotlib.text import Text
 from surefoot.core.arrays import Floats
 from surefoot.core.charts import Hasse
 from surefoot.draw import canvas
+from surefoot.draw.labels import labels
 from surefoot.draw.layers import Layering, depths, layered, spaced
 
 # Sizes in inches.
@@ -46,7 +47,9 @@ def draw_hasse(chart: Hasse) -> Figure:
     shown = _uppermost(chart)
     place = {node: index for index, node in enumerate(shown)}
     stated = {(place[a], place[b]): said for a, b, said in chart.edges if a in place and b in place}
-    texts = [_lines(chart.nodes[node], 28 if len(shown) <= 40 else 22) for node in shown]
+    names = [name for node in shown for name in chart.nodes[node]]
+    short = dict(zip(names, labels(names, 28 if len(shown) <= 40 else 22), strict=True))
+    texts = [_lines([short[name] for name in chart.nodes[node]]) for node in shown]
     boxes = np.array([(max(map(_width, t)) + 2 * _PAD, len(t) * _LINE + _PAD) for t in texts])
     layering = layered(len(shown), list(stated))
     geometry = _arranged(layering, boxes)
@@ -64,7 +67,8 @@ def draw_hasse(chart: Hasse) -> Figure:
         axes.add_artist(PathPatch(path, fill=False, gid=gid, clip_on=False, **style))
     for index, node in enumerate(shown):
         centre = geometry.point(geometry.along[index], geometry.across[index])
-        _box(axes, node, centre, boxes[index], texts[index], index in layering.layers[0])
+        box = _box(axes, centre, boxes[index], texts[index], index in layering.layers[0])
+        canvas.tip(box, f"node-{node}", " = ".join(chart.nodes[node]))
     _key(picture, geometry.downwards)
     return picture
 
@@ -74,8 +78,7 @@ def _uppermost(chart: Hasse) -> list[int]:
     return sorted(sorted(range(len(depth)), key=depth.__getitem__)[: canvas.MOST_ROWS])
 
 
-def _lines(names: Sequence[str], most: int) -> list[str]:
-    lines = [canvas.label(name, most) for name in names]
+def _lines(lines: list[str]) -> list[str]:
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES - 1 :] = [f"{len(lines) - _MOST_LINES + 1} more"]
     return [lines[0], *(f"= {line}" for line in lines[1:])]
@@ -134,16 +137,17 @@ def _edge_style(stated: bool, edges: int) -> dict[str, Any]:
 
 
 def _box(
-    axes: Axes, node: int, centre: tuple[float, float], size: Floats, lines: list[str], best: bool
-) -> None:
+    axes: Axes, centre: tuple[float, float], size: Floats, lines: list[str], best: bool
+) -> Patch:
     corner = centre[0] - size[0] / 2, centre[1] - size[1] / 2
     box = FancyBboxPatch(corner, size[0], size[1], "round,pad=0,rounding_size=0.05", zorder=3)
     box.set(facecolor=_BEST if best else "white", edgecolor=canvas.BLUE if best else canvas.MUTED)
-    box.set(linewidth=1.3 if best else 0.7, gid=f"node-{node}", clip_on=False)
+    box.set(linewidth=1.3 if best else 0.7, clip_on=False)
     axes.add_artist(box)
     for row, line in enumerate(lines):
         baseline = centre[1] + (row - (len(lines) - 1) / 2) * _LINE + 0.04
         axes.add_artist(Text(centre[0], baseline, line, size=8.5, ha="center", zorder=4))
+    return box
 
 
 def _key(picture: Figure, downwards: bool) -> None:
@@ -153,5 +157,5 @@ def _key(picture: Figure, downwards: bool) -> None:
         Line2D([], [], color=canvas.MUTED, linewidth=0.8),
     ]
     side = "upper" if downwards else "left"
-    labels = ["none is surely better", "stated", f"inferred (the {side} end is at least as good)"]
-    picture.legend(handles, labels, loc="lower left", ncols=3)
+    words = ["none is surely better", "stated", f"inferred (the {side} end is at least as good)"]
+    picture.legend(handles, words, loc="lower left", ncols=3)

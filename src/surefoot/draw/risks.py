@@ -107,7 +107,7 @@ def draw_entries(chart: Entries) -> Figure:
     axes.bar_label(bars, [f"{value + 0.0:,.4g}" for value in chart.values], padding=3, size=8)
     axes.margins(x=0.12)
     axes.grid(axis="x")
-    canvas.name_rows(axes, [canvas.label(name) for name in chart.names])
+    canvas.name_rows(axes, chart.names)
     return picture
 
 
