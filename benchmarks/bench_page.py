@@ -42,7 +42,7 @@ def waits(page, statement):
         "text => document.querySelector('ol').innerText.includes(text)", arg=statement
     )
     for panel in PANELS:
-        page.wait_for_function("id => !document.getElementById(id).inert", arg=panel)
+        page.wait_for_function("id => document.getElementById(id).ariaBusy == 'false'", arg=panel)
         yield time.perf_counter() - start
 
 
@@ -53,7 +53,7 @@ def answer_waits(page, random):
     start = time.perf_counter()
     button.click()
     page.locator("#statements li span").nth(said).wait_for()
-    page.wait_for_selector("#question:not([inert]) .answers")
+    page.wait_for_selector("#question[aria-busy=false] .answers")
     return time.perf_counter() - start
 
 

@@ -80,7 +80,8 @@ def test_a_refused_upload_leaves_nothing(client, folder, monkeypatch):
 
 def test_an_edit_made_elsewhere_survives_a_change_and_an_undo(client, folder):
     path = folder / "study.toml"
-    seen = change(client, "state", text="Alder > Dogwood").json()["version"]
+    change(client, "state", text="Alder > Dogwood")
+    seen = client.get("version", params=STUDY).json()["version"]
     path.write_text(edited := path.read_text() + "# Mine\n")
     assert change(client, "state", seen, text="Alder > Cedar").status_code == 409
     assert change(client, "undo", seen).status_code == 409
@@ -95,8 +96,9 @@ def test_a_statement_that_cannot_be_read_is_not_saved(client, folder):
 
 
 def test_the_form_keeps_what_it_does_not_show(client, folder):
-    fields = {"use:Price": "", "use:Range": "min", "shape:Range": "3", "use:Comfort": "levels"}
-    change(client, "criteria", **fields, **{"levels:Comfort": "high < medium < low"})
+    change(client, "criterion", column="Price", use="")
+    change(client, "criterion", column="Range", use="min")
+    change(client, "criterion", column="Comfort", levels="low > medium > high")
     assert tomllib.loads((folder / "study.toml").read_text())["criteria"] == {
         "range": {"direction": "min", "breakpoints": 3, "range": [200, 400]},
         "comfort": {"levels": ["high", "medium", "low"]},
@@ -131,17 +133,18 @@ def test_names_stay_text_on_every_page(client, folder):
 )
 def test_a_broken_study_can_still_be_opened_and_mended(client, text):
     assert change(client, "text", text=text).status_code == 200
-    for view in ("table", "decide", "file"):
+    for view in ("table", "rules", "decide", "question", "model", "file"):
         page = client.get("study", params=STUDY | {"view": view})
-        assert re.search('data-fault="[^"]', page.text)
+        assert re.search('id="fault"[^>]*>[^<]', page.text)
 
 
 def test_choquet_gets_one_scale_and_can_be_left_again(client, folder):
-    vans(folder, old=", breakpoints = 3, range = [200, 400]", new="")
     for model in ("choquet", "additive"):
         change(client, "choose-model", model=model)
         assert client.get("panel/order", params=STUDY).status_code == 200
-        assert ("rescale" in (folder / "study.toml").read_text()) == (model == "choquet")
+        assert ("rescale" in tomllib.loads((folder / "study.toml").read_text())) == (
+            model == "choquet"
+        )
 
 
 def test_scripts_and_styles_keep_their_types_whatever_the_registry_says(client, monkeypatch):

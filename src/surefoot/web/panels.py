@@ -2,34 +2,54 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from html import escape
 from typing import Any
 
 from surefoot.core.blocks import Role, Section, Table
 from surefoot.core.charts import Chart, CostRisk, Hasse, Placement
-from surefoot.core.errors import LimitError, SolverError
+from surefoot.core.errors import (
+    ContradictionError,
+    InputError,
+    LimitError,
+    SolverError,
+    SurefootError,
+)
 from surefoot.core.render import as_html
 from surefoot.core.result import Result
 from surefoot.draw.figures import svg
 from surefoot.preference.inputs.statements import quoted
 from surefoot.preference.robust.conflicts import ALONE
+from surefoot.study.files.differences import differences
 from surefoot.study.files.document import Study
+from surefoot.study.files.editing import Draft
 from surefoot.study.preference.problem import build
+from surefoot.study.preference.switching import free_model
 from surefoot.study.result import StudyResult
 from surefoot.study.running import run_study
-from surefoot.web.pages import render, statements_of
+from surefoot.web.history import History
+from surefoot.web.pages import render
 from surefoot.web.results import Results
+from surefoot.web.screens.decide import statements_of
+from surefoot.web.screens.table import main_key, table_of
 
 
 @dataclass(frozen=True)
 class Query:
     """What a panel is asked: about which study, for whom, and with which choices."""
 
-    study: Study
+    draft: Draft
     member: str | None
     choices: Mapping[str, str]
+    history: History
+    results: Results
+
+    @cached_property
+    def study(self) -> Study:
+        return self.draft.study()
 
 
 def _picture(swept: Sequence[str], chart: Chart) -> str:
@@ -67,10 +87,29 @@ def _overview(result: Result, *roles: Role) -> list[Section]:
     ]
 
 
-def _conflicts(asked: Query, result: StudyResult) -> str:
+def _model_is_at_fault(asked: Query) -> bool:
+    """Whether statements that clash would all hold if the model asked less of them."""
+    free = copy(asked.draft)
     members = [asked.member] if asked.member else [None, *asked.study.keys.get("members", ())]
-    owners = dict(pair for member in members for pair in statements_of(asked.study, member))
-    return render("conflicts", conflicts=result.to_dict()["conflicts"], owners=owners, alone=ALONE)
+    try:
+        free_model(free)
+        if statements_of(free.study(), asked.member) != statements_of(asked.study, asked.member):
+            return False
+        problems = (build(free.study(), member) for member in members)
+        return all(each.consistent and not each.set_aside for each in problems)
+    except SurefootError:
+        return False
+
+
+def _conflicts(asked: Query, result: StudyResult) -> str:
+    return render(
+        "conflicts",
+        conflicts=result.to_dict()["conflicts"],
+        owners=dict(statements_of(asked.study, asked.member)),
+        alone=ALONE,
+        strict_model=_model_is_at_fault(asked),
+        can_fit=asked.study.keys.get("model") != "electre",
+    )
 
 
 def order(asked: Query) -> str:
@@ -85,12 +124,15 @@ def order(asked: Query) -> str:
     if result.contradicted:
         return _conflicts(asked, result)
     pictured = filter(_has_picture, _overview(result, "certainty"))
-    return _findings([*_overview(result, "recommendation"), *pictured], [*notes, *result.warnings])
+    strict = render("strict_model") if result.set_aside and _model_is_at_fault(asked) else ""
+    sections = [*_overview(result, "recommendation"), *pictured]
+    return strict + _findings(sections, [*notes, *result.warnings])
 
 
 def volume(asked: Query) -> str:
     problem = build(asked.study, asked.member)
-    if not statements_of(asked.study, asked.member) and "examples" not in asked.study.keys:
+    owners = {owner for _, owner in statements_of(asked.study, asked.member)}
+    if not owners & {"", asked.member} and "examples" not in asked.study.keys:
         return ""
     found = problem.volume(seed=0)
     return _findings(_overview(found, "evidence"), found.warnings)
@@ -103,7 +145,7 @@ def question(asked: Query) -> str:
     found = build(asked.study, asked.member).next_question(
         goal=goal or None, k=int(top or 3), skip=skip, seed=0
     )
-    return render("question", question=found, body=as_html(found.describe()))
+    return render("next_question", question=found, body=as_html(found.describe()))
 
 
 def why(asked: Query) -> str:
@@ -111,23 +153,26 @@ def why(asked: Query) -> str:
     return _findings(build(asked.study, asked.member).why(*words or [""]).describe())
 
 
-def _curve_first(sections: list[Section]) -> list[Section]:
-    """So that the curve stays under the pointer when a pick changes the decision."""
-    for section in sections:
-        if any(isinstance(block, CostRisk) for block in section.blocks):
-            blocks = sorted(section.blocks, key=lambda block: isinstance(block, Table))
-            return [replace(section, blocks=blocks), *(s for s in sections if s is not section)]
-    return sections
-
-
-def everything(asked: Query, results: Results) -> str:
-    result = results.of(asked.study, asked.member)
+def everything(asked: Query) -> str:
+    result = asked.results.of(asked.draft, asked.member)
     if getattr(result, "contradicted", False):
         return _conflicts(asked, result)
     swept = [str(point.value) for point in getattr(result, "points", ())]
-    return _findings(_curve_first(result.describe()), result.warnings, swept)
+    return _findings(result.describe(), result.warnings, swept)
 
 
-def panels(results: Results) -> dict[str, Any]:
-    whole = partial(everything, results=results)
-    return {"order": order, "volume": volume, "question": question, "why": why, "everything": whole}
+def changes(asked: Query) -> str:
+    """What the newest file for a table changed: in its cells, and in the recommendation."""
+    key = asked.choices.get("table") or main_key(asked.study)
+    earlier = copy(asked.draft)
+    earlier.text = asked.history.before_replacing(key) or earlier.text
+    old, new = (table_of(each.study(), key) for each in (earlier, asked.draft))
+    sections = [Section(f"Since {old.source.file}", "evidence", differences(old, new))]
+    for title, draft in (("The result before", earlier), ("The result now", asked.draft)):
+        with suppress(InputError, ContradictionError):
+            result = run_study(draft.study(), "recommendation", member=asked.member)
+            sections.append(Section(title, "evidence", result.describe()[0].blocks[:1]))
+    return _findings(sections)
+
+
+PANELS = {panel.__name__: panel for panel in (order, volume, question, why, everything, changes)}

@@ -1,9 +1,10 @@
 """The page's addresses. Each one reads its request, and hands over."""
 
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
 from pathlib import Path
-from urllib.parse import quote, urlencode
+from urllib.parse import quote
 
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
@@ -15,35 +16,30 @@ from starlette.types import ASGIApp
 from surefoot.core.errors import ContradictionError, InputError, SurefootError, check_limit
 from surefoot.report import report_writer
 from surefoot.study.files.document import MOST_STUDY_BYTES
-from surefoot.study.files.editing import Draft, EditedElsewhereError
-from surefoot.web import preference_forms, scenario_forms
+from surefoot.study.files.editing import EditedElsewhereError
 from surefoot.web.assets import asset_routes
+from surefoot.web.change import Change
 from surefoot.web.desk import Desk
 from surefoot.web.guard import Guard
 from surefoot.web.jobs import Jobs
-from surefoot.web.pages import start_page, study_page
-from surefoot.web.panels import Query, panels
+from surefoot.web.pages import address, start_page, study_page
+from surefoot.web.panels import PANELS, Query
 from surefoot.web.results import Results
+from surefoot.web.screens import criteria, decide, model, question, rules, table
+from surefoot.web.uploads import replace_table
+from surefoot.web.versions import version_of
 
 MOST_UPLOAD_BYTES = 200_000_000
 
 
-def _set_text(draft: Draft, form: preference_forms.Form, member: str | None) -> None:
-    draft.text = form["text"].replace("\r\n", "\n")
+def _set_text(change: Change) -> None:
+    change.draft.text = change.fields.get("text", change.draft.text).replace("\r\n", "\n")
 
 
-_FORMS = {
-    "state": preference_forms.state,
-    "retract": preference_forms.retract,
-    "choose-model": preference_forms.choose_model,
-    "add-member": preference_forms.add_member,
-    "reading": preference_forms.set_reading,
-    "criteria": preference_forms.set_criteria,
-    "task": preference_forms.set_task,
-    "model": scenario_forms.set_model,
-    "sweep": scenario_forms.start_sweep,
-    "pick": scenario_forms.pick,
-    "text": _set_text,
+_FORMS = {"text": _set_text} | {
+    action: edit
+    for screen in (table, criteria, rules, decide, question, model)
+    for action, edit in screen.FORMS.items()
 }
 
 
@@ -51,44 +47,55 @@ class _Site:
     def __init__(self, desk: Desk, opened: str | None) -> None:
         self.desk, self.opened = desk, opened
         self.jobs, self.results = Jobs(), Results()
-        self.panels = panels(self.results)
 
     def home(self, request: Request, body: bytes) -> Response:
-        return RedirectResponse(_address(self.opened) if self.opened else "start")
+        return RedirectResponse(address(self.opened) if self.opened else "start")
 
     def start(self, request: Request, body: bytes) -> Response:
         return HTMLResponse(start_page(self.desk))
 
     def study(self, request: Request, body: bytes) -> Response:
-        name, member = _subject(request)
-        view = request.query_params.get("view", "")
+        name = _subject(request)[0]
         try:
-            return HTMLResponse(study_page(self.desk, name, view, member))
+            return HTMLResponse(study_page(self.desk, name, request.query_params))
         except InputError as error:
             return HTMLResponse(start_page(self.desk, f"{name}: {error}"), 404)
 
     def upload(self, request: Request, body: bytes) -> Response:
         given = request.query_params
         name = self.desk.take_table(given.get("file", ""), body, given.get("kind", "ranking"))
-        return JSONResponse({"go": _address(name, view="table")})
+        return JSONResponse({"go": address(name, view="table")})
 
     def example(self, request: Request, body: bytes) -> Response:
-        return JSONResponse({"go": _address(self.desk.take_example(request.path_params["name"]))})
+        return JSONResponse({"go": address(self.desk.take_example(request.path_params["name"]))})
 
     def change(self, request: Request, body: bytes) -> Response:
+        action, fields = request.path_params["action"], json.loads(body)
+        return self._changed(request, _FORMS[action], {key: str(fields[key]) for key in fields})
+
+    def replace(self, request: Request, body: bytes) -> Response:
+        return self._changed(request, partial(replace_table, body), request.query_params)
+
+    def _changed(
+        self, request: Request, edit: Callable[[Change], None], fields: Mapping[str, str]
+    ) -> Response:
         name, member = _subject(request)
-        action, version = request.path_params["action"], request.query_params.get("version", "")
-        if action == "undo":
-            return JSONResponse({"version": self.desk.undo(name, version)})
-        edit, form = _FORMS[action], {key: str(each) for key, each in json.loads(body).items()}
-        saved = self.desk.change(name, version, lambda draft: edit(draft, form, member))
-        return JSONResponse({"version": saved})
+        done = self.desk.change(name, request.query_params.get("version", ""), edit, fields, member)
+        # Enter sends a field twice, and the second time must not take the first one's note away.
+        note = done.note or ("" if done.saved else None)
+        return JSONResponse({"note": note, "member": done.member or ""})
+
+    def travel(self, way: str, request: Request, body: bytes) -> Response:
+        name, member = _subject(request)
+        self.desk.travel(name, request.query_params.get("version", ""), way)
+        return JSONResponse({"note": "", "member": member or ""})
 
     def panel(self, request: Request, body: bytes) -> Response:
         name, member = _subject(request)
-        query = Query(self.desk.draft(name).study(), member, request.query_params)
+        history = self.desk.histories[name]
+        query = Query(self.desk.draft(name), member, request.query_params, history, self.results)
         with self.jobs.running(request.query_params.get("job", "")):
-            return HTMLResponse(self.panels[request.path_params["panel"]](query))
+            return HTMLResponse(PANELS[request.path_params["panel"]](query))
 
     def download(self, request: Request, body: bytes) -> Response:
         name, member = _subject(request)
@@ -96,12 +103,13 @@ class _Site:
         target, data = Path(f"{draft.path.stem}.{ending}"), draft.text.encode()
         if ending != "toml":
             with self.jobs.running(request.query_params.get("job", "")):
-                data = report_writer(target)(self.results.of(draft.study(), member))
-        disposition = f"attachment; filename*=UTF-8''{quote(target.name)}"
+                data = report_writer(target)(self.results.of(draft, member))
+        file = f"{target.stem} ({member}).{ending}" if member and ending != "toml" else target.name
+        disposition = f"attachment; filename*=UTF-8''{quote(file, safe='')}"
         return Response(data, 200, {"Content-Disposition": disposition}, "application/octet-stream")
 
     def version(self, request: Request, body: bytes) -> Response:
-        return JSONResponse({"version": self.desk.version(_subject(request)[0])})
+        return JSONResponse({"version": version_of(self.desk.draft(_subject(request)[0]))})
 
     def job(self, request: Request, body: bytes) -> Response:
         if request.method == "POST":
@@ -112,10 +120,6 @@ class _Site:
 
 def _subject(request: Request) -> tuple[str, str | None]:
     return request.query_params.get("name", ""), request.query_params.get("member") or None
-
-
-def _address(name: str, **more: str) -> str:
-    return f"study?{urlencode({'name': name, **more})}"
 
 
 async def _body(request: Request, most: int) -> bytes:
@@ -137,8 +141,9 @@ def _endpoint(
         except EditedElsewhereError as error:
             return JSONResponse({"error": str(error)}, 409)
         except (SurefootError, OSError) as error:
-            contradiction = isinstance(error, ContradictionError)
-            return JSONResponse({"error": str(error), "contradiction": contradiction}, 422)
+            said: dict[str, object] = {"error": str(error), "field": getattr(error, "field", None)}
+            said |= {"contradiction": isinstance(error, ContradictionError)}
+            return JSONResponse(said, 422)
         except Exception as error:
             return JSONResponse({"error": f"This failed unexpectedly: {error!r}"}, 500)
 
@@ -158,6 +163,9 @@ def application(desk: Desk, token: str, opened: str | None = None) -> ASGIApp:
         Route("/job/{job}", _endpoint(site.job), methods=["GET", "POST"]),
         Route("/upload", _endpoint(site.upload, MOST_UPLOAD_BYTES), methods=["POST"]),
         Route("/example/{name}", _endpoint(site.example), methods=["POST"]),
+        Route("/replace", _endpoint(site.replace, MOST_UPLOAD_BYTES), methods=["POST"]),
+        Route("/change/undo", _endpoint(partial(site.travel, "undo")), methods=["POST"]),
+        Route("/change/redo", _endpoint(partial(site.travel, "redo")), methods=["POST"]),
         Route("/change/{action}", _endpoint(site.change), methods=["POST"]),
         *asset_routes(),
     ]

@@ -29,3 +29,9 @@ MODELS: dict[ModelName, Callable[[Performance, Settings, Context], Model]] = {
     ),
     "promethee": lambda table, settings, given: Promethee(table, settings),
 }
+CRITERION_KEYS: dict[ModelName, tuple[str, ...]] = {
+    "additive": Additive.criterion_keys,
+    "choquet": Choquet.criterion_keys,
+    "electre": Electre.criterion_keys,
+    "promethee": Promethee.criterion_keys,
+}

@@ -65,6 +65,11 @@ class Study:
         if self.kind not in KINDS:
             problem = f"{self.kind!r} is not a kind of study" if self.kind else "the key is missing"
             raise InputError(f"kind: {problem}. {suggest(self.kind or '', KINDS)}")
+        self.title = self.keys.pop("title", "")
+        if not isinstance(self.title, str):
+            raise InputError(f"title: should be text in quotes, not {self.title!r:.60}.")
+        # What another model or kind of study needed, kept for when that is chosen again.
+        self.keys.pop("unused", None)
         self.tables: list[Table] = []
         self._files: dict[str, Path] = {}
 

@@ -1,16 +1,16 @@
 """Changing a study file in place, keeping its comments. `ask` and the web page share this."""
 
-import hashlib
-from collections.abc import Container, Iterator, MutableMapping
-from contextlib import contextmanager
+from collections.abc import Container, Iterator, Mapping, MutableMapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import tomlkit
-from tomlkit.items import AoT, Table
+from tomlkit.items import AoT, Array, Table
 
 from surefoot.core.errors import InputError
 from surefoot.study.files.document import Study, parsed, study_text
+from surefoot.study.files.lists import edited_list
 from surefoot.study.files.saving import write_atomically
 
 Document = MutableMapping[str, Any]
@@ -18,10 +18,6 @@ Document = MutableMapping[str, Any]
 
 class EditedElsewhereError(InputError):
     """The file is no longer the one that a change was made to."""
-
-
-def version_of(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 class Draft:
@@ -41,7 +37,7 @@ class Draft:
         _lift_new_keys(document, known)
         for table, indent in tables:
             table.trivia.indent = indent
-        self.text = tomlkit.dumps(document)
+        self.text = _read_back(document)
 
     def study(self) -> Study:
         return Study(self.path, self.text, self.confined)
@@ -57,6 +53,15 @@ class Draft:
             self.original = self.text
 
 
+def _read_back(document: tomlkit.TOMLDocument) -> str:
+    """The document's text, which is never saved unless it can be read again."""
+    text = tomlkit.dumps(document)
+    with suppress(InputError):
+        parsed(text)
+        return text
+    raise InputError("This change does not fit how the study is laid out. Edit its text.")
+
+
 def _lift_new_keys(document: tomlkit.TOMLDocument, known: Container[str]) -> None:
     """Move each new top-level key up, to just below the key before it."""
     body, below_last = document.body, 0
@@ -70,19 +75,30 @@ def _lift_new_keys(document: tomlkit.TOMLDocument, known: Container[str]) -> Non
             below_last = place + 1
 
 
-def _array(table: Document, key: str) -> Any:
-    if key not in table:
-        table[key] = tomlkit.array()
-    if not isinstance(table[key], list):
+def listed_under(table: Document, key: str) -> list[Any]:
+    if not isinstance(given := table.get(key, []), list):
         raise InputError(f"{key}: should be a list in square brackets.")
-    return table[key]
+    return list(_plain(given))
 
 
-def _append(table: Document, key: str, text: str) -> None:
-    array = _array(table, key)
-    if "\n" not in array.as_string():
-        array.multiline(True)
-    array.append(text)
+def append(table: Document, key: str, text: str) -> None:
+    _put_lines(table, key, [*listed_under(table, key), text])
+
+
+def remove_last(table: Document, key: str, text: str) -> None:
+    if text not in (texts := listed_under(table, key)):
+        raise InputError(f"The study no longer has {text!r}.")
+    del texts[-1 - texts[::-1].index(text)]
+    put(table, key, texts)
+
+
+def _put_lines(table: Document, key: str, values: list[Any]) -> None:
+    source = table[key].as_string() if key in table else "[]"
+    table[key] = tomlkit.value(edited_list(source, values, spelt))
+
+
+def _plain(item: Any) -> Any:
+    return item.unwrap() if hasattr(item, "unwrap") else item
 
 
 def _owner(document: Document, member: str | None) -> tuple[Document, str]:
@@ -94,24 +110,18 @@ def _owner(document: Document, member: str | None) -> tuple[Document, str]:
 
 
 def add_statement(document: Document, text: str, member: str | None, asked: bool = False) -> None:
-    _append(*_owner(document, member), text)
+    append(*_owner(document, member), text)
     if asked:
-        _append(document, "asked", text)
+        append(document, "asked", text)
 
 
 def remove_statement(document: Document, text: str, member: str | None) -> None:
     table, key = _owner(document, member)
-    if text not in table.get(key, ()):
-        raise InputError(f"The study has no statement {text!r}.")
-    _remove_last(table[key], text)
+    remove_last(table, key, text)
     if text in document.get("asked", ()):
-        _remove_last(document["asked"], text)
-        if not document["asked"]:
+        remove_last(document, "asked", text)
+        if document["asked"].as_string() == "[]":
             del document["asked"]
-
-
-def _remove_last(array: Any, text: str) -> None:
-    del array[max(index for index, each in enumerate(array) if each == text)]
 
 
 def last_answer(document: Document, member: str | None) -> str | None:
@@ -122,11 +132,26 @@ def last_answer(document: Document, member: str | None) -> str | None:
 
 
 def put(table: Document, key: str, value: Any) -> None:
-    """Set a key, or remove it for None. An unchanged value keeps its spelling."""
+    """Set a key, or remove it for None. What is unchanged keeps its spelling and its comments."""
+    old = table.get(key)
     if value is None:
         table.pop(key, None)
-    elif key not in table or table[key] != value:
+    elif key in table and _plain(old) == value:
+        return
+    elif isinstance(old, Array) and isinstance(value, list) and "\n" in old.as_string():
+        _put_lines(table, key, value)
+    elif isinstance(old, Table) and isinstance(value, dict):
+        for name in [*old, *value]:
+            put(old, name, value.get(name))
+    else:
         table[key] = inline(value)
+
+
+def put_section(document: Document, key: str, entries: Mapping[str, Any]) -> None:
+    """Set the whole table `[key]`, or remove it if it would be empty."""
+    if entries:
+        section(document, key)
+    put(document, key, dict(entries) or None)
 
 
 def inline(value: Any) -> Any:

@@ -4,6 +4,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Mapping
+from itertools import count
 from pathlib import Path
 
 from surefoot.core.errors import InputError
@@ -38,3 +39,19 @@ def write_new(files: Mapping[Path, bytes]) -> None:
     for path, data in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, data)
+
+
+def free_stem(folder: Path, stem: str, endings: Mapping[str, bytes | None]) -> str:
+    """A stem under which nothing is overwritten. A file with the same bytes may stay."""
+
+    def free(path: Path, data: bytes | None) -> bool:
+        if path.is_symlink():
+            return False
+        return not path.exists() or (path.is_file() and path.read_bytes() == data)
+
+    stems = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(
+        each
+        for each in stems
+        if all(free(folder / f"{each}{end}", data) for end, data in endings.items())
+    )

@@ -1,46 +1,83 @@
 // What each click, key and drop does.
 
-import { diagramClicked, explain, loadPanels, skipped } from "./panels.js";
+import { FIELDS, noteTyping, typed } from "./fields.js";
+import { diagramClicked, explain, loadPanels, reload, skipped } from "./panels.js";
 import { cancelJobs, job, request } from "./server.js";
-import { change, followFile, notify, settled, showFault } from "./study.js";
+import * as study from "./study.js";
 
 const $ = (selector) => document.querySelector(selector);
-const fieldsOf = (form, button) => Object.fromEntries(new FormData(form, button));
 
 function on(type, selector, handle) {
   document.addEventListener(type, (event) => {
     const target = event.target.closest?.(selector);
-    if (target) handle(target, event);
+    // Findings that are being replaced answer to nothing.
+    if (target?.closest("[aria-busy=true]")) event.preventDefault();
+    else if (target) handle(target, event);
   });
 }
 
-on("submit", "form[data-change]", (form, event) => {
+// Forms
+
+// A second click would land on whatever took the place of the first one's button.
+const ONCE = "form[data-change]:not([data-repeats]) button:not([type=button], [data-shows])";
+on("click", ONCE, (button, event) => event.detail > 1 && event.preventDefault());
+on("keydown", ONCE, (button, event) => event.repeat && event.key === "Enter" && event.preventDefault());
+on("click", "[aria-disabled=true]", (button, event) => event.preventDefault());
+on("input", `form[data-change] :is(${FIELDS})`, (field) => {
+  noteTyping(field);
+  study.showStatus();
+});
+for (const type of ["change", "focusout"]) {
+  on(type, `form[data-autosave] :is(${FIELDS})`, (field) => typed.has(field) && !typed.get(field).sent && study.submit(field.form));
+}
+on("submit", "form[data-change]", async (form, event) => {
   event.preventDefault();
-  const action = event.submitter?.dataset.change ?? form.dataset.change;
-  change(action, fieldsOf(form, event.submitter), form);
+  const saved = await study.submit(form, event.submitter);
+  const error = form.querySelector(".error");
+  if (error) error.scrollIntoView({ block: "nearest" });
+  else if (saved && event.submitter?.matches("[data-shows]")) showResult();
 });
-on("input", "form[data-autosave]", (form) => form.setAttribute("data-typed", ""));
-on("change", "form[data-autosave]", (form) => change(form.dataset.change, fieldsOf(form), form, true));
-on("change", "form[data-instant]", (form) => form.requestSubmit());
-on("change", "#goal", () => loadPanels([$("#question")]));
-on("change", "#member", (select) => {
-  const query = new URLSearchParams(location.search);
-  query.set("member", select.value);
-  location.search = query;
+on("click", "[data-word]", (button) => {
+  const field = button.closest("[data-place]").querySelector("input");
+  const words = field.value.split(" < ").filter((word) => word.trim() && word !== button.dataset.word);
+  field.value = [...words, button.dataset.word].join(" < ");
+  noteTyping(field);
+  study.showStatus();
+  if (words.length + 1 >= button.parentElement.children.length) study.submit(field.form);
 });
-on("click", "[data-skip]", (button) => {
-  skipped.push(JSON.parse(button.dataset.skip));
-  loadPanels([$("#question")]);
+on("click", "[data-tick-all]", (button) => {
+  for (const box of button.parentElement.querySelectorAll("[type=checkbox]")) {
+    box.checked = true;
+    noteTyping(box);
+  }
+  study.showStatus();
 });
-on("click", "[data-cancel]", cancelJobs);
-on("click", "[data-reload]", () => location.reload());
+on("change", "#member", (select) => study.switchMember(select.value));
+on("click", "[data-clash=save]", study.saveMine);
+on("click", "[data-clash=discard]", study.discardMine);
+on("click", "[data-dismiss]", () => study.notify(""));
 on("click", "a[href]", async (link, event) => {
   if (event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  await settled();
-  location.href = link.href;
+  await study.settled();
+  location.assign(link.href);
 });
 
+// Findings
+
+function showResult() {
+  const { top } = $(".results").getBoundingClientRect();
+  if (top < 0 || top > innerHeight / 2) $(".results").scrollIntoView();
+}
+
+on("click", "#peek", showResult);
+on("change", "#goal", () => reload($("#question")));
+on("click", "[data-skip]", (button, event) => {
+  if (event.detail > 1) return;
+  skipped.push(JSON.parse(button.dataset.skip));
+  reload($("#question"));
+});
+on("click", "[data-cancel]", cancelJobs);
 on("submit", "#ask-why", (form, event) => {
   event.preventDefault();
   explain(form.elements.first.value);
@@ -53,43 +90,69 @@ on("click", '[data-spans] [id^="span-"]', (span) => {
   const [, row, from, to] = span.id.split("-");
   explain(`${subjects[row]} in ${places[from]}${from === to ? "" : `..${places[to]}`}`);
 });
-on("click", '[data-points] [id^="point-"]', (point) => {
-  const values = JSON.parse(point.closest("[data-points]").dataset.points);
-  change("pick", { value: values[point.id.split("-")[1]] });
+on("click", '[data-points] [id^="point-"]', (point, event) => {
+  const value = JSON.parse(point.closest("[data-points]").dataset.points)[point.id.split("-")[1]];
+  if (event.detail < 2) study.send("change/model", {}, JSON.stringify({ pick: value }));
 });
 on("keydown", "svg [role=button]", (part, event) => {
-  if (event.key !== "Enter") return;
+  if (event.key !== "Enter" && event.key !== " ") return;
   event.preventDefault();
   part.dispatchEvent(new MouseEvent("click", { bubbles: true }));
 });
-on("click", "dialog", (dialog, event) => event.target === dialog && dialog.close());
 
+// The dialog and the menu
+
+function closeMenu() {
+  const menu = $(".menu[open]");
+  if (menu?.contains(document.activeElement)) menu.querySelector("summary").focus();
+  menu?.removeAttribute("open");
+  return menu;
+}
+
+on("click", "dialog", (dialog, event) => event.target === dialog && dialog.close());
+on("click", "html", (page, event) => event.target.closest(".menu") || closeMenu());
+on("keydown", "html", (page, event) => {
+  if (event.key !== "Escape" || $("dialog[open]") || closeMenu()) return;
+  if ($(".marked")) diagramClicked(null, $(".marked").closest("[data-nodes]"));
+  else if (!$("[data-clash]:not([hidden])")) study.notify("");
+});
 on("click", "[data-download]", async (button) => {
-  button.closest("details").open = false;
-  await settled();
+  closeMenu();
+  await study.followFiles();
   try {
     const response = await job(`download/${button.dataset.download}`);
     const name = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
     const href = URL.createObjectURL(await response.blob());
     Object.assign(document.createElement("a"), { href, download: name }).click();
   } catch (error) {
-    if (error.name !== "AbortError") notify(error.message);
+    if (error.name !== "AbortError") study.notify(error.message);
   }
 });
+
+// Files
 
 async function begin(path, query, body) {
   document.body.classList.add("busy");
   try {
     location.href = (await (await request(path, query, { method: "POST", body })).json()).go;
   } catch (error) {
-    showFault(error.message);
+    $("#fault").textContent = error.message;
+    $("#fault").scrollIntoView({ block: "nearest" });
   }
   document.body.classList.remove("busy");
 }
 
-const upload = (zone, file) => file && begin("upload", { file: file.name, kind: zone.dataset.kind }, file);
-on("click", "[data-example]", (button) => begin(`example/${button.dataset.example}`));
-on("change", ".drop", (zone, event) => upload(zone, event.target.files[0]));
+function upload(zone, file) {
+  const { kind, table } = zone.dataset;
+  if (file && table) study.send("replace", { file: file.name, table }, file);
+  else if (file) begin("upload", { file: file.name, kind }, file);
+}
+
+on("click", "[data-example]", (button, event) => event.detail < 2 && begin(`example/${button.dataset.example}`));
+on("change", ".drop", (zone, event) => {
+  upload(zone, event.target.files[0]);
+  event.target.value = "";
+});
 on("dragover", ".drop", (zone) => zone.classList.add("over"));
 on("dragleave", ".drop", (zone) => zone.classList.remove("over"));
 on("drop", ".drop", (zone, event) => {
@@ -102,9 +165,10 @@ for (const type of ["dragover", "drop"]) {
 }
 
 if ($("#state")) {
-  showFault($("#state").dataset.fault);
   loadPanels();
-  setInterval(() => document.hidden || followFile(), 2000);
+  setInterval(() => document.hidden || study.followFiles(), 2000);
+  addEventListener("focus", study.followFiles);
+  addEventListener("pageshow", (event) => event.persisted && study.followFiles().then(loadPanels));
   addEventListener("pagehide", cancelJobs);
-  addEventListener("beforeunload", (event) => $("[data-typed]") && event.preventDefault());
+  addEventListener("beforeunload", (event) => [...typed.values()].some((own) => own.value !== own.served) && event.preventDefault());
 }

@@ -1,75 +1,102 @@
 // Findings: loading them in turn, and making their pictures answer to clicks.
 
+import { morph, parsed } from "./morph.js";
 import { cancelJobs, job } from "./server.js";
 
 export const skipped = [];
+// The state of the study that each panel shows.
+const shown = new WeakMap();
 let round = 0;
+let loading = null;
 
 const all = () => [...document.querySelectorAll("[data-panel]")];
+
+function currentState() {
+  const { version, member } = document.querySelector("#state").dataset;
+  return `${version} ${member}`;
+}
 
 function say(panel, text, style) {
   const line = Object.assign(document.createElement("p"), { textContent: text, className: style });
   panel.replaceChildren(line);
 }
 
-// Old findings stay in sight, but faded and out of reach, until new ones replace them.
-export function fadePanels(panels = all()) {
-  round += 1;
-  cancelJobs();
-  for (const panel of panels) panel.inert = true;
+export function reload(panel) {
+  shown.delete(panel);
+  loading = null;
+  loadPanels();
 }
 
-export async function loadPanels(panels = all()) {
-  fadePanels(panels);
-  const mine = round;
-  const waiting = all().filter((panel) => panel.inert);
-  let halt = document.querySelector("#state")?.dataset.fault && "Undo, or correct this under Study file.";
+// Old findings stay in sight, but faded and out of reach, until new ones replace them.
+export async function loadPanels() {
+  const state = currentState();
+  if (loading === state) return;
+  const mine = ++round;
+  const waiting = all().filter((panel) => shown.get(panel) !== state || panel.ariaBusy === "true");
+  loading = state;
+  cancelJobs();
+  for (const panel of waiting) panel.ariaBusy = "true";
+  showLead();
+  let halt;
   for (const panel of waiting.sort((a, b) => a.dataset.turn - b.dataset.turn)) {
     if (halt) say(panel, panel.id === "volume" ? "" : halt, "hint");
-    else halt = await load(panel, mine);
+    else halt = await load(panel, mine, state);
     if (mine !== round) return;
-    panel.inert = false;
+    panel.ariaBusy = "false";
+    showLead();
   }
+  loading = null;
+}
+
+// On a phone, the findings are below the fold, so their first sentence stays in sight.
+function showLead() {
+  const peek = document.querySelector("#peek");
+  const panel = document.querySelector(".results [data-panel]");
+  const lead = panel?.querySelector(".conflicts h2, .findings p, .error")?.textContent ?? "";
+  if (peek) peek.textContent = panel?.ariaBusy === "true" ? "Working…" : lead;
 }
 
 // Returns the reason why the panels after this one need not be tried, if there is one.
-async function load(panel, mine) {
+async function load(panel, mine, state) {
   const query = { goal: document.querySelector("#goal")?.value ?? "", skip: JSON.stringify(skipped) };
   try {
     const markup = await (await job(`panel/${panel.dataset.panel}`, query)).text();
     if (mine !== round) return;
-    fill(panel, markup);
+    morph(panel, clickable(parsed(markup)));
+    shown.set(panel, state);
     return panel.querySelector(".conflicts") && "Resolve the contradiction first.";
   } catch (error) {
     if (mine !== round) return;
+    shown.delete(panel);
     if (error.name !== "AbortError") {
       const aside = error.contradiction && panel.id !== "everything";
       return say(panel, aside ? "This needs statements that agree." : error.message, aside ? "hint" : "error");
     }
     say(panel, "Cancelled. ", "hint");
     const again = Object.assign(document.createElement("button"), { textContent: "Run again" });
-    again.onclick = () => loadPanels();
+    again.onclick = () => reload(panel);
     panel.firstChild.append(again);
     return "Cancelled.";
   }
 }
 
-function fill(panel, markup) {
-  panel.innerHTML = markup;
+function clickable(findings) {
   // A line is too thin to hit, so each gets a wide, clear twin.
-  for (const line of panel.querySelectorAll('[data-nodes] [id^="edge-"] path')) {
+  for (const line of findings.querySelectorAll('[data-nodes] [id^="edge-"] path')) {
     const twin = line.cloneNode();
     twin.setAttribute("class", "reach");
     twin.removeAttribute("style");
     line.after(twin);
   }
-  for (const part of panel.querySelectorAll('[id^="node-"], [id^="point-"]')) {
+  for (const part of findings.querySelectorAll('[data-nodes] [id^="node-"], [data-points] [id^="point-"]')) {
     const [kind, number] = part.id.split("-");
     const { nodes, points } = part.closest("div").dataset;
     part.setAttribute("tabindex", 0);
     part.setAttribute("role", "button");
     part.setAttribute("aria-label", `${kind === "point" ? "Pick " : ""}${JSON.parse(nodes ?? points)[number]}`);
+    part.closest("svg").setAttribute("role", "group");
   }
+  return findings;
 }
 
 export async function explain(first, second = "") {

@@ -5,9 +5,9 @@ const running = new Map();
 const PATIENCE = 500;
 
 export class Refusal extends Error {
-  constructor(status, { error, contradiction }) {
+  constructor(status, { error, contradiction, field }) {
     super(error);
-    Object.assign(this, { status, contradiction });
+    Object.assign(this, { status, contradiction, field });
   }
 }
 

@@ -1,0 +1,157 @@
+"""A ranking's or sorting's rules: requirements, gaps, the tree, and the model with its keys."""
+
+import re
+from functools import partial
+from typing import Any
+
+from surefoot.preference.inputs.statements import quoted
+from surefoot.preference.inputs.thresholds import THRESHOLDS
+from surefoot.preference.models.registry import CRITERION_KEYS
+from surefoot.study.files.document import Study
+from surefoot.study.files.editing import append, put, put_section, remove_last, section
+from surefoot.study.preference.switching import free_model, shortest
+from surefoot.study.tables.cells import folded, tidy
+from surefoot.web.change import Change, FieldError, table_under, texts_under, typed_number
+from surefoot.web.screens.criteria import criteria_of, switch_with_note
+
+_SHAPES = ("linear", "concave", "convex")
+_PIECES = (3, 4, 5)
+
+
+def view(study: Study) -> dict[str, Any]:
+    criteria, tree = criteria_of(study.keys), _tree(study.keys)
+    parents = {folded(child): node for node, children in tree.items() for child in children}
+    keys = next((own for name, own in CRITERION_KEYS.items() if name == _model(study)), ())
+    return {
+        "requirements": texts_under(study.keys, "require"),
+        "nodes": list(tree),
+        "parents": {name: parents.get(folded(name), "") for name in [*criteria, *tree]},
+        "shapes": {name: _shape(own) for name, own in criteria.items() if "breakpoints" in keys},
+        "thresholds": [key for key in THRESHOLDS if key in keys],
+        "limits": {
+            name: {key: _threshold_text(own.get(key, "")) for key in THRESHOLDS}
+            for name, own in criteria.items()
+        },
+    }
+
+
+def _model(study: Study) -> Any:
+    return study.keys.get("model", "additive")
+
+
+def _tree(keys: dict[str, Any]) -> dict[str, list[str]]:
+    tree = table_under(keys, "tree")
+    return {node: texts_under(tree, node) for node in tree}
+
+
+def _shape(own: dict[str, Any]) -> str:
+    match own.get("shape"), own.get("breakpoints"):
+        case (None, None):
+            return ""
+        case (None, 2):
+            return "linear"
+        case (None, count) if count in _PIECES:
+            return str(count)
+        case (shape, None) if shape in _SHAPES:
+            return str(shape)
+    return "own"
+
+
+def _threshold_text(given: Any) -> str:
+    if isinstance(given, dict) and isinstance(slope := given.get("slope"), int | float):
+        better = " of the better" * (given.get("of") == "better")
+        return f"{100 * slope:g}% of value{better} + {tidy(given.get('intercept', 0))}"
+    return " to ".join(map(tidy, given)) if isinstance(given, list) else tidy(given)
+
+
+def _threshold(change: Change, key: str) -> Any:
+    """A number, `2 to 5`, or `5% of value + 200`."""
+    text, number = change.text(key), partial(typed_number, key)
+    if line := re.fullmatch(r"(.+?) ?of value( of the better)?(?: ?\+ ?(.+))?", text):
+        better = {"of": "better"} if line[2] else {}
+        return {"slope": number(line[1]), "intercept": number(line[3] or "0"), **better}
+    ends = [number(end) for end in re.split(r"\.\.| to |(?<=[\d%]) ?[-\u2013]", text)]
+    if len(ends) > 1 and None in ends:
+        raise FieldError(key, "Give both ends, as in 2 to 5.")
+    return ends if len(ends) > 1 else ends[0]
+
+
+def tune_criterion(change: Change) -> None:
+    name = change.fields["criterion"]
+    own = criteria_of(change.keys)[name]
+    thresholds = [key for key in THRESHOLDS if key in change.fields]
+    own |= {key: _threshold(change, key) for key in thresholds}
+    if (shape := change.fields.get("shape", "own")) != "own":
+        own["shape"] = shape if shape in _SHAPES else None
+        own["breakpoints"] = int(shape) if shape.isdecimal() else None
+    own = {key: each for key, each in own.items() if each is not None}
+    with change.keeping_it_sound([*thresholds, "shape"][0]), change.draft.changing() as document:
+        put(section(document, "criteria"), name, shortest(own))
+
+
+def set_parent(change: Change) -> None:
+    """Naming a group makes it, and one that is left empty goes."""
+    child, tree = change.fields["child"], _tree(change.keys)
+    typed = change.text("parent")
+    parent = next((node for node in tree if folded(node) == folded(typed)), typed)
+    if parent:
+        tree[parent] = [*(each for each in tree.get(parent, ()) if each != child), child]
+    for node in tree.keys() - {parent}:
+        tree[node] = [each for each in tree[node] if folded(each) != folded(child)]
+    with change.keeping_it_sound("parent"), change.draft.changing() as document:
+        put_section(document, "tree", without_empty_nodes(tree))
+
+
+def without_empty_nodes(tree: dict[str, list[str]]) -> dict[str, list[str]]:
+    while empty := {folded(node) for node, children in tree.items() if not children}:
+        tree = {
+            node: [each for each in children if folded(each) not in empty]
+            for node, children in tree.items()
+            if children
+        }
+    return tree
+
+
+def require(change: Change) -> None:
+    if not (limit := change.text("limit")):
+        raise FieldError("limit", "Type the limit first.")
+    column = change.fields["criterion"]
+    worded = "levels" in criteria_of(change.keys).get(column, {})
+    limit = quoted(limit) if worded else tidy(change.number("limit"))
+    with change.keeping_it_sound("limit"), change.draft.changing() as document:
+        append(document, "require", f"{quoted(column)} {change.fields['sign']} {limit}")
+
+
+def waive(change: Change) -> None:
+    with change.draft.changing() as document:
+        remove_last(document, "require", change.fields["text"])
+
+
+def choose_model(change: Change) -> None:
+    if "rescale" in change.fields:
+        with change.draft.changing() as document:
+            put(document, "rescale", bool(change.fields["rescale"]) or None)
+    if "model" in change.fields:
+        switch_with_note(change, model=change.fields["model"])
+
+
+def loosen_model(change: Change) -> None:
+    free_model(change.draft)
+
+
+def set_options(change: Change) -> None:
+    """Keys that are a word or a line of text. An empty one goes back to its default."""
+    with change.draft.changing() as document:
+        for key in change.fields.keys() & {"title", "missing", "errors"}:
+            put(document, key, change.text(key) or None)
+
+
+FORMS = {
+    "tune": tune_criterion,
+    "parent": set_parent,
+    "require": require,
+    "waive": waive,
+    "choose-model": choose_model,
+    "loosen-model": loosen_model,
+    "options": set_options,
+}

@@ -1,0 +1,197 @@
+"""The study's tables: all their cells, corrections to them, and how each file is read."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from surefoot.core.errors import InputError, check_limit
+from surefoot.study.files.copies import TableCopy, can_copy
+from surefoot.study.files.document import Study
+from surefoot.study.files.editing import put
+from surefoot.study.files.saving import free_stem
+from surefoot.study.keys import TableSource
+from surefoot.study.result import reading_in_words
+from surefoot.study.tables.cells import tidy
+from surefoot.study.tables.table import Table
+from surefoot.web.change import Change, FieldError, table_under, texts_under
+
+# The tables that each kind of study can have, the main one first.
+TABLES = {
+    "ranking": {"table": "Alternatives"},
+    "sorting": {"table": "Alternatives", "new": "New ones to classify", "profiles": "Class limits"},
+    "scenario": {"scenarios": "Scenarios", "check": "Later rows to check on"},
+}
+MOST_EDITED_CELLS = 1_000_000
+_PAGE_ROWS, _PAGE_CELLS = 100, 2_000
+_READING_KEYS = ("sheet", "header", "id", "decimal", "encoding", "delimiter")
+
+
+def main_key(study: Study) -> str:
+    return next(iter(TABLES[study.kind]))
+
+
+def source_keys(keys: Mapping[str, Any], key: str) -> dict[str, Any]:
+    return {"file": keys[key]} if isinstance(keys.get(key), str) else dict(table_under(keys, key))
+
+
+def table_of(study: Study, key: str) -> Table:
+    """As the study reads it. A table that it does not have yet is a blank one to fill in."""
+    if key not in study.keys and key != main_key(study):
+        return _blank(study, key)
+    source = TableSource.of(study.keys.get(key, ""))
+    read = (table for table in study.tables if table.source == source)
+    return next(read, None) or study.table(source, list(table_under(study.keys, "criteria")))
+
+
+def main_table(study: Study) -> Table | None:
+    """Where it cannot be read, the page's fault says why."""
+    try:
+        return table_of(study, main_key(study))
+    except InputError:
+        return None
+
+
+def _blank(study: Study, key: str) -> Table:
+    main = table_of(study, main_key(study))
+    columns, rows = main.columns[main.first :], []
+    if study.kind != "scenario":
+        names = "Lower limit of" if key == "profiles" else main.columns[main.id_column]
+        columns = [names, *table_under(study.keys, "criteria")]
+    if key == "profiles":
+        rows = [[name] for name in texts_under(study.keys, "classes")[1:]]
+    reading = {"delimiter": main.reading.get("delimiter", ",")}
+    source = TableSource(file="", decimal=main.source.decimal)
+    return Table(source, columns, rows, range(2, len(rows) + 2), reading)
+
+
+def view(study: Study, asked: Mapping[str, str]) -> dict[str, Any]:
+    tables = dict(TABLES[study.kind])
+    if study.keys.get("model") != "electre":
+        tables.pop("profiles", None)
+    key = asked["table"] if asked.get("table") in tables else main_key(study)
+    shown = {"tables": tables, "key": key, "stated": source_keys(study.keys, key)}
+    try:
+        table = table_of(study, key)
+    except InputError:
+        return shown | {"grid": None, "reading": {}, "sentence": "", "warnings": []}
+    reading = table.how_read() if table.source.file else {}
+    return shown | {
+        "grid": _grid(table, asked.get("page", "")),
+        "is_copy": _is_copy(study, key, table),
+        "reading": reading,
+        "sentence": reading_in_words(reading) if reading else "",
+        "warnings": table.warnings,
+    }
+
+
+def _grid(table: Table, page: str) -> dict[str, Any]:
+    columns = table.columns[table.first :]
+    size = max(min(_PAGE_ROWS, _PAGE_CELLS // len(columns)), 5)
+    pages = max(-(-len(table) // size), 1)
+    number = min(max(int(page), 1), pages) if page.isdecimal() else 1
+    start, rows = (number - 1) * size, []
+    for row, cells in enumerate(table.rows[start : start + size], start):
+        texts = list(map(tidy, cells[table.first :]))
+        rows.append((row, table.lines[row], [*texts, *[""] * len(columns)][: len(columns)]))
+    return {
+        "columns": columns,
+        "rows": rows,
+        "count": len(table),
+        "page": number,
+        "pages": pages,
+        "editable": can_copy(table) and len(table) * len(columns) <= MOST_EDITED_CELLS,
+    }
+
+
+def _copy_stem(study: Study, key: str) -> str:
+    return f"{study.path.stem}.{key}-edited"
+
+
+def _is_copy(study: Study, key: str, table: Table) -> bool:
+    """Whether the file is the page's own copy for this study, which alone it may change."""
+    own = rf"{re.escape(_copy_stem(study, key))}(-\d+)?\.(csv|xlsx)"
+    return bool(re.fullmatch(own, table.source.file))
+
+
+def _copied(change: Change) -> TableCopy:
+    study = change.draft.study()
+    if change.fields["table"] not in TABLES[study.kind]:
+        raise InputError(f"This study has no table {change.fields['table']!r}.")
+    table = table_of(study, change.fields["table"])
+    check_limit("cells to edit here", len(table) * len(table.columns), MOST_EDITED_CELLS)
+    if not can_copy(table):
+        raise InputError("Only CSV files and workbooks can be edited here.")
+    return TableCopy(table)
+
+
+def _keep(change: Change, copy: TableCopy) -> None:
+    study, key, file = change.draft.study(), change.fields["table"], copy.table.source.file
+    folder = study.path.parent
+    if not _is_copy(study, key, copy.table):
+        original = f" {file} is unchanged, and no longer read." if file else ""
+        file = free_stem(folder, _copy_stem(study, key), {copy.ending: None}) + copy.ending
+        change.note = f"Your changes are kept in {file}.{original}"
+    change.tables[folder / file] = copy.data()
+    with change.draft.changing() as document:
+        put(document, key, copy.source(file))
+
+
+def set_cells(change: Change) -> None:
+    copy = _copied(change)
+    cells = (re.fullmatch(r"cell:(\d+):(\d+)", name) for name in change.fields)
+    for name, row, column in ((each[0], int(each[1]), int(each[2])) for each in cells if each):
+        if tidy(copy.rows[row][column]) != change.text(name):
+            copy.rows[row][column] = copy.typed(change.text(name), column)
+    if copy.rows != TableCopy(copy.table).rows:
+        _keep(change, copy)
+
+
+def add_row(change: Change) -> None:
+    copy = _copied(change)
+    texts = [change.text(f"new:{column}") for column in range(len(copy.columns))]
+    if not any(texts):
+        raise InputError("Fill in the new row first.")
+    copy.rows.append([copy.typed(text, column) for column, text in enumerate(texts)])
+    _keep(change, copy)
+
+
+def remove_row(change: Change) -> None:
+    copy = _copied(change)
+    del copy.rows[int(change.fields["row"])]
+    if copy.rows:
+        _keep(change, copy)
+    else:
+        drop_table(change)
+
+
+def drop_table(change: Change) -> None:
+    study = change.draft.study()
+    if (key := change.fields["table"]) not in list(TABLES[study.kind])[1:]:
+        raise InputError("A study needs this table, with a row or more.")
+    change.note = f"{source_keys(study.keys, key).get('file')} is unchanged, and no longer read."
+    with change.draft.changing() as document:
+        put(document, key, None)
+
+
+def set_reading(change: Change) -> None:
+    key = change.fields["table"]
+    source = source_keys(change.keys, key)
+    for name in _READING_KEYS:
+        if (text := change.fields.get(f"read:{name}")) is not None:
+            source[name] = text if name == "delimiter" else tidy(text)
+    if isinstance(header := source.get("header"), str) and header:
+        if not header.isdecimal():
+            raise FieldError("read:header", "The header's row must be a whole number.")
+        source["header"] = int(header)
+    source = {name: each for name, each in source.items() if each != ""}
+    with change.draft.changing() as document:
+        put(document, key, source if len(source) > 1 else source.get("file"))
+
+
+FORMS = {
+    "cells": set_cells,
+    "add-row": add_row,
+    "remove-row": remove_row,
+    "drop-table": drop_table,
+    "reading": set_reading,
+}
