@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from os.path import commonprefix
+from itertools import takewhile
 
 from surefoot.core.render import printable
 
@@ -36,7 +36,8 @@ def _apart(lines: list[str], most: int) -> dict[str, str]:
     for group in groups.values():
         if len(group) == 1 or most < _LEAST_ROOM:
             continue
-        shared = commonprefix(group)
+        alike = takewhile(lambda letters: len(set(letters)) == 1, zip(*group, strict=False))
+        shared = "".join(letters[0] for letters in alike)
         # The whole word that differs is kept, unless it is most of the name.
         start = shared.rfind(" ", -head) + 1 or max(len(shared) - 2, 0)
         lead = "" if len(group) == len(lines) else shared[: min(start, most // 4)]
