@@ -103,7 +103,7 @@ def test_bound_and_plan_are_stamped(surefoot, words):
 
 def test_init_looks_past_row_numbers(surefoot, tmp_path):
     (tmp_path / "t.csv").write_text("No.,name,price\n1,A,5\n2,B,7\n")
-    surefoot("init", "t.csv")
+    surefoot("init", "t.csv", "--min", "price")
     assert list(tomllib.loads((tmp_path / "t.toml").read_text())["criteria"]) == ["price"]
     assert list(sf.load(tmp_path / "t.toml").names) == ["A", "B"]
 
@@ -123,7 +123,8 @@ def test_an_example_never_overwrites(surefoot, tmp_path):
 @pytest.mark.parametrize("kind", ["ranking", "sorting", "scenario"])
 def test_what_init_writes_runs(surefoot, tmp_path, kind):
     vans(tmp_path)
-    assert "semicolons" in surefoot("init", "vans.csv", "--kind", kind).out
+    ways = [] if kind == "scenario" else ["--min", "price", "--max", "range"]
+    assert "semicolons" in surefoot("init", "vans.csv", "--kind", kind, *ways).out
     assert json.loads(surefoot("run", "vans.toml", "--json").out)["kind"] == kind
     study = tomllib.loads((tmp_path / "vans.toml").read_text())
     assert kind == "scenario" or study["criteria"] == {"Price": "min", "Range": "max"}

@@ -178,19 +178,45 @@ def init(
         Path | None, Argument(metavar="STUDY.toml", help="The default is beside the table.")
     ] = None,
     kind: Annotated[str, Option(help="ranking, sorting or scenario.")] = "ranking",
-    sheet: Annotated[str | None, Option(help="The workbook's sheet.")] = None,
-    header: Annotated[int | None, Option(min=1, metavar="ROW", help="The header's row.")] = None,
+    less: Annotated[
+        list[str] | None, Option("--min", metavar="A,B", help="Columns in which less is better.")
+    ] = None,
+    more: Annotated[
+        list[str] | None, Option("--max", metavar="C,D", help="Columns in which more is better.")
+    ] = None,
     id_column: Annotated[
         str | None, Option("--id", metavar="COLUMN", help="The column of names.")
     ] = None,
+    sheet: Annotated[str | None, Option(help="The workbook's sheet.")] = None,
+    header: Annotated[str | None, Option(metavar="ROW,...", help="The header's rows.")] = None,
+    last: Annotated[int | None, Option(min=1, metavar="ROW", help="The table's last row.")] = None,
+    skip: Annotated[str | None, Option(metavar="ROW,...", help="Rows to set aside.")] = None,
+    keep: Annotated[
+        str | None, Option(metavar="ROW,...", help="Rows that are data, whatever they look like.")
+    ] = None,
+    transpose: Annotated[
+        bool | None, Option(help="Whether the criteria are in rows.", show_default=False)
+    ] = None,
+    encoding: Annotated[str | None, Option(help="Such as cp1250.")] = None,
+    delimiter: Annotated[str | None, Option(help="What parts the cells.")] = None,
+    decimal: Annotated[str | None, Option(help="The decimal mark.")] = None,
 ) -> None:
     """Write a commented study for a table."""
-    from surefoot.cli.studies import start_study
+    from surefoot.cli.starting import numbers_in, start_study
 
-    reading = {"sheet": sheet, "header": header, "id": id_column}
     if not table.is_file():
         raise InputError(f"There is no file {table}. Name a CSV file or a workbook.")
-    start_study(table, study or table.with_suffix(".toml"), kind, reading)
+    top = numbers_in("--header", header)
+    reading: dict[str, Any] = {"sheet": sheet, "header": top[0] if top and not top[1:] else top}
+    reading |= {
+        "last": last,
+        "skip": numbers_in("--skip", skip),
+        "keep": numbers_in("--keep", keep),
+    }
+    reading |= {"id": id_column, "transpose": transpose, "encoding": encoding}
+    reading |= {"delimiter": delimiter, "decimal": decimal}
+    directions = {"min": less or [], "max": more or []}
+    start_study(table, study or table.with_suffix(".toml"), kind, reading, directions)
 
 
 @app.command()

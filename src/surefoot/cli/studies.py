@@ -1,20 +1,16 @@
-"""What `run`, `why` and `init` do."""
+"""What `run` and `why` do."""
 
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-from surefoot.cli.paths import argument, seen_from
-from surefoot.cli.terminal import say, show, watched
-from surefoot.core.errors import ContradictionError, InputError, located
+from surefoot.cli.terminal import show, watched
+from surefoot.core.errors import ContradictionError, InputError
 from surefoot.report import report_writer
 from surefoot.study.files.document import Study
-from surefoot.study.files.saving import write_atomically, write_new
-from surefoot.study.keys import TableSource
-from surefoot.study.result import Contradiction, StudyResult, reading_in_words
+from surefoot.study.files.saving import write_atomically
+from surefoot.study.result import Contradiction, StudyResult
 from surefoot.study.running import problem_of, run_study
-from surefoot.study.tables.reading import read_table
 
 
 def run_and_show(
@@ -52,7 +48,7 @@ def explain(path: Path, first: str, second: str | None, as_json: bool, member: s
 
     def work() -> StudyResult:
         problem = problem_of(study, member)
-        with located(str(path)):
+        with study.located():
             reason = problem.why(first) if second is None else problem.why(first, second)
         return StudyResult.of(study, reason, seed=0)
 
@@ -67,14 +63,3 @@ def _or_contradiction(study: Study, seed: int, work: Callable[[], StudyResult]) 
         return work()
     except ContradictionError as error:
         return StudyResult.of(study, Contradiction(str(error)), seed)
-
-
-def start_study(table_path: Path, path: Path, kind: str, reading: dict[str, Any]) -> None:
-    from surefoot.study.files.starter import starter
-
-    file = seen_from(path.parent, table_path)
-    table = read_table(table_path, TableSource(file=file, **reading))
-    write_new({path: starter(table, kind).encode()})
-    check = "Write your model in it" if kind == "scenario" else "Check each direction in it"
-    say(f"Read {reading_in_words(table.how_read())}.")
-    say(f"Wrote {path}. {check}, then: surefoot run {argument(path)}")

@@ -23,13 +23,26 @@ class Keys(BaseModel):
         return given
 
 
+def as_list(given: Any) -> Any:
+    return given if isinstance(given, list | tuple) else [given]
+
+
+RowNumber = Annotated[int, Field(ge=1, strict=True)]
+RowNumbers = Annotated[tuple[RowNumber, ...], BeforeValidator(as_list)]
+
+
 class TableSource(Keys):
     """A table file, and whatever the study says about how to read it."""
 
     file: str
     sheet: str | None = None
-    header: Annotated[int, Field(ge=1, strict=True)] | None = None
-    id: str | None = None
+    transpose: Annotated[bool, Field(strict=True)] | None = None
+    header: RowNumber | Annotated[tuple[RowNumber, ...], Field(min_length=1)] | None = None
+    last: RowNumber | None = None
+    skip: RowNumbers | None = None
+    keep: RowNumbers | None = None
+    id: str | Literal[False] | None = None
+    missing_codes: Annotated[tuple[float | str, ...], BeforeValidator(as_list)] | None = None
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
     delimiter: Annotated[str, Field(min_length=1, max_length=1)] | None = None
@@ -39,6 +52,10 @@ class TableSource(Keys):
     @classmethod
     def of(cls, given: Any) -> Self:
         return given if isinstance(given, cls) else checked(cls, _spelt_out(given))
+
+    @property
+    def header_rows(self) -> list[int]:
+        return sorted(set(as_list(self.header))) if self.header else []
 
 
 def _spelt_out(given: Any) -> Any:

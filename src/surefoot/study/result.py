@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from surefoot.core.blocks import Bullets, Section, Text, counted
+from surefoot.core.blocks import Bullets, Section, Text, counted, listed
 from surefoot.core.render import in_reading_order
 from surefoot.core.result import Result
 from surefoot.core.version import FORMAT, __version__
 from surefoot.draw import Pictured
 from surefoot.study.files.document import Study
+from surefoot.study.keys import as_list
 
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 
@@ -105,8 +106,22 @@ def reading_in_words(file: Mapping[str, Any]) -> str:
         parting = _DELIMITERS.get(file["delimiter"], repr(file["delimiter"]))
         decimal = "comma" if file["decimal"] == "," else "point"
         facts += [file["encoding"], f"cells parted by {parting}", f"decimal {decimal}"]
+    noun = "column" if file.get("transpose") else "row"
+    if file.get("transpose"):
+        facts.append("turned round")
     if "header" in file:
-        facts.append(f"header in row {file['header']}")
+        rows = list(map(str, as_list(file["header"])))
+        facts.append(f"header in {noun}{'s' * (len(rows) > 1)} {listed(rows)}")
+    if "id" in file:
+        facts.append(f"names from {file['id']!r}" if file["id"] else "rows numbered")
+    if "last" in file:
+        facts.append(f"last {noun} {file['last']}")
+    if skipped := file.get("skip"):
+        facts.append(
+            f"{noun}{'s' * (len(skipped) > 1)} {listed(list(map(str, skipped)))} set aside"
+        )
+    if file.get("dropped"):
+        facts.append(f"{counted(file['dropped'], 'row')} dropped for gaps")
     if file.get("empty_rows"):
         facts.append(f"{counted(file['empty_rows'], 'empty row')} skipped")
     return f"{file['file']}: {', '.join(facts)}"

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from surefoot.core.errors import InputError, located
+from surefoot.core.errors import InputError
 from surefoot.core.work import working
 from surefoot.study.files.document import Study
 from surefoot.study.result import StudyResult
@@ -84,12 +84,12 @@ def run_study(
         from surefoot.preference.parts import chosen_parts
 
         problem = problem_of(study, member)
-        with located(str(study.path)):
+        with study.located():
             analysis = problem.analyse(only=chosen_parts(parts), seed=seed, time_limit=time_limit)
         return StudyResult.of(study, analysis, seed)
     from surefoot.study.scenario.program import solve
 
-    with located(str(study.path)):
+    with study.located():
         decision = solve(study, seed=seed, time_limit=time_limit)
     unused = ["A scenario study has no parts to choose from, so all of it ran."] if parts else []
     return StudyResult.of(study, decision, seed, unused)
@@ -131,7 +131,7 @@ def load(path: str | Path, member: str | None = None) -> "Ranking | Sorting":
 def problem_of(study: Study, member: str | None = None) -> "Ranking | Sorting":
     from surefoot.study.preference.problem import build
 
-    with located(str(study.path)):
+    with study.located():
         if study.kind == "scenario":
             raise InputError("this needs a ranking or a sorting. Solve scenarios with `run`.")
         return build(study, member)

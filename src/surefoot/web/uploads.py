@@ -27,7 +27,7 @@ def stem_and_ending(file_name: str) -> tuple[str, str]:
 
 def first_study(path: Path, kind: str) -> str:
     """A scenario study starts with no model, since its user has yet to say what the question is."""
-    table = read_table(path, TableSource(file=path.name))
+    table = read_table(path, TableSource(file=path.name), scenarios=kind == "scenario")
     if kind != "scenario":
         return starter(table, kind)
     return f'format = {FORMAT}\nkind = "scenario"\nscenarios = {spelt(path.name)}\n'
@@ -58,7 +58,7 @@ def _reading(path: Path, old: Mapping[str, Any], wanted: list[str]) -> dict[str,
     for keys in (("sheet", "id"), ("id",), ("sheet",)):
         source = {"file": path.name} | {key: old[key] for key in keys if key in old}
         with suppress(InputError):
-            if read_table(path, TableSource.of(source), wanted).id_column >= 0:
+            if read_table(path, TableSource.of(source), wanted).id_column is not None:
                 return source
     read_table(path, TableSource(file=path.name), wanted)
     return {"file": path.name}

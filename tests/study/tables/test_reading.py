@@ -230,19 +230,23 @@ BIDS = "name,price,score\nA,10,7\nB,20,8\nC,30,3\n"
         f"{BIDS}Total (3 bids),60,6",
         f"{BIDS}Total,60,18\nAverage,20,6",
         f"{BIDS}Min,10,3\nMax,30,8",
-        f"{BIDS}Weight,0.4,0.6",
         BIDS.replace("A,", "Total,60,18\nA,"),
     ],
 )
 def test_rows_about_the_entries_are_refused(read, text):
-    with pytest.raises(InputError, match=r"row \d .*(sums up|weights)"):
+    with pytest.raises(InputError, match=r"row \d .*sums up"):
         read(text).numbers(["price", "score"])
 
 
-def test_only_a_sum_draws_a_warning_under_any_name(read):
-    for last, count in (("Max,30,8", 0), ("Media Markt,16.25,9", 0), ("Yhteensä,65,20", 1)):
+def test_only_a_sum_stops_the_run_under_any_name(read):
+    for last in ("Max,30,8", "Media Markt,16.25,9"):
         table = read(f"{BIDS}D,5,2\n{last}")
-        assert (len(table.numbers(["price", "score"])), len(table.warnings)) == (5, count)
+        assert (len(table.numbers(["price", "score"])), table.warnings) == (5, [])
+    text = f"{BIDS}D,5,2\nYhteensä,65,20"
+    with pytest.raises(InputError, match=r"row 6 .*sums up.*skip = \[6\].*keep = \[6\]"):
+        read(text).numbers(["price", "score"])
+    assert len(read(text, skip=[6]).numbers(["price", "score"])) == 4
+    assert len(read(text, keep=[6]).numbers(["price", "score"])) == 5
 
 
 @pytest.mark.parametrize("text", ["id;a\n1.1;1.200\n1.2;950", "id\ta\nA\t1.200\nB\t950"])

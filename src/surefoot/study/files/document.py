@@ -4,7 +4,9 @@ import hashlib
 import json
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +15,7 @@ from surefoot.core.errors import InputError, check_limit, located, suggest
 from surefoot.core.version import FORMAT, __version__
 from surefoot.study.keys import TableSource
 from surefoot.study.tables.formats.delimited import read_text
+from surefoot.study.tables.frame import blaming_encoding
 from surefoot.study.tables.reading import read_table
 from surefoot.study.tables.table import Table
 
@@ -41,6 +44,8 @@ def _advice(text: str, fault: str) -> str:
     """The line at fault, and the likeliest slip."""
     number = re.search(r"at line (\d+)", fault)
     line = text.split("\n")[int(number[1]) - 1].strip() if number else ""
+    if odd := _odd_space(text, int(number[1]) if number else text.count("\n") + 1):
+        return odd
     if "overwrite" in fault or "twice" in fault:
         advice = "That key is given twice. Keep one."
     elif "\\" in line:
@@ -51,6 +56,19 @@ def _advice(text: str, fault: str) -> str:
         advice = 'A line reads key = value, with text in straight quotes, as in kind = "ranking".'
         advice += " For a table, run `surefoot init TABLE` first." * ("=" not in text)
     return f"The line is `{line:.100}`. {advice}" if line else advice
+
+
+def _odd_space(text: str, number: int) -> str:
+    """Text that was pasted from a web page or a document looks valid, and is not."""
+    line = text.split("\n")[number - 1]
+    for mark in re.sub(r"""".*?"|'.*?'|#.*""", "", line):
+        if unicodedata.category(mark) in ("Zs", "Zl", "Zp", "Cf") and mark != " ":
+            name = unicodedata.name(mark).lower()
+            return (
+                f"Line {number} holds a {name} (U+{ord(mark):04X}), shown here as a dot: "
+                f"`{line.replace(mark, '·'):.100}`. Retype it as an ordinary space, or remove it."
+            )
+    return ""
 
 
 class Study:
@@ -105,13 +123,20 @@ class Study:
         bare: bool = False,
     ) -> Table:
         source = TableSource.of(source)
-        self.tables.append(read_table(self.locate(source.file), source, wanted, bare))
+        path, scenarios = self.locate(source.file), self.kind == "scenario"
+        self.tables.append(read_table(path, source, wanted, bare, scenarios))
         return self.tables[-1]
 
     def matrix(self, source: TableSource | Mapping[str, Any] | str) -> Floats:
         """A file of bare numbers, always with two axes."""
         table = self.table(source, bare=True)
         return table.numbers(table.columns[table.first :])
+
+    @contextmanager
+    def located(self) -> Iterator[None]:
+        """Name the study in any input error, and say where a file's encoding may be the cause."""
+        with blaming_encoding(self.tables), located(str(self.path)):
+            yield
 
     def has_opened(self, path: Path) -> bool:
         return path.exists() and any(map(path.samefile, self._files.values()))

@@ -1,139 +1,213 @@
-"""A first study for a table, commented so that it can be finished by hand."""
+"""A first study for a table, commented so that it can be finished by hand.
 
-import re
-from collections.abc import Sequence
-from dataclasses import replace
+Nothing that decides the result is guessed: what neither the file nor the user states is "?".
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from surefoot.core.blocks import counted, listed
 from surefoot.core.errors import InputError, suggest
 from surefoot.core.render import printable
 from surefoot.core.version import FORMAT
+from surefoot.preference.inputs.criteria import UNSTATED
+from surefoot.preference.inputs.statements import quoted
 from surefoot.study.files.document import KINDS
 from surefoot.study.files.editing import spelt, spelt_key
-from surefoot.study.tables.cells import Amount, folded, tidy
+from surefoot.study.tables.cells import tidy
+from surefoot.study.tables.columns import Column, survey
+from surefoot.study.tables.naming import likeliest_names
+from surefoot.study.tables.parameters import stated_thresholds, stated_weights
 from surefoot.study.tables.table import Table
 
-_COSTS = re.compile(
-    r"(?<![a-z])(price|cost|fee|rent|risk|time|delay|noise|emission|consumption|distance|error"
-    r"|defect|loss|waste|debt|preis|prix|kosten)(e?s)?(?![a-z])"
-)
-MOST_LEVELS = 12
 
+class Starter:
+    """`directions` and `orders` hold what the user has said of each column; None leaves one out."""
 
-def guessed_direction(column: str) -> str:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column).casefold()
-    return "min" if _COSTS.search(words) and not re.search(r"\bon.time", words) else "max"
+    def __init__(self, table: Table, kind: str, directions: Mapping[str, str] | None = None):
+        if kind not in KINDS:
+            raise InputError(f"{kind!r} is not a kind of study. {suggest(kind, KINDS)}")
+        self.table, self.kind = table, kind
+        table.scenarios = kind == "scenario"
+        self.directions: dict[str, str | None] = {
+            table.columns[table.position(name)]: way for name, way in (directions or {}).items()
+        }
+        self.orders: dict[str, Sequence[str]] = {}
+        if not table.scenarios:
+            table.name_by(likeliest_names(table, self.directions))
+        self.columns = survey(table, self.directions)
+        for column in self.columns:
+            if column.name in self.directions and column.kind != "numbers":
+                raise InputError(
+                    f"{column.name!r} cannot be given a direction: "
+                    f"{column.note or 'it holds words, which need an order'}."
+                )
+        if not self.used:
+            need = "Scenarios need one" if table.scenarios else "Criteria need that, or a few words"
+            raise InputError(f"{table.source.file} has no column of numbers. {need}.")
 
+    @property
+    def used(self) -> list[Column]:
+        usable = (column for column in self.columns if column.kind != "unusable")
+        return [column for column in usable if self.directions.get(column.name, True)]
 
-def holds_numbers(table: Table, column: str) -> bool:
-    """Most of its cells do. The others are faults that a run will point out."""
-    cells = [cell for cell in table.words(column, 200) if cell]
-    return 2 * sum(bool(Amount(cell).values) for cell in cells) > len(cells)
+    @property
+    def unstated(self) -> list[Column]:
+        """The criteria that still need a direction, or an order for their words."""
+        said = {*self.directions, *self.orders}
+        open_ = [own for own in self.used if not own.direction and own.name not in said]
+        return [] if self.table.scenarios else open_
 
+    def text(self) -> str:
+        body = self._scenario() if self.table.scenarios else self._preference()
+        lines = [f"format = {FORMAT}", f'kind = "{self.kind}"', *body, ""]
+        # A comment cannot hold control characters, and a table's cells can.
+        return "\n".join(map(printable, lines))
 
-def other_columns(table: Table) -> list[str]:
-    """The columns that could be criteria."""
-    return [
-        column
-        for place, column in enumerate(table.columns)
-        if place != table.id_column and any(table.words(column)) and not _counts_rows(table, place)
-    ]
+    def remarks(self) -> list[str]:
+        """What the user must know of how the table was read, in sentences."""
+        table, said = self.table, []
+        for way in ("min", "max"):
+            for source in dict.fromkeys(own.source for own in self.used if own.direction == way):
+                names = [o.name for o in self.used if (o.direction, o.source) == (way, source)]
+                names = [repr(name) for name in names if name not in self.directions]
+                source = "the headings" if source == "its heading" else source
+                said += [f'From {source}, "{way}": {listed(names, 30)}.'] if names else []
+        if weights := self._weights():
+            said.append(f"The weights in {table.noun} {weights[1]} became statements.")
+        if self._thresholds:
+            said.append(f'The thresholds call for outranking, so model = "{self._model}".')
+        said += [f"{own.name!r}: {own.note.rstrip('.')}." for own in self.used if own.note]
+        said += [f"{o.name!r} is left out: {o.note}." for o in self.columns if o.kind == "unusable"]
+        said += [table.encoding_note()] if table.accented() else []
+        return [*self._faults(), *table.warnings, *said]
 
+    def _faults(self) -> list[str]:
+        """What a run would stop at, whatever the directions."""
+        sound = [own.name for own in self.used if own.kind == "numbers" and not own.faulty]
+        try:
+            if self.table.scenarios:
+                self.table.numbers(sound)
+                return []
+            self.table.names()
+            gaps = int(np.isnan(self.table.spans(sound)[0]).sum())
+        except InputError as error:
+            return [str(error)]
+        cells = counted(gaps, "cell")
+        return [f"There is no figure in {cells}. Fill them in, or set `missing`."] if gaps else []
 
-def _counts_rows(table: Table, place: int) -> bool:
-    """Whether the column is the first, and only numbers the rows."""
-    cells = list(map(tidy, table.cells(place))) if place == table.first else None
-    return any(cells == [str(row + start) for row in range(len(table))] for start in (0, 1))
+    def _source(self) -> str:
+        table = self.table
+        source = table.source.model_dump(exclude_none=True, mode="json")
+        source |= {key: table.reading[key] for key in ("transpose", "id") if key in table.reading}
+        source |= {} if table.is_unicode else {"encoding": table.reading["encoding"]}
+        return spelt(source if len(source) > 1 else source["file"])
 
+    def _preference(self) -> list[str]:
+        table, column = self.table, self.table.id_column
+        names = range(1, len(table) + 1) if column is None else table.cells(column)
+        first, last = (quoted(tidy(names[end])) for end in (0, -1))
+        lines = [f"table = {self._source()}", ""]
+        if self.kind == "sorting":
+            lines += [
+                "# The classes, worst first.",
+                'classes = ["poor", "fair", "good"]',
+                "# A column that gives the class of some alternatives, if the table has one.",
+                '# examples = "grade"',
+                "",
+            ]
+        if self._thresholds:
+            lines += ["# The table gives thresholds.", f'model = "{self._model}"', ""]
+        example = f"{first} in good" if self.kind == "sorting" else f"{first} > {last}"
+        example = example.replace(" > ", " outranks ") if self._model == "electre" else example
+        return [
+            *lines,
+            "# A gap in the table stops the run. To let it be any value in the range:",
+            '# missing = "unknown"',
+            "",
+            f"# What you are sure of, such as {spelt(example)}.",
+            "# `surefoot ask` adds to this list by asking you questions.",
+            *self._statements(),
+            "",
+            '# "max": more is better. "min": less is better. Replace each "?" with one of them.',
+            '# Put words worst first, and remove their direction = "?". Other columns are ignored.',
+            "[criteria]",
+            *map(self._criterion, self.columns),
+        ]
 
-def _names_beside_row_numbers(table: Table) -> str | None:
-    """The second column, where the first only counts the rows and the second names them."""
-    if table.source.id or table.first + 1 >= len(table.columns):
-        return None
-    counted, names = _counts_rows(table, table.first), [*map(folded, table.cells(table.first + 1))]
-    named = all(names) and len(set(names)) == len(names)
-    column = table.columns[table.first + 1]
-    return column if counted and named and not holds_numbers(table, column) else None
+    def _weights(self) -> tuple[dict[str, float], int] | None:
+        """Weights are shares of a whole, so they hold only if they are about the same criteria."""
+        found, used = stated_weights(self.table), {own.name for own in self.used}
+        if found is None or not set(found[0]) <= used:
+            return None
+        total = sum(found[0].values())
+        if math.isclose(total, 100) or math.isclose(total, 1):
+            return {name: round(own / total, 12) for name, own in found[0].items()}, found[1]
+        points = max(found[0].values()) > 1 or abs(total - 1) <= 0.02
+        scaled = {name: own if points else round(100 * own, 9) for name, own in found[0].items()}
+        return (scaled, found[1]) if set(scaled) == used else None
+
+    def _statements(self) -> list[str]:
+        if (weights := self._weights()) is None:
+            return ["statements = []"]
+        texts = (f"weight({quoted(name)}) = {tidy(own)}" for name, own in weights[0].items())
+        origin = f"  # From {self.table.noun} {weights[1]} of the table."
+        return ["statements = [", origin, *(f"  {spelt(text)}," for text in texts), "]"]
+
+    @cached_property
+    def _thresholds(self) -> dict[str, dict[str, Any]]:
+        return {} if self.table.scenarios else stated_thresholds(self.table)
+
+    @property
+    def _model(self) -> str:
+        vetoes = any("veto" in own for own in self._thresholds.values())
+        return "electre" if vetoes else "promethee" if self._thresholds else "additive"
+
+    def _criterion(self, column: Column) -> str:
+        key, name = spelt_key(column.name), column.name
+        if column.kind == "unusable" or not self.directions.get(name, True):
+            return f"# {key} is left out{f': {column.note}' if column.kind == 'unusable' else ''}."
+        keys: dict[str, Any] = {
+            "direction": self.directions.get(name, column.direction) or UNSTATED
+        }
+        if column.kind == "words":
+            order = self.orders.get(name)
+            keys = {"levels": list(order)} if order else {"levels": list(column.words), **keys}
+        keys |= self._thresholds.get(name, {})
+        note = f"  # {column.note}" if column.note and not column.faulty else ""
+        return f"{key} = {spelt(keys['direction'] if list(keys) == ['direction'] else keys)}{note}"
+
+    def _scenario(self) -> list[str]:
+        columns = [column.name for column in self.used]
+        return [
+            f"scenarios = {self._source()}",
+            "# A gap in the table stops the run. To leave such rows out:",
+            '# missing = "drop"',
+            "",
+            "# A first model to replace with your own: the lowest ceiling over each column.",
+            'minimize = "sum(ceiling)"',
+            "# These must hold in each scenario. Those under `certain` are never relaxed.",
+            'uncertain = ["outcome <= ceiling"]',
+            "certain = []",
+            "# To allow some violation at a price, add a line such as rho = 0.05.",
+            "# To count the failures on later rows:",
+            '# check = "later.csv"',
+            "",
+            "[variables]",
+            'ceiling = { like = "outcome" }',
+            "",
+            "# Names for groups of columns.",
+            "[data]",
+            f"outcome = {spelt(_group(columns, self.table.columns))}",
+        ]
 
 
 def starter(table: Table, kind: str = "ranking") -> str:
-    if kind not in KINDS:
-        raise InputError(f"{kind!r} is not a kind of study. {suggest(kind, KINDS)}")
-    if kind != "scenario" and (names := _names_beside_row_numbers(table)):
-        table = replace(table, source=table.source.model_copy(update={"id": names}))
-    source: Any = table.source.model_dump(exclude_none=True)
-    source = spelt(source if len(source) > 1 else source["file"])
-    body = _scenario(table, source) if kind == "scenario" else _preference(table, source, kind)
-    # A comment cannot hold control characters, and a table's cells can.
-    return "\n".join(map(printable, [f"format = {FORMAT}", f'kind = "{kind}"', *body, ""]))
-
-
-def _preference(table: Table, source: str, kind: str) -> list[str]:
-    from surefoot.preference.inputs.statements import quoted
-
-    names = [quoted(tidy(cell)) for cell in table.cells(table.id_column)]
-    lines = [f"table = {source}", ""]
-    example = f"{names[0]} > {names[-1]}"
-    if kind == "sorting":
-        example = f"{names[0]} in good"
-        lines += [
-            "# The classes, worst first.",
-            'classes = ["poor", "fair", "good"]',
-            "# A column that gives the class of some alternatives, if the table has one.",
-            '# examples = "grade"',
-            "",
-        ]
-    return [
-        *lines,
-        f"# What you are sure of, such as {spelt(example)}.",
-        "# `surefoot ask` adds to this list by asking you questions.",
-        "statements = []",
-        "",
-        '# "max": more is better. "min": less is better. Each direction below is a guess from',
-        "# the column's name, so check them all. A column that is not listed is ignored.",
-        "[criteria]",
-        *(_criterion(table, column) for column in other_columns(table)),
-    ]
-
-
-def _criterion(table: Table, column: str) -> str:
-    key = spelt_key(column)
-    if holds_numbers(table, column):
-        return f'{key} = "{guessed_direction(column)}"'
-    levels = distinct_words(table, column)
-    if len(levels) > MOST_LEVELS:
-        return f"# {key} holds text, and is ignored."
-    return f"# {key} = {spelt({'levels': levels})}  # To use it, order the words worst first."
-
-
-def distinct_words(table: Table, column: str) -> list[str]:
-    words = [word for word in table.words(column) if word]
-    return list({word.casefold(): word for word in words}.values())
-
-
-def _scenario(table: Table, source: str) -> list[str]:
-    columns = [column for column in table.columns if holds_numbers(table, column)]
-    if len(columns) > 1 and _counts_rows(table, table.first):
-        del columns[0]
-    if not columns:
-        raise InputError(f"{table.source.file} has no column of numbers. Scenarios need one.")
-    return [
-        f"scenarios = {source}",
-        "",
-        "# A first model to replace with your own: the lowest ceiling over each column.",
-        'minimize = "sum(ceiling)"',
-        "# These must hold in each scenario. Those under `certain` are never relaxed.",
-        'uncertain = ["outcome <= ceiling"]',
-        "certain = []",
-        "# To allow some violation at a price, add a line such as rho = 0.05.",
-        "",
-        "[variables]",
-        f"ceiling = {{ size = {len(columns)} }}",
-        "",
-        "# Names for groups of columns.",
-        "[data]",
-        f"outcome = {spelt(_group(columns, table.columns))}",
-    ]
+    return Starter(table, kind).text()
 
 
 def _group(chosen: list[str], columns: Sequence[str]) -> Any:

@@ -1,5 +1,6 @@
 """A ranking or sorting study as a problem."""
 
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from surefoot.core.errors import InputError, located, suggest
@@ -7,8 +8,12 @@ from surefoot.preference.inputs.criteria import refuse_unstated
 from surefoot.study.files.document import Study
 from surefoot.study.keys import TableSource
 from surefoot.study.preference.keys import RankingKeys, SortingKeys, preference_keys
-from surefoot.study.tables.cells import Amount
-from surefoot.study.tables.table import SAMPLE_ROWS, Table
+from surefoot.study.tables.cells import is_gap
+from surefoot.study.tables.columns import check_directions
+from surefoot.study.tables.grid import SAMPLE_ROWS
+from surefoot.study.tables.measures import measure
+from surefoot.study.tables.naming import name_for_study
+from surefoot.study.tables.table import Table
 
 if TYPE_CHECKING:
     from surefoot.preference.ranking import Ranking
@@ -53,12 +58,10 @@ def criteria_columns(
     refuse_unstated(keys.criteria)
     with located(key):
         table = study.table(source, wanted=list(keys.criteria))
+        said = " ".join([*keys.statements, *chain(*keys.members.values())])
+        name_for_study(table, keys.criteria, said)
         names = table.names()
-        if source.id is None and table.id_column in map(table.find, keys.criteria):
-            table.warnings.append(
-                f"{source.file}: the first column names the alternatives, and is a criterion too. "
-                "To take the names from another column, set `id`."
-            )
+        check_directions(table, keys.criteria)
         levels = {
             name: criterion["levels"]
             for name, criterion in keys.criteria.items()
@@ -81,7 +84,7 @@ def _check_columns(table: Table, criteria: list[str], numeric: list[str]) -> Non
             raise InputError(f"the criteria {first!r} and {name!r} are one column. Remove one.")
     for name in numeric:
         words = table.words(name, SAMPLE_ROWS)
-        if all(words) and not any(Amount(word).values or word[0].isdigit() for word in words):
+        if not any(is_gap(word) or measure(word) or word[0].isdigit() for word in words):
             raise InputError(
                 f"{table.place(table.position(name), 0)}: {words[0]!r:.60} is not a number. For a "
                 'column of words, list them worst first, as in { levels = ["low", "high"] }.'

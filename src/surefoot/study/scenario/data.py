@@ -55,9 +55,10 @@ class Scenarios:
     """
 
     def __init__(
-        self, study: Study, source: TableSource, wanted: Sequence[str], block: Any
+        self, study: Study, source: TableSource, wanted: Sequence[str], block: Any, drop: bool
     ) -> None:
-        self._study, self._block = study, block
+        """Rows with gaps stop the reading, unless they are to `drop`."""
+        self._study, self._block, self._drop = study, block, drop
         self._files = partitions(study, source.file)
         self.table = study.table(source.model_copy(update={"file": self._files[0]}), wanted)
         self.fields: dict[str, Field] = {}
@@ -89,8 +90,9 @@ class Scenarios:
         if len(self._files) > 1 or (binary and len(table) * len(columns) > PART_ENTRIES):
             if self._block is not None:
                 raise InputError("block needs one table that fits in memory.")
-            return PartedScenarios(self._study, self._files, fields)
-        values = table.numbers(columns)
+            return PartedScenarios(self._study, self._files, fields, table, self._drop)
+        together = self._block if type(self._block) is int and self._block > 0 else 1
+        values = table.complete(columns, together) if self._drop else table.numbers(columns)
         names = row_names(table, {table.columns[table.position(each)] for each in columns})
         data = split(values, fields, names)
         if self._block is None:

@@ -1,18 +1,14 @@
 """The keys of a scenario study."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from surefoot.core.errors import check_limit
 from surefoot.study.expressions.syntax import NAME
-from surefoot.study.keys import Keys, Source
+from surefoot.study.keys import Keys, Source, as_list
 
 MOST_CONSTRAINTS = 5_000
-
-
-def _as_list(given: Any) -> Any:
-    return given if isinstance(given, list) else [given]
 
 
 def _as_columns(given: Any) -> Any:
@@ -20,9 +16,9 @@ def _as_columns(given: Any) -> Any:
 
 
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
-Texts = Annotated[list[str], BeforeValidator(_as_list)]
+Texts = Annotated[list[str], BeforeValidator(as_list)]
 Size = Annotated[
-    list[Annotated[int, Field(ge=1, strict=True)]], BeforeValidator(_as_list), Field(max_length=2)
+    list[Annotated[int, Field(ge=1, strict=True)]], BeforeValidator(as_list), Field(max_length=2)
 ]
 
 
@@ -77,6 +73,7 @@ class ScenarioKeys(Keys):
     target: Number | None = None
     pick: Number | list[Number] | None = None
     check: Source | None = None
+    missing: Literal["stop", "drop"] = "stop"
     block: Any = None
     walk_forward: Annotated[bool, Field(strict=True)] | None = None
     variables: dict[str, VariableKeys]

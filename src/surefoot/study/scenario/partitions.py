@@ -3,18 +3,24 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from surefoot.core.arrays import Floats
 from surefoot.core.errors import InputError
+from surefoot.core.work import checkpoint
 from surefoot.scenario.data.names import Axes, Labelled, RowNames, axis_labels
 from surefoot.study.files.document import Study
 from surefoot.study.keys import TableSource
+from surefoot.study.tables.codes import blank_codes, check_codes
+from surefoot.study.tables.formats.binary import arrow_values
+from surefoot.study.tables.gaps import dropped_in_words, gaps_in_words
 from surefoot.study.tables.reading import read_table
+from surefoot.study.tables.table import Table
 
 PART_ENTRIES = 5_000_000
 # Parquet cannot seek inside a row group, so one is split only when it is this many parts long.
@@ -36,10 +42,10 @@ class Field:
 
 def split(values: Floats, fields: Mapping[str, Field], rows: RowNames) -> dict[str, Labelled]:
     """Each field's share of `values`, whose columns are those of the fields in turn."""
-    ends = np.cumsum([len(field.columns) for field in fields.values()])
+    ends = np.cumsum([len(each.columns) for each in fields.values()])
     return {
-        name: Labelled(block.reshape(len(values), *field.shape), field.axes, rows)
-        for (name, field), block in zip(fields.items(), np.hsplit(values, ends[:-1]), strict=True)
+        name: Labelled(block.reshape(len(values), *each.shape), each.axes, rows)
+        for (name, each), block in zip(fields.items(), np.hsplit(values, ends[:-1]), strict=True)
     }
 
 
@@ -82,8 +88,9 @@ class _Part:
             return self._read_parquet()
         rows = np.lib.format.open_memmap(self.path, mode="r")[self.start : self.stop]
         if rows.dtype.names:
-            return np.array([rows[rows.dtype.names[each]] for each in self.columns], float).T
-        first, grid = self.columns[0], rows.reshape(len(rows), -1)
+            fields = [rows.dtype.names[each] for each in self.columns]
+            return np.array([_as_numbers(rows[name], name) for name in fields], float).T
+        first, grid = self.columns[0], _as_numbers(rows, "c0").reshape(len(rows), -1)
         if self.columns == tuple(range(first, first + len(self.columns))):
             return np.asarray(grid[:, first : first + len(self.columns)], dtype=float)
         return np.asarray(grid.take(self.columns, axis=1), dtype=float)
@@ -98,36 +105,105 @@ class _Part:
                 low, high = max(at, 0), min(at + len(batch), len(values))
                 for place, column in enumerate(self.columns if high > low else ()):
                     piece = batch.column(column).slice(low - at, high - low)
-                    values[low:high, place] = piece.to_numpy(zero_copy_only=False)
+                    values[low:high, place] = _as_numbers(arrow_values(piece), column)
                 if (at := at + len(batch)) >= len(values):
                     break
         return values
 
 
-class PartedScenarios:
-    """A `scenario.source.Source` over files. It holds only paths, so it pickles."""
+def _as_numbers(values: NDArray[Any], column: str) -> NDArray[Any]:
+    """NumPy would turn a date into its count of ticks, and a missing one into -9e18."""
+    if values.dtype.kind == "m":
+        return np.asarray(values / np.timedelta64(1, "s"))
+    if values.dtype.kind in "Mc":
+        raise ValueError(
+            f"column {column!r} holds {'dates' if values.dtype.kind == 'M' else 'complex numbers'}."
+        )
+    return values
 
-    def __init__(self, study: Study, files: Sequence[str], fields: Mapping[str, Field]) -> None:
-        self.fields, self.names = dict(fields), list(fields)
-        self.columns = [column for field in fields.values() for column in field.columns]
+
+@dataclass
+class _Gaps:
+    """The first one's place, how many cells and which rows have one, and each part's rest."""
+
+    first: str = ""
+    cells: int = 0
+    rows: list[str] = field(default_factory=list)
+    kept: list[int] = field(default_factory=list)
+
+
+class PartedScenarios:
+    """A `scenario.source.Source` over files. It holds only paths, so it pickles.
+
+    `table` is the first file's, and takes the warnings. To `drop` rows costs one more pass.
+    """
+
+    def __init__(
+        self,
+        study: Study,
+        files: Sequence[str],
+        fields: Mapping[str, Field],
+        table: Table,
+        drop: bool,
+    ) -> None:
+        self.fields, self.names, self.source = dict(fields), list(fields), table.source
+        self.columns = [column for each in fields.values() for column in each.columns]
         self.parts = [
             part for name in files for part in _parts(study.locate(name), name, self.columns)
         ]
+        self._checked: set[_Part] = set()
+        self._drop = drop
+        total = sum(part.stop - part.start for part in self.parts)
+        if drop and (gaps := self._gaps()).rows:
+            table.warn(dropped_in_words(gaps.rows, total, table.source.file))
+            table.reading["dropped"] = len(gaps.rows)
         self.sizes = [part.stop - part.start for part in self.parts]
+        if drop:
+            self.parts = [part for part, kept in zip(self.parts, gaps.kept, strict=True) if kept]
+            self.sizes = [kept for kept in gaps.kept if kept]
 
     def read(self, part: int) -> dict[str, Labelled]:
-        chosen = self.parts[part]
-        try:
-            values = chosen.read()
-        except (OSError, TypeError, ValueError) as error:
-            raise InputError(f"{chosen.name} cannot be read as numbers: {error}") from None
-        if not math.isfinite(values.sum()) and len(faults := np.argwhere(~np.isfinite(values))):
-            row, column = faults[0]
-            raise InputError(
-                f"{chosen.name}, row {chosen.start + row + 1}, column {self.columns[column]!r}: "
-                "the value is missing or not finite. Put a number there, or remove the row."
-            )
+        values = self._values(self.parts[part])
+        if not math.isfinite(values.sum()) and (faulty := np.isnan(values).any(axis=1)).any():
+            if not self._drop:
+                gaps = self._gaps()
+                raise InputError(gaps_in_words(gaps.first, "", gaps.cells, gaps.rows, "row", True))
+            values = values[~faulty]
         return split(values, self.fields, RowNames())
+
+    def _values(self, part: _Part) -> Floats:
+        """With NaN for each gap."""
+        try:
+            values = part.read()
+        except (OSError, TypeError, ValueError) as error:
+            raise InputError(f"{part.name} cannot be read as numbers: {error}") from None
+        if self.source.missing_codes:
+            blank_codes(values := values.copy(), self.source)
+        if part not in self._checked:
+            for row, column in np.argwhere(np.isinf(values)):
+                raise InputError(
+                    f"{self._place(part, row, column)}: the value is not finite. Put a number "
+                    "there, or remove the row."
+                )
+            own = self.source.model_copy(update={"file": part.name})
+            check_codes(values, self.columns, own, range(part.start + 1, part.stop + 1), True)
+            self._checked.add(part)
+        return values
+
+    def _place(self, part: _Part, row: int, column: int) -> str:
+        return f"{part.name}, row {part.start + row + 1}, column {self.columns[column]!r}"
+
+    def _gaps(self) -> _Gaps:
+        found = _Gaps()
+        for part in self.parts:
+            checkpoint()
+            gaps = np.argwhere(np.isnan(self._values(part)))
+            rows = np.unique(gaps[:, 0])
+            found.first = found.first or (self._place(part, *gaps[0]) if len(gaps) else "")
+            found.cells += len(gaps)
+            found.rows += [f"{part.start + row + 1} of {part.name}" for row in rows]
+            found.kept.append(part.stop - part.start - len(rows))
+        return found
 
 
 def _is_empty(path: Path) -> bool:

@@ -76,7 +76,7 @@ class ScenarioStudy:
         plain = [name for name in dict.fromkeys([*mentioned, *likened]) if name not in declared]
         wanted = [name for each in keys.data.values() for name in each.named()] + plain
         with located("scenarios"):
-            scenarios = Scenarios(study, keys.scenarios, wanted, keys.block)
+            scenarios = Scenarios(study, keys.scenarios, wanted, keys.block, keys.missing == "drop")
         scenarios.find(keys.data, plain)
         fields = {name: field for name, field in scenarios.fields.items() if name in mentioned}
         self.data = scenarios.read(fields) if fields else {}
@@ -84,7 +84,8 @@ class ScenarioStudy:
         if keys.check is not None and fields:
             with located("check"):
                 columns = [column for field in fields.values() for column in field.columns]
-                self.check = Scenarios(study, keys.check, columns, keys.block).read(fields)
+                later = Scenarios(study, keys.check, columns, keys.block, keys.missing == "drop")
+                self.check = later.read(fields)
         model = Model(keys, constants, scenarios.layout(self.data), scenarios.table.columns)
         self.program, self.variables, self.warnings = model.program, model.variables, model.warnings
 

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from surefoot.scenario.data.dates import times_of
 from surefoot.scenario.data.names import RowNames
 from surefoot.study.tables.cells import Amount, tidy
-from surefoot.study.tables.table import SAMPLE_ROWS, Table
+from surefoot.study.tables.grid import SAMPLE_ROWS
+from surefoot.study.tables.table import Table
 
 _MOST_SEARCHED = 8  # Columns that are searched for dates, from either end.
 
@@ -31,7 +32,7 @@ def row_names(table: Table, used: Collection[str]) -> RowNames:
         return RowNames(labels, heading, table.lines, dates=times)
     if named is None and not _holds_names(table, used):
         return RowNames(lines=table.lines)
-    place = table.id_column
+    place = table.first if named is None else named
     return RowNames(column_words(table, place), table.columns[place], table.lines)
 
 

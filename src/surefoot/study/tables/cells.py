@@ -8,13 +8,15 @@ from datetime import datetime, time
 
 from surefoot.core.checks import INVISIBLE, match_key
 from surefoot.core.errors import InputError
+from surefoot.preference.inputs.cells import GAP_MARKS
 
 # Typographic minus signs, and the full-width digits and signs of East Asian keyboards.
-_PLAIN = {0x2212: "-", 0x2013: "-"} | {0xFEE0 + code: chr(code) for code in range(0x24, 0x3A)}
-_UNIT = (
-    r"[$€£¥￥₹₽₩₺₪元円%]|(?:R|US|A|C|HK|NZ)\$|zł|Kč|Ft|kr"
-    "|CHF|EUR|USD|GBP|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK|PLN|CZK"
+PLAIN_SIGNS = {0x2212: "-", 0x2013: "-"} | {0xFEE0 + code: chr(code) for code in range(0x24, 0x3B)}
+MONEY = (
+    r"[$€£¥￥₹₽₩₺₪₫฿₴₦₱元円]|(?:R|US|A|C|HK|NZ)\$|zł|Kč|Ft|kr|Rp|Rs"
+    "|CHF|EUR|USD|GBP|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK|PLN|CZK|IDR|MXN|RUB|TRY|ZAR|HUF|RON"
 )
+_UNIT = f"{MONEY}|%"
 _AMOUNT = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<before>{_UNIT})? ?(?P<inner>-?)"
     rf"(?P<digits>[\d.,][\d.,'\u2019 ]*?)(?P<power>[eE][-+]?\d+)? ?(?P<after>{_UNIT})?"
@@ -26,6 +28,18 @@ _SPELLINGS = {
     )
     for mark, other in (".,", ",.")
 }
+
+
+class Uncomputed:
+    """Stands for a workbook's formula whose value the file does not hold."""
+
+    FAULT = (
+        "this formula has never been computed. Open the workbook in Excel or LibreOffice, "
+        "recalculate it, and save it."
+    )
+
+    def __str__(self) -> str:
+        return "=…"
 
 
 def tidy(cell: object) -> str:
@@ -43,6 +57,16 @@ def folded(cell: object) -> str:
     return match_key(tidy(cell))
 
 
+def is_gap(cell: object) -> bool:
+    """Whether the cell is empty, or says that its figure is missing."""
+    return folded(cell) in GAP_MARKS
+
+
+def filled(row: Sequence[object]) -> list[int]:
+    """The positions of the cells that hold something."""
+    return [place for place, cell in enumerate(row) if tidy(cell)]
+
+
 class Amount:
     """A typed number, with its value under each decimal mark that it could be using."""
 
@@ -52,7 +76,7 @@ class Amount:
         if isinstance(cell, int | float) and not isinstance(cell, bool):
             self._note(".,", float(cell))
             return
-        text = tidy(cell).translate(_PLAIN)
+        text = tidy(cell).translate(PLAIN_SIGNS)
         if text.startswith("(") and text.endswith(")"):
             text = f"-{text[1:-1]}"
         found = _AMOUNT.fullmatch(text) if len(text) < 400 else None
@@ -87,7 +111,7 @@ def seems_grouped(amounts: Sequence[Amount]) -> bool:
     return any(each.doubtful for each in amounts) and any(abs(value) >= 100 for value in whole)
 
 
-def read_column(
+def read_amounts(
     cells: Sequence[object], stated: str | None, likely: str | None, place: Callable[[int], str]
 ) -> list[float]:
     """A column's numbers, given the decimal mark that the study states or the file suggests."""
@@ -120,8 +144,6 @@ def _settled_mark(amounts: Sequence[Amount], likely: str | None) -> str | None:
 
 
 def _not_a_number(text: str, amount: Amount, stated: str | None) -> str:
-    if not text:
-        return "the cell is empty. Fill it in, or remove the row."
     if amount.values:
         return f'{text!r} does not fit decimal = "{stated}". Correct the cell or the study.'
     return f"{text!r:.60} is not a number. Put a number there, or remove the row."

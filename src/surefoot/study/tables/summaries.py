@@ -16,7 +16,6 @@ _STATISTICS: dict[str, Callable[..., Floats]] = {
     "min|minimum": np.min,
     "max|maximum": np.max,
 }
-_WEIGHTS = re.compile(r"(weights?|weighting|gewicht(ung)?|poids|pesos?)(\W*| \(.*)")
 
 
 def summary_rows(labels: Mapping[int, str], values: Floats) -> list[int]:
@@ -49,12 +48,12 @@ def summary_rows(labels: Mapping[int, str], values: Floats) -> list[int]:
     return [row for row in named if fits(row)]
 
 
-def weight_rows(labels: Mapping[int, str]) -> list[int]:
-    return [row for row, label in labels.items() if _WEIGHTS.fullmatch(label.casefold())]
+def ends_in(statistic: Callable[..., Floats], values: Floats) -> bool:
+    """Whether the last row is that of the others, whatever its name.
 
-
-def ends_in_a_sum(values: Floats) -> bool:
-    """Whatever its name. In a very small table this happens by chance."""
-    if len(values) < 5 or values.shape[1] < 2 or not values[-1].all():
+    In a very small table this happens by chance.
+    """
+    if len(values) < (4 if values.shape[1] > 2 else 5) or values.shape[1] < 2:
         return False
-    return bool(np.allclose(values[:-1].sum(axis=0), values[-1], rtol=1e-6, atol=0))
+    varied = values[-1].all() and (values[:-1] != values[-1]).any(axis=0).all()
+    return bool(varied and np.allclose(statistic(values[:-1], axis=0), values[-1], 1e-6, atol=0))

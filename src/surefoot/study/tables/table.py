@@ -1,95 +1,88 @@
-"""A table as it was read: named columns, whose cells become numbers or words on request."""
+"""A table as it was read, whose columns become numbers on request."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, partial
-from itertools import chain
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 
 from surefoot.core.arrays import Floats
-from surefoot.core.errors import InputError, suggest
+from surefoot.core.errors import InputError
 from surefoot.core.work import checkpoint
-from surefoot.study.keys import TableSource
-from surefoot.study.tables.cells import (
-    Amount,
-    decimal_mark,
-    folded,
-    read_column,
-    seems_grouped,
-    tidy,
-)
-from surefoot.study.tables.summaries import ends_in_a_sum, summary_rows, weight_rows
-
-# Rows that are looked at to find the header and the decimal mark.
-SAMPLE_ROWS = 60
+from surefoot.study.tables.cells import folded, is_gap, tidy
+from surefoot.study.tables.codes import blank_codes, check_codes
+from surefoot.study.tables.doubts import DoubtError, skip_or_keep
+from surefoot.study.tables.frame import Frame
+from surefoot.study.tables.gaps import dropped_in_words, gaps_in_words
+from surefoot.study.tables.grid import SAMPLE_ROWS, cell_at, label_of
+from surefoot.study.tables.measures import DATE, Figures, measure, read_figures
+from surefoot.study.tables.series import is_compact_date
+from surefoot.study.tables.summaries import ends_in, summary_rows
 
 
-@dataclass(eq=False)
-class Table:
-    """`rows` holds the cells below the header, and `lines` each row's number in the file.
-
-    `first` is the first column that holds anything.
-    """
-
-    source: TableSource
-    columns: list[str]
-    rows: Sequence[Sequence[Any]]
-    lines: Sequence[int]
-    reading: dict[str, Any]
-    first: int = 0
-    warnings: list[str] = field(default_factory=list)
-
-    def __len__(self) -> int:
-        return len(self.lines)
-
+class Table(Frame):
     @cached_property
-    def _places(self) -> dict[str, list[int]]:
-        places: dict[str, list[int]] = {}
-        for place, column in enumerate(self.columns):
-            places.setdefault(folded(column), []).append(place)
-        return places
-
-    def find(self, name: str) -> int | None:
-        """The column's position. An exact spelling wins over one in another letter case."""
-        alike = self._places.get(folded(name), [])
-        places = [place for place in alike if self.columns[place] == tidy(name)] or alike
-        if len(places) > 1:
-            raise InputError(
-                f"{self.source.file}: columns {places[0] + 1} and {places[1] + 1} are both named "
-                f"{name!r}. Rename one."
-            )
-        return places[0] if places else None
-
-    def position(self, name: str) -> int:
-        if (place := self.find(name)) is None:
-            header = self.reading.get("header")
-            hint = f" (Row {header} was read as the header; `header` names another.)"
-            raise InputError(
-                f"{self.source.file} has no column {name!r}. {suggest(name, self.columns)}"
-                + (hint if header else "")
-            )
-        return place
-
-    def cells(self, column: int, most: int | None = None) -> Sequence[Any]:
-        return [row[column] if column < len(row) else "" for row in self.rows[:most]]
-
-    def words(self, name: str, most: int | None = None) -> list[str]:
-        """The column as text; an empty cell is an empty string."""
-        return [tidy(cell) for cell in self.cells(self.position(name), most)]
+    def figures(self) -> dict[int, Figures]:
+        """How each column was read that held more than plain numbers."""
+        return {}
 
     def numbers(self, names: Sequence[str]) -> Floats:
         """The columns as finite numbers, rows x names."""
+        values = self._single_values(names)
+        if len(gaps := np.argwhere(np.isnan(values))):
+            row, column = gaps[0][0], self.position(names[gaps[0][1]])
+            first = self.place(column, row), tidy(self.cells(column, row + 1)[row])
+            lines = [self.lines[row] for row in np.unique(gaps[:, 0])]
+            raise InputError(gaps_in_words(*first, len(gaps), lines, self.noun, self.scenarios))
+        return values
+
+    def complete(self, names: Sequence[str], block: int = 1) -> Floats:
+        """Like `numbers`, after removing from the table each `block` of rows that has a gap."""
+        values = self._single_values(names)
+        blocks = np.arange(len(values)) // block
+        gone = np.isin(blocks, blocks[np.isnan(values).any(axis=1)])
+        if gone.any():
+            lines = [self.lines[row] for row in np.flatnonzero(gone).tolist()]
+            self.warn(dropped_in_words(lines, len(self), self.source.file))
+            self.reading["dropped"] = len(lines)
+            self.keep_rows(np.flatnonzero(~gone).tolist())
+        return values[~gone] if gone.any() else values
+
+    def spans(self, names: Sequence[str]) -> tuple[Floats, Floats]:
+        """Each cell's lower and upper end, rows x names: equal for a value, and NaN for a gap."""
         columns = [self.position(name) for name in names]
         typed = "sheet" in self.reading or self.reading.get("delimiter", ",") != ","
         if typed and not self.source.decimal and self.decimal == ".":
             # Names such as 1.2 and dates such as 12.05 have points in every country.
-            self.decimal = self._decimal_in(columns)
-        values = self._numbers(columns)
+            self.decimal = self.decimal_in(columns)
+        low = self._numbers(columns)
+        if "header" in self.reading or not self.rows:
+            blank_codes(low, self.source)
+            for warning in check_codes(low, names, self.source, self.lines, self.scenarios):
+                self.warn(warning)
         if columns and self.rows:
-            self._refuse_summaries(values)
-        return values
+            self._refuse_summaries(low)
+        ranged = [at for at, column in enumerate(columns) if self._has_ranges(column)]
+        high = low.copy() if ranged else low
+        for at in ranged:
+            high[~np.isnan(low[:, at]), at] = self.figures[columns[at]].high[~np.isnan(low[:, at])]
+        return low, high
+
+    def _has_ranges(self, column: int) -> bool:
+        own = self.figures.get(column)
+        return own is not None and bool((own.low < own.high).any())
+
+    def _single_values(self, names: Sequence[str]) -> Floats:
+        low, high = self.spans(names)
+        for row, at in np.argwhere(low < high) if high is not low else ():
+            column = self.position(names[at])
+            raise InputError(
+                f"{self.place(column, row)}: {tidy(self.cells(column)[row])!r} is not a number but "
+                "a range. Put one number there."
+            )
+        for name in names[:1] if self.scenarios and len(self) > 2 else ():
+            if all(map(is_compact_date, self.words(name, SAMPLE_ROWS))):
+                self.warn(f"{name!r} holds dates, yet the study uses it as data. Leave it out.")
+        return low
 
     def _numbers(self, columns: Sequence[int]) -> Floats:
         """Halving keeps the slow reading, cell by cell, to the columns that need it."""
@@ -99,103 +92,94 @@ class Table:
             return values
         if half := len(columns) // 2:
             return np.hstack([self._numbers(columns[:half]), self._numbers(columns[half:])])
-        return np.array(self._column(columns[0]), dtype=float)[:, None]
+        return self.read_column(columns[0])[:, None]
+
+    def _at_once(self, columns: Sequence[int], rows: Sequence[int] | None = None) -> Floats | None:
+        """The cells in one step, where the kind of file allows it and they are plain numbers."""
+        if len(columns) > 1:
+            return None
+        cells = self.cells(columns[0])
+        cells = cells if rows is None else [cells[row] for row in rows]
+        plain = all(type(cell) in (float, int) for cell in cells)
+        return np.array(cells, dtype=float)[:, None] if plain else None
+
+    def read_column(self, column: int) -> Floats:
+        """The cells' lower ends, with NaN for gaps."""
+        cells = self.computed(column)
+        low, high = np.full(len(self), np.nan), np.full(len(self), np.nan)
+        texts = {cell for cell in cells if not isinstance(cell, float | int) or cell != cell}
+        gaps = {cell for cell in texts if self._is_gap(cell)}
+        rows = [row for row, cell in enumerate(cells) if cell == cell and cell not in gaps]
+        for row in (row for row, cell in enumerate(cells) if cell in gaps and not is_gap(cell)):
+            if not rows:
+                raise InputError(f"{self.place(column, row)}: {cells[row]!r:.60} is not a number.")
+            self._refuse_words(row, column)
+        if not rows:
+            return low
+        if (plain := self._at_once([column], rows)) is not None and np.isfinite(plain).all():
+            low[rows] = plain[:, 0]
+            return low
+        for row in (row for row in rows if measure(cells[row]) is None):
+            self._refuse_words(row, column)
+            break
+        found = read_figures(
+            [cells[row] for row in rows],
+            self.source.decimal,
+            self.decimal,
+            lambda at: self.place(column, rows[at]),
+        )
+        if found.unit == DATE and self.scenarios:
+            raise InputError(
+                f"{self.place(column, rows[0])}: {tidy(cells[rows[0]])!r} is not a number but a "
+                "date, which labels a scenario. Leave the column out of the data."
+            )
+        if found.note.startswith("all counted"):
+            self.warn(f"the times under {self.columns[column]!r} are {found.note}.")
+        low[rows], high[rows] = found.low, found.high
+        self.figures[column] = found._replace(low=low, high=high)
+        return low
+
+    def _is_gap(self, cell: object) -> bool:
+        """A scenario has no use for words, so there any word marks a gap, in any language."""
+        if isinstance(cell, str) and cell[-1:].isdigit() and cell[:1] != "#":
+            return False
+        word = folded(cell)
+        if is_gap(cell) or word in map(folded, self.source.missing_codes or ()):
+            return True
+        wordy = word.startswith("#") or not any(map(str.isdigit, word))
+        return self.scenarios and wordy and "inf" not in word and measure(cell) is None
+
+    def _refuse_words(self, row: int, column: int) -> None:
+        """A row of different words, where its neighbour has figures, is no entry with a slip."""
+        if len(self.rows) < 2 or self.lines[row] in (self.source.keep or ()):
+            return
+        own, beside = self.rows[row], self.rows[row - 1 if row else 1]
+        places = [p for p in range(self.first + 1, len(beside)) if measure(beside[p])]
+        cells = [cell_at(own, place) for place in {*places, column}]
+        words = {folded(cell) for cell in cells if not is_gap(cell) and not measure(cell)}
+        if len(words) > 1 and not any(map(measure, cells)):
+            choices = dict([next(iter(skip_or_keep(self.source, self.lines[row]).items()))])
+            choices |= {"end the table above it": {"last": self.lines[row - 1]}} if row else {}
+            raise DoubtError(
+                f"{self.place(column, row)}: {tidy(own[column])!r:.60} is not a number. The whole "
+                f"{self.noun} holds words, so it may give units, directions or headings.",
+                choices,
+            )
 
     def _refuse_summaries(self, values: Floats) -> None:
-        """Totals and weights stand at either end of a table."""
+        """Totals stand at either end of a table."""
         ends = [*range(len(self))[:2], *range(len(self))[-8:]]
-        labels = {row: next(filter(None, map(tidy, self.rows[row])), "") for row in ends}
-
-        def place(row: int) -> str:
-            return f"{self.source.file}, row {self.lines[row]} ({labels[row]:.60})"
-
-        remedy = "Remove it, or rename it if it is an entry of its own."
-        for row in summary_rows(labels, values):
-            raise InputError(f"{place(row)} sums up the other rows. {remedy}")
-        for row in weight_rows(labels):
-            fault = f"{place(row)} seems to hold weights, which belong in statements. {remedy}"
-            if np.isclose(values[row].sum(), [1, 100], rtol=0.02).any():
-                raise InputError(fault)
-            self.warnings.append(fault)
-        if ends_in_a_sum(values):
-            self.warnings.append(f"{place(ends[-1])} is the sum of the other rows. Is it a total?")
-
-    def _at_once(self, columns: Sequence[int]) -> Floats | None:
-        """The columns in one step, where the kind of file allows it."""
-        return None
-
-    def _column(self, column: int) -> Sequence[float] | Floats:
-        cells = self.cells(column)
-        if all(type(cell) in (float, int) for cell in cells) and np.isfinite(cells).all():
-            return cells
-        return read_column(cells, self.source.decimal, self.decimal, partial(self.place, column))
-
-    @cached_property
-    def decimal(self) -> str | None:
-        """The decimal mark that the study states, or that the file's first rows show."""
-        return self.source.decimal or self._decimal_in(range(len(self.columns)))
-
-    def _decimal_in(self, columns: Sequence[int]) -> str | None:
-        sample = list(self.rows[:SAMPLE_ROWS])
-        amounts = [[Amount(row[place]) for row in sample if place < len(row)] for place in columns]
-        if mark := decimal_mark(chain(*amounts)):
-            return mark
-        delimiter = self.reading.get("delimiter")
-        has_comma = any("," in amount.digits and amount.values for amount in chain(*amounts))
-        # Semicolons come from the countries where `1.234` may well be a thousand.
-        grouped = delimiter == ";" or (delimiter != "," and any(map(seems_grouped, amounts)))
-        return None if has_comma or grouped else "."
-
-    def place(self, column: int, row: int) -> str:
-        """Such as `cars.csv, row 4 (Golf), column 'price'`."""
-        label = tidy(self.rows[row][self.id_column]) if self.id_column < len(self.rows[row]) else ""
-        named = f" ({label:.60})" if label and column != self.id_column else ""
-        return f"{self.source.file}, row {self.lines[row]}{named}, column {self.columns[column]!r}"
-
-    @property
-    def id_column(self) -> int:
-        return self.position(self.source.id) if self.source.id else self.first
-
-    def names(self) -> list[str]:
-        """The alternatives' names, each present and none twice."""
-        column = self.id_column
-        names = [tidy(cell) for cell in self.cells(column)]
-        seen: dict[str, int] = {}
-        for row, name in enumerate(names):
-            if not name:
-                raise InputError(
-                    f"{self.place(column, row)}: the name is missing. Add it, or remove the row."
-                )
-            if (first := seen.setdefault(name.casefold(), row)) != row:
-                raise InputError(
-                    f"{self.place(column, row)}: {name!r} is a duplicate of the name in row "
-                    f"{self.lines[first]}. Rename one, or choose the column of names with `id`."
-                )
-        return names
-
-    def choices(self, name: str, known: Sequence[object], examples: bool = False) -> list[Any]:
-        """The column's words in the spelling of `known`.
-
-        In a column of `examples`, a cell may also be empty (None) or a range such as `fair..good`.
-        """
-        spelt = {folded(each): each for each in known} | {tidy(each): each for each in known}
-
-        def matched(word: str, row: int) -> Any:
-            number = "" if word in spelt else tidy(Amount(word).values.get(self.decimal or "."))
-            for key in (word, word.casefold(), number):
-                if key in spelt:
-                    return spelt[key]
-            if examples and not word:
-                return None
-            if examples and len(ends := word.split("..")) == 2 and all(ends):
-                return "..".join(str(matched(end.strip(), row)) for end in ends)
-            problem = f"{word!r} is not listed in the study" if word else "the cell is empty"
-            place = self.place(self.position(name), row)
-            raise InputError(f"{place}: {problem}. {suggest(word, known)}")
-
-        return [matched(word, row) for row, word in enumerate(self.words(name))]
-
-    def how_read(self) -> dict[str, Any]:
-        """What was detected or stated, under the keys that override it."""
-        decimal = {"decimal": self.decimal or "."} if "delimiter" in self.reading else {}
-        return {"file": self.source.file, "rows": len(self), **self.reading, **decimal}
+        kept = self.source.keep or ()
+        labels = {row: label_of(self.rows[row]) for row in ends if self.lines[row] not in kept}
+        rows, last = summary_rows(labels, values), len(self) - 1
+        series = last in labels and self.continues_series(last)
+        if last in labels and not series and ends_in(np.sum, values):
+            rows = rows or [last]
+        if rows:
+            raise DoubtError(
+                f"{self.source.file}, {self.noun} {self.lines[rows[0]]} ({labels[rows[0]]:.60}) "
+                f"sums up the other {self.noun}s.",
+                skip_or_keep(self.source, *(self.lines[row] for row in rows)),
+            )
+        if last in labels and not series and ends_in(np.mean, values):
+            self.warn(f"{self.where(last)} is the mean of the others. Is it an entry?")

@@ -8,9 +8,9 @@ from surefoot.core.errors import InputError
 from surefoot.preference.inputs.criteria import UNSTATED
 from surefoot.study.files.document import Study
 from surefoot.study.files.editing import put, section
-from surefoot.study.files.starter import MOST_LEVELS, distinct_words, holds_numbers, other_columns
 from surefoot.study.preference.switching import shortest, spelt_out, switch, unused_in
 from surefoot.study.tables.cells import folded, tidy
+from surefoot.study.tables.columns import MOST_LEVELS, distinct_words, holds_numbers, survey
 from surefoot.study.tables.table import Table
 from surefoot.web.change import Change, FieldError, table_under, texts_under
 from surefoot.web.screens.table import main_table
@@ -44,7 +44,7 @@ def _name_for(column: str, keys: Mapping[str, Any]) -> str:
 
 def _words(table: Table | None, column: str) -> list[str]:
     try:
-        cells = distinct_words(table, column) if table else []
+        cells = distinct_words(table, table.position(column)) if table else []
     except InputError:
         return []
     ends = (tidy(end) for cell in cells for end in cell.split(".."))
@@ -55,7 +55,7 @@ def view(study: Study) -> dict[str, Any]:
     table, criteria = main_table(study), criteria_of(study.keys)
     examples = str(study.keys.get("examples", ""))
     try:
-        columns = other_columns(table) if table else []
+        columns = [column.name for column in survey(table)] if table else []
     except InputError:
         columns = []
     rows = [

@@ -3,9 +3,9 @@
 from typing import Any
 
 from surefoot.study.files.document import Study
-from surefoot.study.files.starter import holds_numbers
 from surefoot.study.scenario.questions import MODEL_KEYS, Answers, answers_in, model_for
 from surefoot.study.tables.cells import tidy
+from surefoot.study.tables.columns import holds_numbers
 from surefoot.web.change import Change, FieldError
 from surefoot.web.screens.model import chance_text, set_key, typed_chance
 from surefoot.web.screens.table import main_table

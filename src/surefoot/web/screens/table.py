@@ -55,7 +55,9 @@ def _blank(study: Study, key: str) -> Table:
     main = table_of(study, main_key(study))
     columns, rows = main.columns[main.first :], []
     if study.kind != "scenario":
-        names = "Lower limit of" if key == "profiles" else main.columns[main.id_column]
+        names = (
+            "Lower limit of" if key == "profiles" else main.columns[main.id_column or main.first]
+        )
         columns = [names, *table_under(study.keys, "criteria")]
     if key == "profiles":
         rows = [[name] for name in texts_under(study.keys, "classes")[1:]]

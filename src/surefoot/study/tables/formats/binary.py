@@ -25,23 +25,48 @@ class BinaryTable(Table):
             raise InputError("the file has no rows.")
         super().__init__(source, columns, [], range(1, size + 1), {})
         self._read = read
+        self._kept: NDArray[np.intp] | None = None
+
+    def _values_in(self, column: int) -> NDArray[Any]:
+        values = self._read(column)
+        return values if self._kept is None else values[self._kept]
 
     def cells(self, column: int, most: int | None = None) -> Sequence[Any]:
-        return list(self._read(column)[:most].tolist())
+        values = self._values_in(column)[:most]
+        if values.dtype.kind in "Mm":
+            # Finer than microseconds, they would come out as plain integers.
+            values = values.astype(f"{values.dtype.kind}8[us]")
+        return list(values.tolist())
 
-    def _column(self, column: int) -> Sequence[float] | Floats:
-        values = self._read(column)
+    def keep_rows(self, rows: Sequence[int]) -> None:
+        self.lines = [self.lines[row] for row in rows]
+        self._kept = np.array(self.lines) - 1
+
+    def read_column(self, column: int) -> Floats:
+        values = self._values_in(column)
         if values.dtype.kind not in "biuf":
-            return super()._column(column)
-        if len(faults := np.flatnonzero(~np.isfinite(values))):
+            return super().read_column(column)
+        for row in np.flatnonzero(np.isinf(values)).tolist():
             raise InputError(
-                f"{self.place(column, faults[0])}: {values[faults[0]]} is not a finite number. "
+                f"{self.place(column, row)}: {values[row]} is not a finite number. "
                 "Put a number there, or remove the row."
             )
-        return values
+        return values.astype(float)
 
-    def place(self, column: int, row: int) -> str:
-        return f"{self.source.file}, row {row + 1}, column {self.columns[column]!r}"
+    def _at_once(self, columns: Sequence[int], rows: Sequence[int] | None = None) -> Floats | None:
+        return None
+
+
+def arrow_values(array: Any) -> NDArray[Any]:
+    """A column of Arrow's, with NaN or None for its nulls."""
+    from pyarrow import types
+
+    if types.is_dictionary(array.type):
+        # Converted as it is, a dictionary column gives each null one of its categories.
+        array = array.cast(array.type.value_type)
+    if types.is_boolean(array.type) or types.is_decimal(array.type):
+        array = array.cast("string" if types.is_decimal(array.type) else "int8").cast("float64")
+    return np.asarray(array.to_numpy(zero_copy_only=False))
 
 
 def read_npy(path: Path, source: TableSource) -> Table:
@@ -73,6 +98,6 @@ def read_parquet(path: Path, source: TableSource) -> Table:
     names = file.schema_arrow.names
 
     def read(column: int) -> NDArray[Any]:
-        return np.asarray(file.read([names[column]]).column(0))
+        return arrow_values(file.read([names[column]]).column(0))
 
     return BinaryTable(source, names, file.metadata.num_rows, read)

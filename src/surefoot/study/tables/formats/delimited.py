@@ -3,9 +3,9 @@
 import csv
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, overload
+from typing import Any
 
 import chardet
 import numpy as np
@@ -13,6 +13,7 @@ import numpy as np
 from surefoot.core.arrays import Floats
 from surefoot.core.errors import InputError
 from surefoot.study.keys import TableSource
+from surefoot.study.tables.grid import Lines
 from surefoot.study.tables.table import Table
 
 # A table holds too few letters to tell the Latin code pages apart, so only the commonest is here.
@@ -20,6 +21,18 @@ _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1251", "cp932", "gb18030"),
 )
+# What a spreadsheet program writes where it does not write Unicode.
+COMMON_ENCODINGS = {
+    "cp1252": "Western European",
+    "cp1250": "Polish, Czech, Slovak, Hungarian",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1257": "Baltic",
+    "cp932": "Japanese",
+    "gb18030": "Chinese",
+    "cp949": "Korean",
+}
 _DELIMITERS = ",;\t|"
 
 
@@ -35,36 +48,12 @@ def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
         text = data.decode(found)
     except (UnicodeError, LookupError):
         raise InputError(
-            f"this is not {encoding or 'readable'} text. Save the file as UTF-8."
+            f"this is not {encoding or 'readable'} text. Save the file as UTF-8, or state its "
+            '`encoding`, such as "cp1250".'
         ) from None
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text.removeprefix("\ufeff"), found
-
-
-class Lines(Sequence[list[str]]):
-    """Rows without quotes, which are split into cells only when somebody looks."""
-
-    def __init__(self, texts: list[str], delimiter: str) -> None:
-        self.texts, self.delimiter = texts, delimiter
-
-    def __len__(self) -> int:
-        return len(self.texts)
-
-    @overload
-    def __getitem__(self, index: int) -> list[str]: ...
-    @overload
-    def __getitem__(self, index: slice) -> "Lines": ...
-    def __getitem__(self, index: int | slice) -> "list[str] | Lines":
-        if isinstance(index, slice):
-            return Lines(self.texts[index], self.delimiter)
-        return self.texts[index].split(self.delimiter)
-
-    def __iter__(self) -> Iterator[list[str]]:
-        return (text.split(self.delimiter) for text in self.texts)
-
-    def widths(self) -> list[int]:
-        return [text.count(self.delimiter) + 1 for text in self.texts]
 
 
 # Parts the cells of a quoted row once its quotes are gone: ASCII's own unit separator.
@@ -87,7 +76,7 @@ def read_lines(
 
 
 def _delimiter(texts: list[str], source: TableSource, bare: bool) -> str:
-    start = (source.header or 1) - 1
+    start = 0 if source.transpose else min(source.header_rows, default=1) - 1
     sample = [text for text in texts[start : start + 40] if text.strip()]
     present = [mark for mark in _DELIMITERS if any(mark in text for text in sample)]
     if present == [","] and _is_one_column(sample, bare, source.decimal):
@@ -135,9 +124,10 @@ def _unquoted(texts: list[str], delimiter: str) -> list[str]:
 class DelimitedTable(Table):
     rows: Lines
 
-    def _at_once(self, columns: Sequence[int]) -> Floats | None:
+    def _at_once(self, columns: Sequence[int], rows: Sequence[int] | None = None) -> Floats | None:
         """NumPy's parser takes plain numbers; anything else is left to the careful reading."""
         texts, parting = self.rows.texts, self.rows.delimiter
+        texts = texts if rows is None else [texts[row] for row in rows]
         if self.decimal != ".":
             if parting == ",":
                 return None
