@@ -125,6 +125,10 @@ def test_what_init_writes_runs(surefoot, tmp_path, kind):
     vans(tmp_path)
     ways = [] if kind == "scenario" else ["--min", "price", "--max", "range"]
     assert "semicolons" in surefoot("init", "vans.csv", "--kind", kind, *ways).out
+    if kind != "scenario":
+        assert "words of 'Comfort', 'Verdict'" in surefoot("run", "vans.toml", status=2).err
+        lines = (tmp_path / "vans.toml").read_text().splitlines()
+        (tmp_path / "vans.toml").write_text("\n".join(x for x in lines if "levels" not in x))
     assert json.loads(surefoot("run", "vans.toml", "--json").out)["kind"] == kind
     study = tomllib.loads((tmp_path / "vans.toml").read_text())
     assert kind == "scenario" or study["criteria"] == {"Price": "min", "Range": "max"}

@@ -215,8 +215,8 @@ def _small(row: Candidate, entries: Entries, odd: bool) -> Verdict | None:
     """Points for importance and thresholds are small beside the entries. So may an entry be."""
     if (row.numbers < 0).any() or len(row.columns) < 2:
         return None
-    points = entries.dwarfs(row) and (row.numbers <= 10).all()
-    points = points and (len(row.numbers) > 2 or np.ptp(row.numbers) > 0)
+    several = len(row.numbers) > 2 or np.ptp(row.numbers) > 0
+    points = several and entries.dwarfs(row) and (row.numbers <= 10).all()
     tiny = entries.below(row, 1) == 1 and 2 * entries.below(row, 5) > 1
     if points or tiny or (odd and 2 * entries.below(row, 2) >= 1):
         return Verdict(UNKNOWN, "doubtful")
