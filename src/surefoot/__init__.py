@@ -51,6 +51,9 @@ _HOMES = {
     "Diagnostics": "scenario.results.diagnostics",
     "InfeasibleError": "scenario.errors",
     "UnboundedError": "scenario.errors",
+    "RiskNotMetError": "bounds.holdout",
+    "expected": "scenario.canon.averages",
+    "shortfall": "scenario.canon.averages",
     "Applied": "scenario.canon.tape",
     "pick_to_learn": "scenario.blackbox.pick_to_learn",
     "ScenarioProgram": "scenario.program",
@@ -74,6 +77,7 @@ if TYPE_CHECKING:
     from surefoot.bounds import Validation as Validation
     from surefoot.bounds import plan as plan
     from surefoot.bounds import risk_bounds as risk_bounds
+    from surefoot.bounds.holdout import RiskNotMetError as RiskNotMetError
     from surefoot.core.errors import CancelledError as CancelledError
     from surefoot.core.errors import ContradictionError as ContradictionError
     from surefoot.core.errors import InputError as InputError
@@ -110,6 +114,8 @@ if TYPE_CHECKING:
     from surefoot.scenario.blackbox.certify import certify as certify
     from surefoot.scenario.blackbox.pick_to_learn import pick_to_learn as pick_to_learn
     from surefoot.scenario.blackbox.result import Certified as Certified
+    from surefoot.scenario.canon.averages import expected as expected
+    from surefoot.scenario.canon.averages import shortfall as shortfall
     from surefoot.scenario.canon.tape import Applied as Applied
     from surefoot.scenario.data.source import Source as Source
     from surefoot.scenario.errors import InfeasibleError as InfeasibleError

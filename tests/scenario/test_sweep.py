@@ -128,11 +128,22 @@ def test_automatic_levels_and_constants():
 
 def test_the_cheapest_point_under_a_target():
     sweep = PORTFOLIO.sweep(returns(2_000), target=0.1)
-    best = sweep.cheapest()
-    assert best is sweep.points[sweep.chosen].decision
+    best = sweep.points[sweep.chosen].decision
     assert best.risk.upper <= 0.1 < sweep.points[sweep.chosen - 1].decision.risk.upper
     assert sweep.points[sweep.chosen].value / sweep.points[sweep.chosen - 1].value < 1.3
     assert best.cost == min(each.cost for each in sweep.decisions if each.risk.upper <= 0.1)
+    assert best.risk.beta * best.risk.candidates == pytest.approx(1e-6)
+    assert best.risk.beta == pytest.approx(0.5e-6 / 480)
+
+    stated = PORTFOLIO.solve(returns(2_000), risk=0.1, beta=0.5e-6)
+    assert sweep.cheapest() is sweep.stated and sweep.stated.cost == stated.cost < best.cost
+    assert sweep.stated.risk.confidence == 1 - 1e-6 and "held out" in words(sweep)
+    assert sweep.to_dict()["stated"]["cost"] == stated.cost
+
+
+def test_listed_prices_alone_compete_for_a_target():
+    sweep = PORTFOLIO.sweep(returns(2_000), rho=[0.005, 0.02, 1], target=0.1)
+    assert sweep.stated is None and sweep.cheapest() is sweep.points[sweep.chosen].decision
     assert "cheapest whose chance of violation is certified to be at most 10%" in words(sweep)
 
 

@@ -45,7 +45,7 @@ class RiskNotMetError(InputError):
     ...     sf.ScenarioProgram(cp.Minimize(x), [need <= x]).solve({need: [1, 8]}, risk=0.05)
     ... except sf.RiskNotMetError as error:
     ...     print(error.needed)
-    279
+    278
     """
 
     def __init__(self, message: str, needed: int | None = None) -> None:

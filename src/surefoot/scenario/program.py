@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 from surefoot.bounds import resolve_beta
 from surefoot.bounds.levels import chance
 from surefoot.bounds.risk import BoundMethod, check_method
 from surefoot.core.blas import one_blas_thread
-from surefoot.core.errors import located
+from surefoot.core.checks import whole
+from surefoot.core.errors import InputError, located
 from surefoot.scenario.canon.arguments import model_of, rho_of, statement_of
 from surefoot.scenario.canon.stated_labels import StatedLabels
 from surefoot.scenario.data.blocks import in_blocks
@@ -19,6 +21,8 @@ from surefoot.scenario.history.review import Review
 from surefoot.scenario.results.certificate import CertificateSpec, decide
 from surefoot.scenario.results.decision import Decision
 from surefoot.scenario.solve.compiled import CompiledProblem
+from surefoot.scenario.stated.request import Request, StatedRisk, effort_of, groups_of
+from surefoot.scenario.stated.route import Route
 from surefoot.scenario.sweep.axes import axis_of
 from surefoot.scenario.sweep.result import Sweep
 from surefoot.scenario.sweep.run import run_sweep
@@ -35,9 +39,10 @@ class ScenarioProgram:
     Parameters
     ----------
     objective : cvxpy.Minimize or cvxpy.Maximize
-        It holds neither scenario data nor recourse variables.
-    uncertain : list of cvxpy constraints
-        They must hold in each scenario, whose values are cvxpy parameters. ``rho`` relaxes them.
+        It holds scenario data and recourse variables only inside `expected` or `shortfall`.
+    uncertain : list of cvxpy constraints, or a mapping of names to such lists
+        They must hold in each scenario, whose values are cvxpy parameters. ``risk`` or ``rho``
+        relaxes them.
     certain : list of cvxpy constraints, optional
         Never relaxed. One that names a recourse variable holds in each scenario.
     recourse : list of cvxpy variables, optional
@@ -74,7 +79,7 @@ class ScenarioProgram:
     def __init__(
         self,
         objective: Any,
-        uncertain: Iterable[Any],
+        uncertain: Iterable[Any] | Mapping[str, Any],
         certain: Iterable[Any] = (),
         recourse: Iterable[Any] = (),
         *,
@@ -90,11 +95,16 @@ class ScenarioProgram:
         data: Data,
         rho: float | None = None,
         *,
+        risk: StatedRisk | None = None,
         shortfall: float | None = None,
         beta: float | None = None,
         confidence: float | None = None,
         method: BoundMethod = "interval",
         constants: Mapping[Any, Any] | None = None,
+        time_limit: float | None = None,
+        gap: float | None = None,
+        solver: str | None = None,
+        seed: int = 0,
         check: Data | None = None,
         block: int | str | None = None,
         walk_forward: bool | None = None,
@@ -107,6 +117,10 @@ class ScenarioProgram:
             Each parameter, or its name, with its values: one scenario along the first axis.
         rho : float, optional
             The cost of each unit by which a scenario is violated. Without it, all must hold.
+        risk : float, str or mapping, optional
+            In place of ``rho``: the highest chance of violation that you accept, as 0.05 or "5%".
+            The decision is the cheapest that can be certified to it. A mapping gives each named
+            group of uncertain constraints its own.
         shortfall : float, optional
             A level a, in place of ``rho = 1 / ((1 - a) N)``. The least bound on a loss then has
             the expected shortfall as its objective.
@@ -118,6 +132,15 @@ class ScenarioProgram:
             Which bounds to give; see `risk_bounds`.
         constants : mapping, optional
             Values of the parameters that are not data. By default, each one's own ``value``.
+        time_limit : float, optional
+            The seconds that the search for whole numbers may take.
+        gap : float, optional
+            That search stops this near the best objective, as a share of it; 0.001 by default.
+        solver : str, optional
+            Any solver that cvxpy has installed, to design with.
+        seed : int, default 0
+            Draws the scenarios to design on, where the others are held out to test the decision.
+            That is so with ``risk``, `expected`, `shortfall`, ``solver`` and a limited search.
         check : mapping or Source, optional
             Fresh scenarios, on which the decision's violations are counted.
         block : int or {"hour", "day", "week", "month", "year"}, optional
@@ -134,6 +157,8 @@ class ScenarioProgram:
         ------
         InfeasibleError, UnboundedError
             If the program has no optimum.
+        RiskNotMetError
+            If no decision can be certified to ``risk``. It says how many scenarios are needed.
         SolverError
             If no answer passes the check on your own expressions.
 
@@ -145,6 +170,9 @@ class ScenarioProgram:
         >>> stock, demand = cp.Variable(name="stock"), cp.Parameter(name="demand")
         >>> program = sf.ScenarioProgram(cp.Minimize(stock), uncertain=[demand <= stock])
         >>> days = {demand: np.random.default_rng(0).permutation(1000) + 1}
+        >>> decision = program.solve(days, risk="10%")
+        >>> round(decision.cost, -1), decision.risk.upper <= 0.1
+        (940.0, True)
         >>> decision = program.solve(days, shortfall=0.9)
         >>> decision.cost, round(decision.objective, 1), decision.violated
         (900.0, 950.5, 100)
@@ -154,10 +182,17 @@ class ScenarioProgram:
         data = in_blocks(data, block)
         model = model_of(self._statement, data, constants or {})
         scenarios = Scenarios(data, model.fields)
+        effort, seed = effort_of(time_limit, gap, solver), whole("seed", seed)
+        if risk is not None and (rho is not None or shortfall is not None):
+            raise InputError("Give risk, rho or shortfall: each says how much may be violated.")
+        request = Request(groups_of(model, risk), spec.beta, seed, effort, shortfall=shortfall)
         review = self._review(scenarios, check, block, walk_forward)
 
         def fit(rows: Scenarios, share: float) -> Decision:
             price = rho_of(_rho_for(rho, share), shortfall, rows.count)
+            if request.holds_out(model):
+                part = replace(request, rho=price, effort=effort.for_refit(share))
+                return Route(model, rows, part).decision()
             looked = first_pass(model, rows)
             solution = solve(CompiledProblem.compile(model, looked, price), rows, looked.sample)
             return decide(solution, looked, rows.count, spec, shortfall)
@@ -196,6 +231,7 @@ class ScenarioProgram:
             A constant to sweep in their place.
         target : float, optional
             The highest chance of violation that you accept. The cheapest point within it is named.
+            With automatic prices, the decision of ``solve(risk=target)`` competes with the points.
         pick : float or array, optional
             The swept value that you chose, ahead of any target. It joins the sweep if it is not in
             it, so its bound allows for your having seen the others.
@@ -230,10 +266,16 @@ class ScenarioProgram:
         target = None if target is None else chance("target", target)
         spec = CertificateSpec(resolve_beta(beta, confidence), method)
         penalties = {"rho": rho, "shortfall": shortfall}
-        data = in_blocks(data, block)
-        axis, values = axis_of(self._statement, data, constants or {}, penalties, over)
+        blocks = in_blocks(data, block)
+        axis, values = axis_of(self._statement, blocks, constants or {}, penalties, over)
         review = self._review(axis.scenarios, check, block, walk_forward)
-        sweep = run_sweep(axis, values, spec, target, pick)
+        # Where the user fixed no price, half of beta goes to the best decision at the target.
+        aimed = target is not None and values is None and over is None
+        sweep = run_sweep(axis, values, replace(spec, candidates=1 + aimed), target, pick)
+        if aimed:
+            history: dict[str, Any] = {"check": check, "block": block, "walk_forward": walk_forward}
+            stated = partial(self.solve, data, risk=target, constants=constants, **history)
+            sweep = sweep._with_stated(partial(stated, beta=spec.beta / 2))
 
         def refit(past: Data, share: float) -> list[Decision | None]:
             same = [point.value for point in sweep.points]

@@ -112,7 +112,11 @@ class Simulation(Pictured):
         )
         if self.risk_error:
             words += f" True chances have a standard error of {percent(self.risk_error)} at most."
-        sections = [Section("Coverage", "certainty", [Text(words), self._chart()])]
+        means = (
+            f"On average it was {percent(self.risk.mean())}, under {percent(self.upper.mean())}."
+        )
+        shown = Text(means) if np.isnan(self.complexity).any() else self._chart()
+        sections = [Section("Coverage", "certainty", [Text(words), shown])]
         if not np.isnan(self.holdout_upper).all():
             sections.append(Section("Averages beside a test set", "evidence", [self._comparison()]))
         return sections
@@ -179,7 +183,8 @@ def simulate(
     fresh : int, default 20,000
         The number of those draws.
     holdout : bool, default True
-        Whether also to design on half the scenarios and test on the other half.
+        Whether also to design on half the scenarios and test on the other half, unless the design
+        holds scenarios out itself.
     seed : int, default 0
     jobs : int, default 1
         Threads; more than one only if your functions share no state. A Dask cluster that
@@ -252,10 +257,12 @@ class _Repeat:
         if not hasattr(whole_design, "risk"):
             raise InputError("design must return the result of solve, certify or pick_to_learn.")
         bounds = whole_design.risk
-        found = {"complexity": bounds.complexity, "lower": bounds.lower, "upper": bounds.upper}
+        tested = bounds.method == "binomial"
+        complexity = None if tested else bounds.complexity
+        found = {"complexity": complexity, "lower": bounds.lower, "upper": bounds.upper}
         found |= {"risk": risk(whole_design), "cost": getattr(whole_design, "cost", None)}
         found |= dict.fromkeys(["holdout_risk", "holdout_upper", "holdout_cost"])
-        if self.holdout:
+        if self.holdout and not tested and self.solve.keywords.get("risk") is None:
             first, second = np.array_split(np.arange(self.scenarios), 2)
             # A higher penalty makes fewer scenarios stand for all, so the same share is violated.
             rho = self.solve.keywords.get("rho")

@@ -107,6 +107,13 @@ LINEAR_NUDGE, CURVED_NUDGE = 1e-6, 1e-4
 PILED_UP = 1e-7  # Scenarios whose responses are this near to dependent act alike.
 LOADED = 1e3  # Further from the boundary, a scenario's multiplier is noise.
 
+# Designs for a stated risk.
+DESIGN_GAP, LEAST_SECONDS = 1e-3, 0.05  # Where an integer search stops; its shortest time.
+LIMIT_ERRORS = 1.645  # Standard errors by which held-out scenarios must keep a limit on a mean.
+SLACK_USED = 1e-6  # In a row's spread: a design gives up a scenario with a larger violation.
+LEAST_LEVEL = 1e-3  # In deviations: a row that kept less would not be convex.
+DEVIATION_RANK = 1e-9  # A smaller share of a row's variation is rounding.
+
 # Equilibria.
 OPERATOR_STEP, LEAST_OPERATOR_STEP = 1e-6, 1e-14  # For the Jacobian by differences.
 OPERATOR_ERROR = 1e-7  # The share of the Jacobian that those may get wrong.

@@ -2,6 +2,7 @@
 
 import math
 import threading
+from collections.abc import Callable
 from typing import Any
 
 import highspy
@@ -127,6 +128,19 @@ class LinearProgram:
             _check(self._highs.changeColsIntegrality(len(chosen), chosen, kinds))
             self.set_options(presolve="choose")
             self._integral = True
+
+    def watch(self, report: Callable[[float, float], None]) -> None:
+        """An integer search calls `report`, on its thread, with its seconds and relative gap."""
+        self._highs.cbMipInterrupt.subscribe(
+            lambda call: report(call.data_out.running_time, call.data_out.mip_gap)
+        )
+
+    def incumbent(self) -> tuple[Floats | None, float, int]:
+        """After an integer search: any best point, the bound on the optimum, and its nodes."""
+        info = self._highs.getInfo()
+        found = info.primal_solution_status == highspy.SolutionStatus.kSolutionStatusFeasible
+        point = np.array(self._highs.getSolution().col_value) if found else None
+        return point, info.mip_dual_bound, info.mip_node_count
 
     def ray(self) -> Floats | None:
         """After an unbounded solve, a direction in which the cost falls for ever."""

@@ -120,6 +120,13 @@ def _search(to_beat: float | None, program: ConeProgram) -> Solution:
     return simplex.solve()
 
 
+def warm_simplex(last: "Simplex | None", program: ConeProgram) -> "Simplex | None":
+    """One that holds `program`, if that is linear: the `last`, where it can keep its basis."""
+    if not program.polyhedral or program.quadratic is not None or len(program.integer):
+        return None
+    return last if last and last.reuse(program) else Simplex(program)
+
+
 class Simplex:
     """A linear program inside HiGHS, unchecked, with one-entry inequalities as column bounds."""
 

@@ -2,18 +2,22 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
 import cvxpy as cp
 import numpy as np
+from cvxpy.constraints import Inequality
 
 from surefoot.bounds.levels import chance
 from surefoot.core.arrays import Floats
 from surefoot.core.errors import InputError
 from surefoot.scenario.canon.atom_rules import dense
+from surefoot.scenario.canon.averages import Auxiliary, averages_in, replaced
 from surefoot.scenario.canon.identity import is_same
 from surefoot.scenario.canon.model import Model, Statement
+from surefoot.scenario.canon.rewrite import quoted
 from surefoot.scenario.canon.supported import check_supported
 from surefoot.scenario.data.labels import in_entry_order
 from surefoot.scenario.data.source import Data, Field, Source, fields_of
@@ -22,16 +26,28 @@ from surefoot.scenario.data.source import Data, Field, Source, fields_of
 def statement_of(objective: Any, uncertain: Any, certain: Any, recourse: Any) -> Statement:
     if not isinstance(objective, cp.Minimize | cp.Maximize):
         raise InputError("The objective must be cp.Minimize(...) or cp.Maximize(...).")
+    has_names = isinstance(uncertain, Mapping)
+    grouped = [
+        (str(name), each)
+        for name, group in (uncertain.items() if has_names else [("", uncertain)])
+        for each in _listed("uncertain", group, cp.Constraint)
+    ]
+    limits = [each for _, each in grouped if averages_in([each])]
+    grouped = [(name, each) for name, each in grouped if not averages_in([each])]
     statement = Statement(
         objective,
-        _listed("uncertain", uncertain, cp.Constraint),
-        _listed("certain", certain, cp.Constraint),
+        tuple(each for _, each in grouped),
+        (*_listed("certain", certain, cp.Constraint), *limits),
         _listed("recourse", recourse, cp.Variable),
+        tuple(name for name, _ in grouped) if has_names else (),
     )
+    _check_limits(statement)
     if not statement.uncertain:
-        raise InputError("There is no uncertain constraint, so the scenarios decide nothing.")
-    check_supported(objective, [*statement.uncertain, *statement.certain])
-    used = {each.id: each.name() for each in statement.leaves("variables")}
+        statement = replace(statement, uncertain=_implied(statement), implied=True)
+    terms = [each.term for each in statement.averages]
+    check_supported([objective, *terms], [*statement.uncertain, *statement.certain])
+    variables = [each for each in statement.leaves("variables") if not isinstance(each, Auxiliary)]
+    used = {each.id: each.name() for each in variables}
     for each in statement.recourse:
         if used.pop(each.id, None) is None:
             raise InputError(
@@ -42,6 +58,31 @@ def statement_of(objective: Any, uncertain: Any, certain: Any, recourse: Any) ->
     if len(set(names := list(used.values()))) < len(names):
         raise InputError(f"Two variables are called {max(names, key=names.count)}. Rename one.")
     return statement
+
+
+def _check_limits(statement: Statement) -> None:
+    local = {each.id for each in statement.recourse}
+    for each in statement.certain:
+        if averages_in([each]) and (
+            not isinstance(each, Inequality) or local & {v.id for v in each.variables()}
+        ):
+            raise InputError(
+                f"A mean over the scenarios can be limited only by <= or >=, with any recourse "
+                f"variables inside it. Restate {quoted(each)}."
+            )
+
+
+def _implied(statement: Statement) -> tuple[Any, ...]:
+    """The events to count: a loss past the limit on its shortfall; or else only failed recourse."""
+    if not statement.averages:
+        raise InputError("There is no uncertain constraint, so the scenarios decide nothing.")
+    events = []
+    for each in statement.certain:
+        if (found := averages_in([each])) and all(average.level for average in found):
+            for average in found:
+                (each,) = replaced([each], average, average.term)
+            events.append(each.expr <= 0)
+    return tuple(events) or (cp.Constant(-1.0) <= 0,)
 
 
 def model_of(statement: Statement, data: Data, constants: Mapping[Any, Any]) -> Model:

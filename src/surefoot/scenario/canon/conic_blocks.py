@@ -14,7 +14,7 @@ from surefoot.core.errors import InputError
 from surefoot.core.work import checkpoint
 from surefoot.scenario.canon.model import HINT, NO_DATA, Model
 from surefoot.scenario.canon.problem_data import Form, ProblemData, dense_form
-from surefoot.scenario.canon.rewrite import margins, quoted, rewritten
+from surefoot.scenario.canon.rewrite import quoted, rewritten
 from surefoot.scenario.canon.tape import Tape
 from surefoot.scenario.canon.variables import stand_in
 from surefoot.solvers.cones import NONNEGATIVE, by_row, inequalities, is_linear
@@ -166,8 +166,7 @@ class Blocks:
 
     def _check_convex(self, constraints: Sequence[Any]) -> None:
         model = self._model
-        origins = [each for each in model.uncertain for _ in margins(each)] + model.hard
-        for written, stated in zip(constraints, origins, strict=True):
+        for written, stated in zip(constraints, model.margin_origins + model.hard, strict=True):
             if not written.is_dcp():
                 raise InputError(
                     f"The constraint {quoted(stated)} is not convex in every scenario.{HINT}"

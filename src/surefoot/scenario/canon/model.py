@@ -12,6 +12,7 @@ from cvxpy.constraints import Equality, Zero
 
 from surefoot.core.arrays import Bools, Floats
 from surefoot.core.errors import InputError
+from surefoot.scenario.canon.averages import Average, averages_in
 from surefoot.scenario.canon.basis import Basis
 from surefoot.scenario.canon.identity import IdFloor
 from surefoot.scenario.canon.rewrite import (
@@ -34,17 +35,28 @@ NO_DATA = np.zeros((1, 0))
 
 @dataclass(frozen=True, eq=False)
 class Statement:
-    """The program as the user wrote it."""
+    """The program as the user wrote it.
+
+    `groups` has the name of each uncertain constraint's group, if they have names. Where the user
+    wrote no uncertain constraint, those here are `implied`: counted, but held only to a risk.
+    """
 
     objective: Any
     uncertain: tuple[Any, ...]
     certain: tuple[Any, ...]
     recourse: tuple[Any, ...]
+    groups: tuple[str, ...] = ()
+    implied: bool = False
     ids: IdFloor = field(default_factory=IdFloor)
+
+    @cached_property
+    def averages(self) -> list[Average]:
+        return averages_in([self.objective, *self.certain])
 
     def leaves(self, kind: str) -> list[Any]:
         """The distinct "variables" or "parameters", in reading order."""
         items = (self.objective, *self.uncertain, *self.certain)
+        items += tuple(part for each in self.averages for part in each.parts)
         return list({leaf.id: leaf for item in items for leaf in getattr(item, kind)()}.values())
 
 
@@ -87,9 +99,11 @@ class Model:
         self._sort(self.certain)
         self._check_shared()
         uncertain = with_constants(statement.uncertain, constants)
-        self.uncertain = [part for each in uncertain for part in standard_form(each)]
+        self._uncertain_parts = [standard_form(each) for each in uncertain]
+        self.uncertain = [part for parts in self._uncertain_parts for part in parts]
         self.convex = all(each.is_dcp() for each in (*self.uncertain, *self.hard))
-        self.margins = [margin for each in self.uncertain for margin in margins(each)]
+        pairs = [(margin, each) for each in self.uncertain for margin in margins(each)]
+        self.margins, self.margin_origins = [m for m, _ in pairs], [each for _, each in pairs]
         if not self.margins:
             raise InputError(
                 "The uncertain constraints are empty, so the scenarios decide nothing."
@@ -124,6 +138,15 @@ class Model:
 
     def in_basis(self, basis: Basis | None) -> "Model":
         return Model(self.statement, self.fields, self.constants, basis, self) if basis else self
+
+    @cached_property
+    def margin_groups(self) -> list[str]:
+        """The name of the group of each entry of the margins."""
+        names = self.statement.groups or [""] * len(self._uncertain_parts)
+        pairs = zip(names, self._uncertain_parts, strict=True)
+        named = {id(part): name for name, parts in pairs for part in parts}
+        origins = zip(self.margins, self.margin_origins, strict=True)
+        return [named[id(origin)] for margin, origin in origins for _ in range(margin.size)]
 
     @cached_property
     def common_parts(self) -> list[tuple[Any, Any]]:
@@ -235,8 +258,9 @@ class Model:
     def _check_shared(self) -> None:
         if self._is_local(self.cost) or self.cost.parameters():
             raise InputError(
-                "The objective cannot hold scenario data or recourse variables. Optimise a new "
-                "variable instead, and bound it by that expression among the uncertain constraints."
+                "The objective cannot hold scenario data or recourse variables as they are. For "
+                "their mean, put that term in expected(...). For their worst case, which costs "
+                "more, optimise a new variable and bound it by the term in an uncertain constraint."
             )
         if not self.cost.is_convex():
             shape = "concave" if self.maximises else "convex"

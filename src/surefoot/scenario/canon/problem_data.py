@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -23,7 +23,8 @@ class Form:
     """Copies of one sparse pattern, sorted by row: `limits - values @ columns` is in the cones.
 
     The decision's columns come first, then `own` more for each copy. A scenario's own columns are
-    its recourse variables, then cvxpy's helpers, and last its violation.
+    its recourse variables, then cvxpy's helpers, and last its violation. `entry_rows` has the row
+    of each entry of each constraint, or -1 where that is a cone.
     """
 
     row: Ints
@@ -32,6 +33,7 @@ class Form:
     limits: Floats
     cones: Cones
     own: int
+    entry_rows: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
 
     def __post_init__(self) -> None:
         if not (self.limits > -np.inf).all() or not np.isfinite(self.values).all():
@@ -68,7 +70,7 @@ class Form:
 
 def dense_form(matrix: Floats, limits: Floats, cones: Cones, own: int) -> Form:
     row, column = np.nonzero(matrix.any(axis=0))
-    return Form(row, column, matrix[:, row, column], limits, cones, own)
+    return Form(row, column, matrix[:, row, column], limits, cones, own, np.arange(len(cones)))
 
 
 def alike(blocks: Sequence[Form]) -> Form:
@@ -80,7 +82,7 @@ def alike(blocks: Sequence[Form]) -> Form:
         if np.array_equal(each.column, first.column) and np.array_equal(each.row, first.row)
     ]
     values, limits = np.vstack([f.values for f in same]), np.vstack([f.limits for f in same])
-    return Form(first.row, first.column, values, limits, first.cones, first.own)
+    return replace(first, values=values, limits=limits)
 
 
 class ProblemData:
@@ -111,7 +113,7 @@ class ProblemData:
             raise InputError(f"The program cannot be put in conic form: {error}") from error
         compiled, self._cones = data["param_prob"], _cones(data["dims"])
         place, total = _columns(compiled, first, last)
-        self._own = total - shared
+        self._own, self._entry_rows = total - shared, _entry_rows(compiled, constraints)
         self.cost = np.zeros(total)
         self.cost[place] = data["c"]
         self.offset = float(inverse[-1][cp.settings.OFFSET])
@@ -145,7 +147,8 @@ class ProblemData:
     def form(self, data: Floats) -> Form:
         numbers = (self._map @ np.vstack([data.T, np.ones(len(data))])).T
         values, limits = np.hsplit(numbers, [len(self._row)])
-        return Form(self._row, self._column, values, limits, self._cones, self._own)
+        pattern = (self._cones, self._own, self._entry_rows)
+        return Form(self._row, self._column, values, limits, *pattern)
 
 
 def _columns(compiled: Any, first: Sequence[Any], last: Sequence[Any]) -> tuple[Ints, int]:
@@ -159,6 +162,19 @@ def _columns(compiled: Any, first: Sequence[Any], last: Sequence[Any]) -> tuple[
             place[at : at + variable.size] = total + np.arange(variable.size)
         total += variable.size
     return place, total
+
+
+def _entry_rows(compiled: Any, constraints: Sequence[Any]) -> Ints:
+    """cvxpy puts linear rows first, keeps a constraint's id, and lists its entries by columns."""
+    linear = [each for each in compiled.constraints if isinstance(each, cp.Zero | cp.NonNeg)]
+    ends = dict(zip((each.id for each in linear), np.cumsum([e.size for e in linear]), strict=True))
+    rows = [
+        np.arange(ends[each.id] - each.size, ends[each.id]).reshape(each.shape, order="F").ravel()
+        if each.id in ends
+        else np.full(each.size, -1)
+        for each in constraints
+    ]
+    return np.concatenate([np.zeros(0, np.int64), *rows])
 
 
 def _sources(compiled: Any, parameters: Sequence[Any]) -> Ints:

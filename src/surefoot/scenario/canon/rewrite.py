@@ -6,7 +6,7 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 from cvxpy import constraints
-from cvxpy.atoms.affine.binary_operators import DivExpression
+from cvxpy.atoms.affine.binary_operators import DivExpression, MulExpression
 from cvxpy.atoms.affine.wraps import symmetric_wrap
 from cvxpy.reductions.complex2real.complex2real import Complex2Real
 
@@ -158,6 +158,26 @@ def margins(constraint: Any) -> list[Any]:
     raise InputError(
         f"The violation of {quoted(constraint)} has no size. Write it with <=, >=, ==, << or >>."
     )
+
+
+def is_entrywise(constraint: Any) -> bool:
+    """Whether it compares numbers entry by entry, where others put them in a cone."""
+    kinds = ("Inequality", "Equality", "NonNeg", "NonPos", "Zero")
+    return type(constraint).__name__ in kinds
+
+
+def multiplied_by_data(roots: Sequence[Any]) -> int:
+    """How many entries the variables have whose coefficients hold a parameter."""
+    products = MulExpression | cp.kron | cp.conv | cp.convolve
+    sizes = {
+        variable.id: variable.size
+        for node in nodes(roots)
+        if isinstance(node, products)
+        for one, other in (node.args, node.args[::-1])
+        for variable in one.variables()
+        if other.parameters()
+    }
+    return sum(sizes.values())
 
 
 def residuals(constraint: Any) -> list[Any]:

@@ -36,14 +36,14 @@ ATTRIBUTES = {
 _NOT_CONVEX = " If it is not convex, certify a local solver with pick_to_learn."
 
 
-def check_supported(objective: Any, constraints: Sequence[Any]) -> None:
+def check_supported(expressions: Sequence[Any], constraints: Sequence[Any]) -> None:
     for each in constraints:
         if type(each).__name__ not in CONSTRAINTS:
             raise InputError(
                 f"cvxpy's {type(each).__name__} constraint is not supported. Write it with "
                 "<=, >=, ==, << or >>."
             )
-    for node in nodes([objective, *constraints]):
+    for node in nodes([*expressions, *constraints]):
         if isinstance(node, cp.Variable | cp.Parameter):
             _check_leaf(node)
         elif type(node).__name__ not in {*ATOMS, "Constant"} and (

@@ -22,13 +22,8 @@ def infeasibility(optimum: Optimum, scenarios: Scenarios, effort: float) -> Infe
         conflict.numbers,
         [quoted(each) for each in conflicting_limits(problem, conflict.rows, effort)],
     )
-    texts = [each.strip("`") for each in limits]
     if not numbers:
-        which = listed(limits, most=30) or "The certain constraints and the variables' bounds"
-        message = f"{which} contradict each other, whatever the scenarios are. Loosen one of them."
-        if len(limits) == 1:
-            message = f"No decision meets {which}, whatever the scenarios are. Loosen it."
-        return InfeasibleError(message, constraints=texts)
+        return contradiction(limits)
     named, smallest = scenarios.names.phrase(numbers), conflict.least == len(numbers)
     if len(numbers) == 1:
         which = f"{named}."
@@ -49,7 +44,16 @@ def infeasibility(optimum: Optimum, scenarios: Scenarios, effort: float) -> Infe
     if limits:
         which += f" What stands in the way is {listed(limits, most=30)}."
     message = f"No decision meets the constraints in {which} {advice}"
-    return InfeasibleError(message, numbers, smallest, texts)
+    return InfeasibleError(message, numbers, smallest, [each.strip("`") for each in limits])
+
+
+def contradiction(limits: list[str]) -> InfeasibleError:
+    """The error for quoted certain constraints that no decision meets."""
+    which = listed(limits, most=30) or "The certain constraints and the variables' bounds"
+    message = f"{which} contradict each other, whatever the scenarios are. Loosen one of them."
+    if len(limits) == 1:
+        message = f"No decision meets {which}, whatever the scenarios are. Loosen it."
+    return InfeasibleError(message, constraints=[each.strip("`") for each in limits])
 
 
 def unboundedness(optimum: Optimum, count: int) -> UnboundedError:

@@ -53,19 +53,21 @@ class ViolationChecker:
         self._recourse = self._recourse_scale(reference, accuracy, variation.own_steps())
         self.tolerance = _usual_tolerance(self._recourse)
 
-    def margins(self, rows: Floats) -> tuple[Floats, Floats]:
-        """Each scenario's rows, and its worst one in tolerances: above 1 it is violated."""
+    def margins(self, rows: Floats, entries: Bools | None = None) -> tuple[Floats, Floats]:
+        """Each scenario's rows, and its worst one in tolerances: above 1 it is violated.
+
+        With `entries`, only those rows count for the worst.
+        """
         tape = self.model.checks
         if (scale := self._recourse) is None:
             values = tape.values(self.x, rows)
-            return values, self.tolerance.scores(values)
+            return values, self.tolerance.scores(_only(values, entries))
         values = tape.values(points := self.points(rows, "relative"), rows)
         terms = term_sizes(tape, points, rows, values)
         unit = np.minimum(np.maximum(terms, scale.terms), scale.unit)
         with np.errstate(all="ignore"):
-            return values, largest(
-                values / (tol.ROUNDING * terms + scale.accuracy * unit + tol.TINY)
-            )
+            allowed = tol.ROUNDING * terms + scale.accuracy * unit + tol.TINY
+            return values, largest(_only(values / allowed, entries))
 
     def near(self, rows: Floats) -> tuple[Ints, Floats, Floats]:
         """The places of the scenarios on the boundary or past it, with their `margins`."""
@@ -78,8 +80,8 @@ class ViolationChecker:
         places = places[np.diff(places, prepend=-1) > 0]
         return places, values[places], self.tolerance.scores(values[places])
 
-    def violates(self, rows: Floats) -> Bools:
-        return self.margins(rows)[1] > 1
+    def violates(self, rows: Floats, entries: Bools | None = None) -> Bools:
+        return self.margins(rows, entries)[1] > 1
 
     def excess(self, rows: Floats) -> Floats:
         """Each scenario's violation in the user's units; not positive where there is none."""
@@ -118,6 +120,10 @@ class ViolationChecker:
         passed = response(tape, points, rows, values, x_step=np.append(0 * self.x, steps))
         unit = to_own + np.where(to_data > 0, to_data, np.where(passed > 0, passed, np.inf))
         return _RecourseScale(typical_size(term_sizes(tape, points, rows, values)), unit, accuracy)
+
+
+def _only(values: Floats, entries: Bools | None) -> Floats:
+    return values if entries is None or entries.all() else np.where(entries, values, -np.inf)
 
 
 def _usual_tolerance(scale: _RecourseScale) -> Tolerance:

@@ -15,9 +15,10 @@ from surefoot.core.arrays import Floats, Ints
 from surefoot.core.errors import SolverError
 from surefoot.core.work import in_threads
 from surefoot.scenario import tolerances as tol
-from surefoot.scenario.canon.model import NO_DATA
+from surefoot.scenario.canon.model import NO_DATA, Model
 from surefoot.scenario.canon.problem_data import Form
 from surefoot.scenario.canon.rewrite import quoted
+from surefoot.scenario.canon.tape import Tape
 from surefoot.scenario.data.source import Scenarios
 from surefoot.scenario.data.spread import finite, largest
 from surefoot.scenario.gate.checker import ViolationChecker
@@ -134,15 +135,17 @@ def _verified(claim: Claim, parts: Sequence[_Census]) -> Verified:
     if claim.variation.blurred:
         raise RejectedError("the differences between the scenarios are lost in rounding")
     responses = claim.variation.responses()
-    cost, residual = _check_certain(claim, responses)
+    model, x = claim.checker.model, claim.checker.x
+    cost, residual = check_certain(model, x, claim.certain, responses, claim.linear)
     gap, stationarity = _check_optimal(claim, cost, (claim.rho or 0) * violation, responses)
     worst = max(part.residual for part in parts)
     return Verified(cost, violated, violation, residual, worst, gap, stationarity)
 
 
-def _check_certain(claim: Claim, responses: Floats) -> tuple[float, float]:
-    """The cost, and the largest violation of a certain constraint or a bound."""
-    model, x = claim.checker.model, claim.checker.x
+def check_certain(
+    model: Model, x: Floats, form: Form, responses: Floats, linear: bool
+) -> tuple[float, float]:
+    """The cost, and the largest violation of a certain constraint or a bound, of that `form`."""
     integers = x[model.layout.integer]
     if not np.isfinite(x).all() or (integers != integers.round()).any():
         raise RejectedError("a variable is undefined, or is not a whole number where it must be")
@@ -154,7 +157,7 @@ def _check_certain(claim: Claim, responses: Floats) -> tuple[float, float]:
     if not (residuals <= 0).all():
         allowed = tol.SUM_ROUNDING * term_sizes(model.common, x, NO_DATA, values, trials=6)[0]
         if not (residuals <= allowed).all():
-            allowed += _certain_accuracy(claim, values, responses)
+            allowed += _certain_accuracy(model.common, x, form, values, responses, linear)
             if (broken := ~(residuals <= allowed)).any():
                 at = int(broken.argmax())
                 raise UnmetError(
@@ -163,10 +166,11 @@ def _check_certain(claim: Claim, responses: Floats) -> tuple[float, float]:
     return float(values[0, 0]), float(residuals.max())
 
 
-def _certain_accuracy(claim: Claim, values: Floats, responses: Floats) -> Floats:
+def _certain_accuracy(
+    tape: Tape, x: Floats, form: Form, values: Floats, responses: Floats, linear: bool
+) -> Floats:
     """A small share of what the data's spread and the curved atoms' arguments add to each row."""
-    tape, x, form = claim.checker.model.common, claim.checker.x, claim.certain
-    accuracy = tol.LINEAR_CERTAIN if claim.linear else tol.CURVED_CERTAIN
+    accuracy = tol.LINEAR_CERTAIN if linear else tol.CURVED_CERTAIN
     steps, reached = np.full(len(x) + form.own, np.inf), np.flatnonzero(responses[: len(x)])
     steps[reached] = 1 / responses[reached]
     steps = passed_steps(form, np.ones(len(form.row), bool), np.zeros(len(form.cones)), steps)

@@ -6,6 +6,7 @@ changes no solution, so taking it from the scenarios does not touch the certific
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -106,4 +107,4 @@ def _rebased(form: Form, matrix: Any) -> Form:
     cells, target = np.unique(form.row[spreads.row] * total + spreads.col, return_inverse=True)
     mixing = sparse.csr_array((spreads.data, (spreads.row, target)), (len(form.row), len(cells)))
     row, column = np.divmod(cells, total)
-    return Form(row, column, form.values @ mixing, form.limits, form.cones, form.own)
+    return replace(form, row=row, column=column, values=form.values @ mixing)

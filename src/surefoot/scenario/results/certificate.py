@@ -12,9 +12,10 @@ from surefoot.scenario.data.source import evenly
 from surefoot.scenario.driver.loop import VerifiedSolution
 from surefoot.scenario.results.decision import Decision
 from surefoot.scenario.results.diagnostics import Diagnostics
+from surefoot.scenario.solve.duals import duals_of
 from surefoot.scenario.support.deletion import Support
 
-_SHOWN = 2500  # Scenarios kept for the picture.
+SHOWN = 2500  # Scenarios kept for the picture.
 
 
 @dataclass(frozen=True)
@@ -56,13 +57,13 @@ def decide(
         assumptions=assumptions,
         doubts=first_pass.dependence.doubts,
     )
-    share = min(_SHOWN / count, 1.0)
-    ordinary = first_pass.sample[evenly(len(first_pass.sample), _SHOWN)]
+    share = min(SHOWN / count, 1.0)
+    ordinary = first_pass.sample[evenly(len(first_pass.sample), SHOWN)]
     violated = verified.violated
     some = np.searchsorted(
         pool.numbers, violated[evenly(len(violated), max(int(share * len(violated)), 50))]
     )
-    shown = Pool.merged([ordinary, pool[support.holding[:_SHOWN]], pool[some]])
+    shown = Pool.merged([ordinary, pool[support.holding[:SHOWN]], pool[some]])
     numbers = candidate.numbers
     numbers.setflags(write=False)
     cost = verified.cost
@@ -93,6 +94,7 @@ def decide(
         _checker=checker,
         _solution=(problem, candidate.x),
         _shown=shown,
+        _duals=duals_of(problem.model.stated, candidate.multipliers, problem.rho),
     )
 
 

@@ -1,6 +1,6 @@
 """A decision with its certificate."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,7 @@ from surefoot.core.render import TEXT_ROWS
 from surefoot.core.result import frame
 from surefoot.draw import Pictured
 from surefoot.scenario import tolerances as tol
+from surefoot.scenario.canon.averages import Auxiliary, averages_in
 from surefoot.scenario.canon.entry_labels import EntryLabels
 from surefoot.scenario.canon.identity import is_same
 from surefoot.scenario.canon.rewrite import quoted, real_form, with_constants
@@ -27,6 +28,7 @@ from surefoot.scenario.results.diagnostics import Diagnostics
 from surefoot.scenario.results.evidence import entries_chart, scenario_chart, support_words
 from surefoot.scenario.results.walk_forward import WalkForward
 from surefoot.scenario.solve.compiled import CompiledProblem
+from surefoot.scenario.solve.duals import Duals
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,6 +58,13 @@ class Decision(Pictured):
         Signs that the rows are not independent; and why there is no lower bound.
     diagnostics : Diagnostics
         What the check of the decision measured.
+    designed : array of int
+        The 0-based rows of the design, where the others were held out to test it. There is then
+        no support set, and ``complexity`` is None.
+    cost_error : float
+        The standard error of a cost that holds `expected` or `shortfall`.
+    gap : float or None
+        How far from the best objective, as a share of it, a design's integer search stopped.
     check : Validation or None
         The violations among the fresh scenarios that were given as ``check``.
     walk_forward : WalkForward or None
@@ -95,6 +104,10 @@ class Decision(Pictured):
     _checker: ViolationChecker = field(repr=False)
     _solution: tuple[CompiledProblem, Floats] = field(repr=False)
     _shown: Pool = field(repr=False)
+    _duals: Duals = field(repr=False)
+    designed: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    cost_error: float = 0.0
+    gap: float | None = None
     check: Validation | None = None
     walk_forward: WalkForward | None = None
     _names: RowNames = field(default_factory=RowNames, repr=False)
@@ -115,13 +128,23 @@ class Decision(Pictured):
     @property
     def values(self) -> dict[str, Any]:
         """Each variable's value by its name."""
-        return {each.name(): self.value(each) for each in self._checker.model.decided}
+        return {each.name(): self.value(each) for each in self._variables}
+
+    @property
+    def risks(self) -> dict[str, Risk]:
+        """The bound of each named group of uncertain constraints. All hold at once."""
+        any_of = replace(self.risk, lower=None)
+        return dict.fromkeys(self._checker.model.statement.groups, any_of)
+
+    @property
+    def _variables(self) -> list[Any]:
+        return [each for each in self._checker.model.decided if not isinstance(each, Auxiliary)]
 
     @property
     def labels(self) -> dict[str, Any]:
         """The labels of each variable that has any. A matrix has a list, or None, for each axis."""
         found = {}
-        for each in (*self._checker.model.decided, *self._checker.model.statement.recourse):
+        for each in (*self._variables, *self._checker.model.statement.recourse):
             if any(axes := [labels and list(labels) for labels in self._axes(each)]):
                 found[each.name()] = axes if each.ndim > 1 else axes[0]
         return found
@@ -156,6 +179,10 @@ class Decision(Pictured):
             expression = known[expression]
         if not isinstance(expression, cp.Expression):
             raise InputError(f"value takes a variable or an expression, not {expression!r}.")
+        if data is not None and averages_in([expression]):
+            raise InputError(
+                "A mean is that of the held-out scenarios. With data, ask for its term."
+            )
         own = (*model.decided, *model.statement.recourse)
         if strangers := [
             v.name() for v in expression.variables() if not any(is_same(v, each) for each in own)
@@ -173,19 +200,50 @@ class Decision(Pictured):
         found = model.value(expression, checker.x)
         return found if found.ndim else float(found)
 
-    def violates(self, data: Data) -> Bools:
+    def dual(self, constraint: Any) -> Any:
+        """Give a constraint's multiplier, such as a price, with cvxpy's sign.
+
+        For an inequality it is what the objective gains for each unit by which the limit is eased.
+        For ``a == b`` it is what the objective gains for each unit added to b. A constraint that
+        holds in each scenario is eased in all at once. Whole-number variables stay as they are.
+
+        Parameters
+        ----------
+        constraint : cvxpy constraint
+            A certain or uncertain one of the program, written with <=, >= or ==.
+
+        Returns
+        -------
+        float or array
+            Where several multipliers fit the decision, one of them.
+        """
+        statement = self._checker.model.statement
+        known = {each.id for each in (*statement.uncertain, *statement.certain)}
+        if not isinstance(constraint, cp.Constraint) or constraint.id not in known:
+            raise InputError(f"{quoted(constraint)} is no constraint of the program.")
+        if (found := self._duals.get(constraint.id)) is None:
+            raise InputError(
+                f"{quoted(constraint)} has no dual: only real constraints with <=, >= or == have."
+            )
+        return found + 0.0 if found.ndim else float(found) + 0.0
+
+    def violates(self, data: Data, group: str | None = None) -> Bools:
         """Say which scenarios violate the decision by more than rounding.
 
         Parameters
         ----------
         data : mapping or Source
             Each parameter, or its name, with its values: one scenario along the first axis.
+        group : str, optional
+            The name of the only uncertain constraints to look at.
 
         Returns
         -------
         array of bool
         """
-        return np.asarray(self._checker.across(data, self._checker.violates))
+        if group is not None and group not in (names := self._checker.model.statement.groups):
+            raise InputError(f"No constraints are named {group!r}. {suggest(group, set(names))}")
+        return np.asarray(self._checker.across(data, partial(self._violated, group=group)))
 
     def violations(self, data: Data) -> Floats:
         """Measure each scenario's violation: that of its worst row, or 0.
@@ -234,6 +292,7 @@ class Decision(Pictured):
             **self._names.to_dict("support", self.support),
             "degenerate": self.degenerate,
             "risk": self.risk.to_dict(),
+            **({"risks": {k: v.to_dict() for k, v in self.risks.items()}} if self.risks else {}),
             **{name: test.to_dict() for name, test in tests.items() if test},
             "warnings": list(self.warnings),
         }
@@ -248,11 +307,21 @@ class Decision(Pictured):
             *record[:1],
             Section("Decision", "recommendation", self._stated()),
             *(self.check.describe() if self.check else []),
-            *self.risk.describe(),
+            *self._certainty(),
             Section("Scenarios that decide it", "evidence", self._evidence()),
             *self._pictured_entries(),
             *record[1:],
         ]
+
+    def _violated(self, rows: Floats, group: str | None = None) -> Bools:
+        model = self._checker.model
+        entries = np.ones(model.checks.width, bool)
+        if group is not None:
+            entries[: model.width] = np.array(model.margin_groups) == group
+        return self._checker.violates(rows, entries)
+
+    def _certainty(self) -> list[Section]:
+        return self.risk.describe()
 
     def _stated(self) -> list[Block]:
         entries = self._entries()
@@ -273,7 +342,7 @@ class Decision(Pictured):
         """Single numbers first, since a short table shows only its first rows."""
         return [
             entry
-            for each in sorted(self._checker.model.decided, key=lambda each: each.size)
+            for each in sorted(self._variables, key=lambda each: each.size)
             for entry in zip(
                 entry_names(each.name(), each.shape, self._axes(each)),
                 np.ravel(self.value(each)).astype(float).tolist(),

@@ -9,6 +9,7 @@ from surefoot.core.result import Result
 _PROOFS = {
     "kkt": "The optimality conditions hold strictly, which proves the support set.",
     "re-solve": "Solving on the support set alone gave the same decision.",
+    "held-out": "The bound rests on a count of held-out scenarios, and needs no optimum.",
 }
 
 
@@ -28,8 +29,9 @@ class Diagnostics(Result):
         The objective less a dual bound. With integer variables, the bound is for their values.
     kkt_residual : float
         The largest derivative of the Lagrangian, as a share of the terms in it.
-    support_proof : {"kkt", "re-solve"}
-        How the support set was shown: by the KKT conditions, or by solving on it alone.
+    support_proof : {"kkt", "re-solve", "held-out"}
+        How the support set was shown: by the KKT conditions, or by solving on it alone. A
+        held-out certificate has none, and the figures that it does not need are NaN.
     doubtful : int
         How many scenarios were counted without proof that they are needed.
     whitened : bool
@@ -58,13 +60,14 @@ class Diagnostics(Result):
     tolerance: float
     duality_gap: float
     kkt_residual: float
-    support_proof: Literal["kkt", "re-solve"]
+    support_proof: Literal["kkt", "re-solve", "held-out"]
     doubtful: int
     whitened: bool
     retries: tuple[str, ...]
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"retries": list(self.retries)}
+        known = {name: None if value != value else value for name, value in asdict(self).items()}
+        return known | {"retries": list(self.retries)}
 
     def describe(self) -> list[Section]:
         rows: list[list[Cell]] = [
@@ -76,7 +79,7 @@ class Diagnostics(Result):
         ]
         doubt = f"{counted(self.doubtful, 'scenario')} counted without proof of being needed."
         blocks: list[Block] = [
-            Table(["Check", "Found"], rows),
+            Table(["Check", "Found"], [row for row in rows if row[1] != "nan"]),
             Text(doubt if self.doubtful else _PROOFS[self.support_proof]),
         ]
         if self.retries:

@@ -65,7 +65,10 @@ class CompiledProblem:
     tangent_point: Floats | None = None
 
     @classmethod
-    def compile(cls, model: Model, first_pass: FirstPass, rho: float | None) -> "CompiledProblem":
+    def compile(
+        cls, model: Model, first_pass: FirstPass, rho: float | None, any_solver: bool = False
+    ) -> "CompiledProblem":
+        """With `any_solver`, the decision's integers may go with curved terms."""
         compiled = ConicData(model, first_pass.least, first_pass.most)
         shared, blocks = compiled.shared, compiled.blocks
         # Columns can be told apart only on more rows than there are columns.
@@ -73,10 +76,12 @@ class CompiledProblem:
         forms = blocks.forms(first_pass.typical(count))
         polyhedral, sampled = is_polyhedral([shared.form, *forms]), alike(forms)
         integers = _integer_columns(model, shared)
-        if len(integers) and (not polyhedral or shared.quadratic is not None):
+        curved = not polyhedral or shared.quadratic is not None
+        if curved and len(model.recourse.integer if any_solver else integers):
             raise InputError(
                 "Integer variables need a linear objective and linear constraints (abs and max "
-                "are fine). Drop the curved terms, or certify another solver with pick_to_learn."
+                "are fine). Drop the curved terms. Or, unless those are recourse variables, name "
+                'a solver that takes them, such as solver="SCIP" (pip install pyscipopt).'
             )
         rank = (np.isfinite(shared.lower) | np.isfinite(shared.upper))[: model.size].astype(
             np.int64

@@ -18,7 +18,7 @@ from surefoot.scenario.solve.assemble import Stack
 from surefoot.solvers import tolerances as solver
 from surefoot.solvers.cones import ZERO, interior
 from surefoot.solvers.outcome import Status
-from surefoot.solvers.program import ConeProgram, Simplex
+from surefoot.solvers.program import ConeProgram, Simplex, warm_simplex
 
 _CHUNK_ROWS = 2_500  # The simplex method slows down on larger stacks of separate problems.
 _RUN = 8  # Chunks that one worker solves in turn, each from the basis of the one before.
@@ -53,10 +53,7 @@ class Recourse:
     def _solve(self, x: Floats, rows: Floats, violation: str) -> Floats:
         if not len(rows):
             return np.zeros((0, self._model.recourse.size + 1))
-        height = len(self._forms(rows[:1])[0].cones)
-        length = 1 if len(self._model.recourse.integer) else max(_CHUNK_ROWS // height, 1)
-        chunks = [rows[start : start + length] for start in range(0, len(rows), length)]
-        runs = [chunks[start : start + _RUN] for start in range(0, len(chunks), _RUN)]
+        runs = in_runs(self._model, self._forms, rows)
         return np.vstack(in_threads(partial(self._solve_run, x, violation), runs))
 
     def _solve_run(self, x: Floats, violation: str, chunks: list[Floats]) -> Floats:
@@ -64,11 +61,18 @@ class Recourse:
         for rows in chunks:
             checkpoint()
             chunk = _Chunk(self._model, self._forms(rows), self._scaling, x, violation)
-            warm = chunk.program.polyhedral and not len(chunk.program.integer)
-            if warm and not (simplex and simplex.reuse(chunk.program)):
-                simplex = Simplex(chunk.program)
-            answers.append(chunk.solve(simplex if warm else None))
+            answers.append(chunk.solve(simplex := warm_simplex(simplex, chunk.program)))
         return np.vstack(answers)
+
+
+def in_runs(
+    model: Model, forms: Callable[[Floats], list[Form]], rows: Floats
+) -> list[list[Floats]]:
+    """Scenarios in chunks that are solved as one program, and those in runs for one worker."""
+    height = len(forms(rows[:1])[0].cones)
+    length = 1 if len(model.recourse.integer) else max(_CHUNK_ROWS // height, 1)
+    chunks = [rows[start : start + length] for start in range(0, len(rows), length)]
+    return [chunks[start : start + _RUN] for start in range(0, len(chunks), _RUN)]
 
 
 class _Chunk:

@@ -62,6 +62,10 @@ def axis_of(
     over: Any,
 ) -> tuple[Axis, Sequence[Any] | None]:
     """The one thing that is swept, and its values unless they are to be chosen."""
+    if statement.averages:
+        raise InputError(
+            f"A sweep cannot hold `{statement.averages[0].name()}`. Solve with risk instead."
+        )
     several = {
         name: given for name, given in penalties.items() if not isinstance(given, Real | None)
     }
@@ -74,7 +78,8 @@ def axis_of(
     if over is None:
         [(name, given)] = several.items()
         values = _values(name, given)
-        return _Penalty(model_of(statement, data, constants), data, name, penalties), values
+        model = model_of(statement, data, constants)
+        return PenaltyAxis(model, Scenarios(data, model.fields), name, penalties), values
     if not isinstance(over, tuple | list) or len(over) != 2:
         raise InputError("over must be a pair: (parameter, values).")
     swept = named(over[0], statement.leaves("parameters"))
@@ -93,10 +98,12 @@ def _values(name: str, given: Any) -> list[Any] | None:
     return values
 
 
-class _Penalty:
-    def __init__(self, model: Model, data: Data, name: str, penalties: Mapping[str, Any]) -> None:
+class PenaltyAxis:
+    def __init__(
+        self, model: Model, scenarios: Scenarios, name: str, penalties: Mapping[str, Any]
+    ) -> None:
         self.name, self.on_ladder, self._penalties = name, name == "rho", penalties
-        self.scenarios = Scenarios(data, model.fields)
+        self.scenarios = scenarios
         self._first_pass = first_pass(model, self.scenarios)
         self._problem = CompiledProblem.compile(model, self._first_pass, 1.0)
 

@@ -1,18 +1,21 @@
 """Cost against risk: decisions along one changing value, with bounds that hold all at once."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from surefoot.bounds import percent, scenarios_needed
+from surefoot.bounds.holdout import RiskNotMetError
 from surefoot.bounds.levels import chance, confidence_words, doubt_words
 from surefoot.core.blocks import Block, Bullets, Cell, Section, Table, Text, counted
 from surefoot.core.charts import CostRisk
-from surefoot.core.errors import InputError, SurefootError
+from surefoot.core.errors import InputError, SolverError, SurefootError
 from surefoot.core.result import frame
 from surefoot.draw import Pictured
+from surefoot.scenario.errors import InfeasibleError, UnboundedError
 from surefoot.scenario.results.decision import Decision
 
 if TYPE_CHECKING:
@@ -78,6 +81,8 @@ class Sweep(Pictured):
         Signs that the rows are not independent.
     chosen : int or None
         The point to present first: by default the cheapest that meets ``target``.
+    stated : Decision or None
+        A decision that was made for ``target`` itself, where that is cheaper than any such point.
 
     References
     ----------
@@ -103,6 +108,8 @@ class Sweep(Pictured):
     target: float | None
     warnings: tuple[str, ...]
     chosen: int | None = None
+    stated: Decision | None = None
+    _needed: int | None = None
 
     @property
     def decisions(self) -> list[Decision]:
@@ -121,8 +128,11 @@ class Sweep(Pictured):
         -------
         Decision or None
         """
-        chosen = self.choice(self._target(target))
-        return None if chosen is None else self.points[chosen].decision
+        goal, sign = self._target(target), -1 if self.maximises else 1
+        chosen = self.choice(goal)
+        offered = [None if chosen is None else self.points[chosen].decision, self.stated]
+        meeting = [each for each in offered if each and each.risk.upper <= goal]
+        return min(meeting, key=lambda each: sign * each.cost, default=None)
 
     def scenarios_needed(self, target: float | None = None) -> int | None:
         """Estimate how many scenarios would let some point meet a target.
@@ -146,13 +156,26 @@ class Sweep(Pictured):
             needs.append(
                 scenarios_needed(goal, holding, risk.beta, share=share, method=risk.method)
             )
+        needs.append(self._needed if goal == self.target else None)
         return min(filter(None, needs), default=None)
+
+    def _with_stated(self, solve: Callable[[], Decision]) -> "Sweep":
+        """With the decision for the target, which had as much of beta as all the points."""
+        try:
+            found = solve()
+        except RiskNotMetError as error:
+            return replace(self, _needed=error.needed)
+        except (InfeasibleError, UnboundedError, SolverError):
+            return self
+        offered = replace(self, stated=replace(found, risk=replace(found.risk, candidates=2)))
+        return offered if offered.cheapest() is offered.stated else self
 
     def to_dict(self) -> dict[str, Any]:
         found: dict[str, Any] = {"swept": self.name, "sweep": [p.to_dict() for p in self.points]}
         if self.target is not None:
-            missed = self.choice(self.target) is None
+            missed = self.cheapest() is None
             found |= {
+                "stated": self.stated.to_dict() if self.stated else None,
                 "target": self.target,
                 "scenarios_needed": self.scenarios_needed() if missed else None,
             }
@@ -185,7 +208,7 @@ class Sweep(Pictured):
                 "chances of violation hold at once, so you may choose after seeing them."
             )
         if risk.candidates > len(self.points):
-            opening += f" These values were picked from a fixed ladder of {risk.candidates}."
+            opening += " These values were picked from a fixed ladder."
         blocks: list[Block] = [Text(opening), self._table(), self._chart(chosen)]
         if missing := [p for p in self.points if p.error]:
             blocks.append(Bullets([f"At {self._at(p)}: {p.error}" for p in missing[:3]]))
@@ -203,7 +226,7 @@ class Sweep(Pictured):
         return chance("target", self.target if target is None else target)
 
     def choice(self, target: float) -> int | None:
-        """Find the number of the point that `cheapest` picks.
+        """Find the number of the cheapest point within a target.
 
         Parameters
         ----------
@@ -227,6 +250,8 @@ class Sweep(Pictured):
         return f"{self.name} = {label if isinstance(label, str) else format(label, '.6g')}"
 
     def _chosen_section(self) -> list[Section]:
+        if self.stated and self.target and self.chosen == self.choice(self.target):
+            return [each for each in self.stated.describe() if each.role != "assumptions"]
         if self.chosen is None or not (decision := self.points[self.chosen].decision):
             return []
         text = f"The chosen point is {self._at(self.points[self.chosen])}."
@@ -240,7 +265,7 @@ class Sweep(Pictured):
         return [*record[:1], Section("Decision", "recommendation", blocks), *checked]
 
     def _missed_section(self) -> list[Section]:
-        if self.target is None or self.choice(self.target) is not None:
+        if self.target is None or self.cheapest() is not None:
             return []
         goal = f"a chance of violation of at most {percent(self.target)}"
         safest, needed = min(each.risk.upper for each in self.decisions), self.scenarios_needed()

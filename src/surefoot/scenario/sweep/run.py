@@ -28,7 +28,8 @@ def run_sweep(
     """Raises only if no point has a decision. A `pick` is always among the points."""
     on_ladder = values is None and axis.on_ladder
     stops = [axis.stop(value) for value in _including(values or axis.automatic(), pick)]
-    spec = replace(spec, candidates=len(_including(LADDER, pick) if on_ladder else stops))
+    count = len(_including(LADDER, pick) if on_ladder else stops)
+    spec = replace(spec, candidates=spec.candidates * count)
     # A higher penalty violates fewer scenarios, so the last point's pool serves the next.
     order = sorted(range(len(stops)), key=lambda at: stops[at].rho or math.inf)
     with progress("Sweeping", len(stops)) as advance:

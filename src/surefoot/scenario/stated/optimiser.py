@@ -1,0 +1,94 @@
+"""Solves the programs of a design, which need not be optimal for the certificate to hold."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from surefoot.core.arrays import Floats
+from surefoot.core.errors import SolverError
+from surefoot.core.work import checkpoint, progress
+from surefoot.scenario import tolerances as tol
+from surefoot.scenario.stated.request import Effort
+from surefoot.solvers.early import search
+from surefoot.solvers.named import solve_named
+from surefoot.solvers.outcome import Status
+from surefoot.solvers.problem import Solution
+from surefoot.solvers.program import ConeProgram, Simplex, warm_simplex
+
+_FIRST_SHARE, _LATER_SHARE = 0.8, 0.25  # Of the time that is left, for one search.
+
+
+class Optimiser:
+    """Neighbouring programs start from the last basis, and keep whole numbers that came hard.
+
+    `adjustable` says that other variables can follow the path while the whole numbers stay. `gap`
+    is the relative distance from the best possible objective that the first search left.
+    """
+
+    def __init__(self, effort: Effort, adjustable: bool, deadline: float | None) -> None:
+        self._effort, self._adjustable, self._deadline = effort, adjustable, deadline
+        self._simplex: Simplex | None = None
+        self._integers, self._hard = np.zeros(0), False
+        self.gap: float | None = None
+
+    def solve(self, program: ConeProgram, rough: bool = False) -> Solution:
+        """A `rough` answer takes the last whole numbers, or else fractions.
+
+        Only there is infeasibility proved, which is slow. Elsewhere it merely ends a path.
+        """
+        checkpoint()
+        if not len(program.integer):
+            if name := self._effort.solver:
+                return solve_named(program, name, None, 0.0)
+            return self._continuous(program, rough)
+        known = len(self._integers) == len(program.integer)
+        if known and self._adjustable and (rough or self._hard):
+            found = self._pinned(program, self._integers)
+            if found.status is Status.OPTIMAL:
+                return found
+        relaxed = self._continuous(program.relaxation(), rough)
+        if rough or relaxed.status is not Status.OPTIMAL:
+            return relaxed
+        return self._searched(program, program.objective(relaxed.x))
+
+    def _searched(self, program: ConeProgram, bound: float) -> Solution:
+        first, seconds = not len(self._integers), None
+        if self._deadline is not None:
+            seconds = (self._deadline - time.monotonic()) * (
+                _FIRST_SHARE if first else _LATER_SHARE
+            )
+            if seconds <= 0 and not first:
+                return Solution(Status.TIME_LIMIT)
+            seconds = max(seconds, tol.LEAST_SECONDS)
+        gap = tol.DESIGN_GAP if self._effort.gap is None else self._effort.gap
+        if name := self._effort.solver:
+            with progress(f"Searching whole numbers with {name}"):
+                found, hard = solve_named(program, name, seconds, gap), True
+        else:
+            found, hard = search(program, seconds, gap)
+        if found.status is not Status.OPTIMAL:
+            return found
+        integers = found.x[program.integer].round()
+        if (pinned := self._pinned(program, integers)).status is not Status.OPTIMAL:
+            if self._deadline is not None or name:
+                raise SolverError("The integer solver's answer does not stand up to checking.")
+            if (found := program.solve()).status is not Status.OPTIMAL:
+                return found
+            pinned = self._pinned(program, integers := found.x[program.integer])
+        if first and not name:
+            reached = program.objective(pinned.x)
+            self.gap = max(reached - max(bound, found.bound), 0) / max(abs(reached), tol.TINY)
+        self._integers, self._hard = integers, hard if first else self._hard
+        return pinned
+
+    def _pinned(self, program: ConeProgram, values: Floats) -> Solution:
+        found = self._continuous(program.relaxation().with_bounds(program.integer, values, values))
+        rows = slice(len(program.limits))
+        return replace(found, duals=found.duals[rows], binding=found.binding[rows])
+
+    def _continuous(self, program: ConeProgram, proved: bool = False) -> Solution:
+        self._simplex = simplex = warm_simplex(self._simplex, program)
+        if simplex and not proved and (found := simplex.solve()).status is Status.INFEASIBLE:
+            return found
+        return program.solve(simplex=simplex)

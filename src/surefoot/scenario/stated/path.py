@@ -1,0 +1,120 @@
+"""The knots of a design, in order from safe to cheap. No held-out scenario has a say in them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+from scipy.special import ndtr
+
+from surefoot.bounds.testing import binomial_upper
+from surefoot.core.arrays import Floats
+from surefoot.core.errors import SolverError
+from surefoot.scenario import tolerances as tol
+from surefoot.scenario.data.pool import Pool
+from surefoot.scenario.driver.loop import LOG
+from surefoot.scenario.gate.verify import UnmetError
+from surefoot.scenario.stated.design import Design, optimal
+from surefoot.scenario.stated.formulation import Formulation, Knot
+from surefoot.scenario.stated.trials import Tester
+
+_STEPS = [0.0, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0]
+_WHOLE_STEPS = [at / 3 for at in range(9)] + [3.0, 4.0, 6.0, *_STEPS[4:]]  # No segments join these.
+_FARTHEST, _FARTHEST_WHOLE = 30.0, 6.0  # In standard deviations from the aim.
+_CHEAPEST = -1.5  # And from the mean.
+_LIMIT_STEPS = 32.0
+_EDGE_HALVINGS = 3
+
+
+class Path:
+    """The safe side is made at once, and the cheap side only as far as the walk goes.
+
+    `failure` is why the last step that was tried had no knot.
+    """
+
+    def __init__(self, design: Design, tester: Tester) -> None:
+        self.design, self._tester, brief = design, tester, design.brief
+        self._pool = Pool(np.arange(len(brief.rows)), brief.rows)
+        self._risks = brief.request.strictest is not None
+        self._steps = _WHOLE_STEPS if brief.problem.integer else _STEPS
+        self._steps = self._steps if self._risks or tester.limits else [0.0]
+        self.failure: SolverError | None = None
+
+    @property
+    def most_knots(self) -> int:
+        return 2 * len(self._steps) - 1 + _EDGE_HALVINGS * (len(self._steps) > 1)
+
+    def __iter__(self) -> Iterator[tuple[float, Knot]]:
+        brief = self.design.brief
+        if (centre := self.knot(0.0)) and brief.problem.integer and len(self._steps) > 1:
+            self.design.calibrate()  # Fractions had another spread than whole numbers have.
+            centre = self.knot(0.0) or centre
+        found = [(0.0, centre), *self._safe_side(centre)] if centre else []
+        yield from reversed(found)
+        for before, step in pairwise(self._steps):
+            if self._risks and (brief.aims - before * brief.noise).max() < _CHEAPEST:
+                return
+            if knot := self.knot(-step):
+                yield from [] if found else reversed(found := self._edge(-step, -before))
+                yield -step, knot
+                found = found or [(-step, knot)]
+
+    def knot(self, step: float) -> Knot | None:
+        try:
+            knot = self.design.knot(step)
+            try:
+                self._tester.check_certain(knot)
+            except UnmetError:
+                self._tester.check_certain(knot := self._projected(knot))
+        except SolverError as failure:
+            LOG.info("The design has no point at step %g: %s", step, failure)
+            self.failure = failure
+            return None
+        return knot
+
+    def _safe_side(self, centre: Knot) -> list[tuple[float, Knot]]:
+        """Until the design rows leave no doubt, or a step fails, or makes them worse off."""
+        found: list[tuple[float, Knot]] = []
+        brief, counts = self.design.brief, self._counts(centre)
+        goals, farthest = ndtr(-brief.aims), _FARTHEST_WHOLE if brief.problem.integer else _FARTHEST
+        for before, step in pairwise(self._steps):
+            sure = all(
+                binomial_upper(c, len(brief.rows), tol.FALSE_ALARMS) < g
+                for c, g in zip(counts, goals, strict=True)
+            )
+            far = not self._risks or sure or before * brief.noise.min() > farthest
+            if before >= 2 and far and (before >= _LIMIT_STEPS or not self._tester.limits):
+                break
+            if not (knot := self.knot(step)):
+                return found + self._edge(before, step) * (before <= 8)
+            last, counts = counts, self._counts(knot)
+            if self._risks and (counts > np.maximum(last, goals * len(brief.rows))).any():
+                break
+            found.append((step, knot))
+        return found
+
+    def _edge(self, solved: float, failed: float) -> list[tuple[float, Knot]]:
+        """Knots ever nearer to the safest decision that there is."""
+        found = []
+        for _ in range(_EDGE_HALVINGS):
+            if knot := self.knot(step := (solved + failed) / 2):
+                found.append((solved := step, knot))
+            else:
+                failed = step
+        return found
+
+    def _counts(self, knot: Knot) -> Floats:
+        if not self._risks:
+            return np.zeros(1, np.int64)
+        return np.asarray(self._tester.failures(knot, self._pool).groups.sum(axis=0))
+
+    def _projected(self, knot: Knot) -> Knot:
+        """The nearest point that meets the certain constraints, which a loose solver may miss."""
+        brief, scaling = self.design.brief, self.design.brief.problem.scaling
+        certain = Formulation(brief.problem, brief.means, brief.rows[:0], False)
+        point, program = (knot.common - scaling.origin) / scaling.size, certain.program
+        whole, square = point[program.integer].round(), sparse.eye_array(len(point), format="csr")
+        nearest = replace(program.relaxation(), cost=-point, quadratic=square)
+        found = optimal(nearest.with_bounds(program.integer, whole, whole).solve())
+        return replace(knot, x=certain.decision(found))

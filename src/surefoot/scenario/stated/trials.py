@@ -1,0 +1,174 @@
+"""Try a knot on scenarios: which of them fail it, and what its means come to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import accumulate
+
+import numpy as np
+
+from surefoot.core.arrays import Bools, Floats, Ints
+from surefoot.core.errors import SolverError
+from surefoot.scenario import tolerances as tol
+from surefoot.scenario.canon.averages import Average, averages_in
+from surefoot.scenario.canon.model import NO_DATA, Model
+from surefoot.scenario.canon.rewrite import with_constants
+from surefoot.scenario.canon.tape import Tape
+from surefoot.scenario.data.pool import Pool
+from surefoot.scenario.data.source import Scenarios
+from surefoot.scenario.gate.checker import SecondStage, ViolationChecker
+from surefoot.scenario.gate.variation import Variation
+from surefoot.scenario.gate.verify import RejectedError, check_certain
+from surefoot.scenario.solve.compiled import CompiledProblem
+from surefoot.scenario.stated.formulation import Knot, Means
+from surefoot.scenario.stated.operation import Operation, serving
+from surefoot.scenario.stated.request import Group
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """The decision `x` with its means as held-out scenarios show them, to within `x_errors`.
+
+    `values` and their standard `errors` are those of the cost, and then of each entry of each limit
+    on a mean. `undefined` scenarios have no recourse at all, and are left out.
+    """
+
+    x: Floats
+    x_errors: Floats
+    values: Floats
+    errors: Floats
+    undefined: int
+
+    @property
+    def within_limits(self) -> bool:
+        return bool((self.values + tol.LIMIT_ERRORS * self.errors <= 0)[1:].all())
+
+
+@dataclass(frozen=True, eq=False)
+class Failures:
+    """The scenarios that fail, and for each the groups that it fails."""
+
+    pool: Pool
+    groups: Bools
+
+    def of(self, group: int) -> Ints:
+        return self.pool.numbers[self.groups[:, group]]
+
+
+class Tester:
+    """`model` is the one to judge by, in the user's variables. The `designed` rows test nothing."""
+
+    def __init__(
+        self,
+        model: Model,
+        problem: CompiledProblem,
+        means: Means,
+        groups: list[Group],
+        scenarios: Scenarios,
+        designed: Ints,
+    ) -> None:
+        self.model, self.problem, self.means, self.groups = model, problem, means, groups
+        self.scenarios, self.designed = scenarios, designed
+        self.limits = [each for each in model.shared if averages_in([each])]
+        # With recourse, a group is served only together with all the stricter ones.
+        entries = [group.entries for group in groups]
+        self._entries = entries if model.measure else list(accumulate(entries, np.logical_or))
+        self._stages = [] if model.measure else [serving(problem, e) for e in self._entries[:-1]]
+
+    def checker(self, knot: Knot, x: Floats | None = None) -> ViolationChecker:
+        """`x` is the knot in the user's variables, perhaps with other means."""
+        return self._checker(knot, Operation(self.problem, self.means, self.groups, knot), x)
+
+    def tests(self, knot: Knot) -> list[tuple[ViolationChecker, Bools]]:
+        """For each group, a checker and the entries that it looks at."""
+        checkers = [self.checker(knot)] * len(self.groups)
+        for at, stage in enumerate(self._stages):
+            checkers[at] = self._checker(knot, partial(stage.solve, knot.x))
+        others = np.ones(self.model.checks.width - self.model.width, bool)
+        return [(c, np.append(e, others)) for c, e in zip(checkers, self._entries, strict=True)]
+
+    def check_certain(self, knot: Knot, x: Floats | None = None) -> tuple[float, float]:
+        """The gate, but for optimality: the cost, and the most by which a constraint is missed."""
+        problem, variation = self.problem, self._variation(knot)
+        if variation.blurred:
+            raise RejectedError("the differences between the scenarios are lost in rounding")
+        x, form = problem.stated(knot.x) if x is None else x, problem.compiled.shared.form
+        return check_certain(self.model, x, form, variation.responses(), False)
+
+    def failures(self, knot: Knot, among: Pool | None = None) -> Failures:
+        """Among those scenarios, or else all that are held out."""
+        tests = self.tests(knot)
+        if among is not None:
+            return _failures(tests, among)
+        parts = self.scenarios.map(partial(_held_failures, tests, self.designed), "Testing")
+        pool = Pool.merged([part.pool for part in parts])
+        return Failures(pool, np.vstack([part.groups for part in parts]))
+
+    def estimate(self, knot: Knot, limits_only: bool = False) -> Estimate:
+        model, checker = self.model, self.checker(knot)
+        averages = averages_in(self.limits) if limits_only else self.means.averages
+        work = partial(_outcomes, checker, averages, self.designed)
+        outcomes = np.vstack(self.scenarios.map(work, "Estimating means"))
+        defined = np.isfinite(outcomes).all(axis=1)
+        if defined.sum() < 2:
+            raise SolverError("The means are undefined in nearly all the held-out scenarios.")
+        pieces = np.hsplit(outcomes[defined], np.cumsum([each.size for each in averages])[:-1])
+        summands = np.hstack([each.summands(p) for each, p in zip(averages, pieces, strict=True)])
+        columns = np.concatenate([model.layout.slots[each.id].places.ravel() for each in averages])
+        x, x_errors = checker.x.copy(), np.zeros(len(checker.x))
+        x[columns], x_errors[columns] = summands.mean(axis=0), _standard_errors(summands)
+        values, slopes = self._measures.tangents(x, NO_DATA)
+        errors = _standard_errors(summands @ slopes[0][:, columns].T)
+        return Estimate(x, x_errors, values[0], errors, int((~defined).sum()))
+
+    @cached_property
+    def _measures(self) -> Tape:
+        return self.model.tape([self.model.cost, *(each.expr for each in self.limits)])
+
+    def _checker(
+        self, knot: Knot, second: SecondStage, x: Floats | None = None
+    ) -> ViolationChecker:
+        problem = self.problem
+        x, variation = problem.stated(knot.x) if x is None else x, self._variation(knot)
+        return ViolationChecker(
+            self.model, x, problem.typical, problem.polyhedral, second, variation
+        )
+
+    def _variation(self, knot: Knot) -> Variation:
+        problem, x = self.problem, self.problem.stated(knot.x)
+        point = np.append(x, np.resize(knot.own, problem.sampled.own))
+        return Variation(problem.sampled, point, len(x), problem.model.basis)
+
+
+def _standard_errors(samples: Floats) -> Floats:
+    return np.asarray(samples.std(axis=0, ddof=1) / np.sqrt(len(samples)))
+
+
+def _held_out(designed: Ints, start: int, count: int) -> Bools:
+    held = np.ones(count, bool)
+    held[designed[slice(*np.searchsorted(designed, [start, start + count]))] - start] = False
+    return held
+
+
+def _held_failures(
+    tests: Sequence[tuple[ViolationChecker, Bools]], designed: Ints, start: int, rows: Floats
+) -> Failures:
+    places = np.flatnonzero(_held_out(designed, start, len(rows)))
+    return _failures(tests, Pool(start + places, rows[places]))
+
+
+def _failures(tests: Sequence[tuple[ViolationChecker, Bools]], pool: Pool) -> Failures:
+    if not len(pool):
+        return Failures(pool, np.zeros((0, len(tests)), bool))
+    failed = np.column_stack([checker.violates(pool.rows, entries) for checker, entries in tests])
+    places = np.flatnonzero(failed.any(axis=1))
+    return Failures(pool[places], failed[places])
+
+
+def _outcomes(
+    checker: ViolationChecker, averages: Sequence[Average], designed: Ints, start: int, rows: Floats
+) -> Floats:
+    model, rows = checker.model, rows[_held_out(designed, start, len(rows))]
+    terms = with_constants([each.term for each in averages], model.constants)
+    local = any(each.id in model.recourse.slots for term in terms for each in term.variables())
+    return model.tape(terms).values(checker.points(rows, "stated") if local else checker.x, rows)
