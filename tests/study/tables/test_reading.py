@@ -11,7 +11,7 @@ import xlsxwriter
 from surefoot import InputError, LimitError
 from surefoot.study.files.document import Study
 from surefoot.study.tables import reading
-from surefoot.study.tables.formats import workbook
+from surefoot.study.tables.formats import markup
 
 CLEAN = "name,price,fuel\nCitroën,32100,7.65\nGolf,39150,-9.6\nBMW 520,68593,1234.5\n"
 NAMES, NUMBERS = ["Citroën", "Golf", "BMW 520"], [[32100, 7.65], [39150, -9.6], [68593, 1234.5]]
@@ -212,7 +212,7 @@ def test_limits(read, tmp_path, monkeypatch):
         book.worksheets()[0].write(1_000_000, 90, 1)
     with pytest.raises(LimitError, match="cells in the sheet"):
         read(None, "far.xlsx")
-    monkeypatch.setattr(workbook, "MOST_UNPACKED_BYTES", 1_000)
+    monkeypatch.setattr(markup, "MOST_UNPACKED_BYTES", 1_000)
     with pytest.raises(LimitError, match="unpacked"):
         read(None, "far.xlsx")
     monkeypatch.setattr(reading, "MOST_TABLE_BYTES", 10)

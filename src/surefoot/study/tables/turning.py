@@ -1,11 +1,13 @@
 """Tables with a column for each alternative, and the criteria in rows."""
 
+import re
 from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Literal
 
 import numpy as np
 
+from surefoot.core.arrays import Floats
 from surefoot.core.errors import check_limit
 from surefoot.study.tables.cells import filled, folded, tidy
 from surefoot.study.tables.grid import SAMPLE_ROWS, Grid, Row, cell_at
@@ -21,6 +23,9 @@ from surefoot.study.tables.vocabulary import (
 )
 
 _MOST_CRITERIA = 250
+# The shapes of the textbooks' own labels, such as C1 and A1.
+_CRITERIA = re.compile(r"(?i)(c|k|g|[ck]r[iy]t\w*) ?0")
+_ALTERNATIVES = re.compile(r"(?i)(a|alt\w*|option) ?0")
 
 
 def turned(grid: Grid) -> Grid:
@@ -66,15 +71,18 @@ def seems_turned(header: Row, rows: Sequence[Row]) -> Literal["sure", "possible"
     about = [place for place in places if _describes_rows(header[place], rows, place)]
     data = [place for place in places if place not in about]
     values = np.array([[rough_value(cell_at(row, place)) for place in data] for row in rows])
-    by_row, by_column = _own_scales(values), _own_scales(values.T)
+    by_row, by_column = _contrast(values), _contrast(values.T)
+    series, headings = common_shape(labels), common_shape([tidy(header[place]) for place in data])
+    coded = bool(_CRITERIA.fullmatch(series or "") and _ALTERNATIVES.fullmatch(headings or ""))
     corner = any(map(CRITERION.fullmatch, plain(cell_at(header, first)).split()))
-    directions = any(direction_of(cell_at(rows[0], place)) for place in about)
-    if by_column and not directions:
-        return None
-    if directions or (by_row and corner) or (about and (by_row or corner)):
+    if coded or any(direction_of(cell_at(rows[0], place)) for place in about):
         return "sure"
-    series = common_shape([tidy(header[place]) for place in data]) == "0"
-    return "possible" if corner or (by_row and not series) else None
+    if by_column > 2:
+        return None
+    if bool(about) + corner + (by_row > 2) > 1:
+        return "sure"
+    telling = by_row > (2 if len(data) > 2 else 5) and not series and headings != "0"
+    return "possible" if corner or about or (telling and len(rows) <= 30) else None
 
 
 def _describes_rows(heading: object, rows: Sequence[Row], place: int) -> bool:
@@ -90,13 +98,12 @@ def _describes_rows(heading: object, rows: Sequence[Row], place: int) -> bool:
     return role == "weights" and bool(np.isclose(sum(values), [1, 100], rtol=0.011).any())
 
 
-def _own_scales(values: np.ndarray) -> bool:
-    """Whether the rows differ in size far more than the numbers within any of them."""
+def _contrast(values: Floats) -> float:
+    """How many times more the rows differ in size than the numbers within them, if they do."""
     with np.errstate(all="ignore"):
         sizes = [row[np.isfinite(row)] for row in np.log(abs(values))]
     sizes = [row for row in sizes if len(row) > 1]
-    if len(sizes) < 2:
-        return False
-    between = float(np.std([row.mean() for row in sizes]))
-    within = float(np.sqrt(np.mean([row.var() for row in sizes])))
-    return between > max(2 * within, 0.7)
+    between = float(np.std([row.mean() for row in sizes])) if len(sizes) > 1 else 0
+    if between < 0.7:
+        return 0
+    return between / max(float(np.sqrt(np.mean([row.var() for row in sizes]))), 1e-9)

@@ -1,0 +1,183 @@
+"""What a workbook's XML shows and its cells' values do not: its size, formulas and hidden rows."""
+
+import html
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import BinaryIO
+
+from surefoot.core.errors import check_limit
+from surefoot.study.tables.cells import Uncomputed
+
+MOST_UNPACKED_BYTES = 500_000_000
+MOST_CELLS = 30_000_000
+# A number of ten digits or more. No date or duration is that many days.
+_HUGE = re.compile(
+    rb'(<(?:\w+:)?c\b[^<>]*?) s="\d+"([^<>]*>(?:<(?:\w+:)?f\b[^<]*(?:</[^<]*)?)?'
+    rb"<(?:\w+:)?v>-?(?:\d{10}|[\d.]+[eE]\+?0*(?:9|[1-9]\d)))"
+)
+_EXCEL_TAG = re.compile(
+    rb"<(?:\w+:)?(row|c)\b([^<>]*)>((?:\s*<(?:\w+:)?[fv]\b[^<]*(?:</(?:\w+:)?[fv]>)?)*)"
+)
+_OPEN_TAG = re.compile(
+    rb"<table:(?:covered-)?table-(row|cell)(?!-|s)([^<>]*)>(?:\s*<text:p>(#[A-Z/0]+[!?]?|Err:\d+)<)?"
+)
+
+
+@dataclass
+class Marks:
+    """A sheet's hidden rows, and what is to stand in some cells. Both count from 1."""
+
+    hidden: list[range] = field(default_factory=list)
+    cells: dict[tuple[int, int], object] = field(default_factory=dict)
+
+
+def opened(path: Path) -> BinaryIO:
+    """The workbook, in a form that is safe to read.
+
+    A small archive can unpack to gigabytes, and one far cell makes a sheet of billions. A huge
+    number under a format for durations overflows in the reader, so it loses its format.
+    """
+    if not zipfile.is_zipfile(path):
+        return path.open("rb")
+    with zipfile.ZipFile(path) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        check_limit("bytes in the unpacked workbook", unpacked, MOST_UNPACKED_BYTES)
+        mended = {}
+        for name in archive.namelist():
+            if name.startswith("xl/worksheets/") and name.endswith(".xml"):
+                check_limit(
+                    "cells in the sheet", _excel_extent(xml := archive.read(name)), MOST_CELLS
+                )
+                if re.search(rb"v>-?(?:\d{10}|[\d.]+[eE]\+?\d)", xml):
+                    mended[name] = _HUGE.sub(rb"\1\2", xml)
+            elif name == "content.xml":
+                check_limit("cells in the sheets", _open_extent(archive.read(name)), MOST_CELLS)
+        if not mended:
+            return path.open("rb")
+        with zipfile.ZipFile(data := io.BytesIO(), "w") as copy:
+            for name in dict.fromkeys(archive.namelist()):
+                copy.writestr(name, mended.get(name) or archive.read(name))
+    data.seek(0)
+    return data
+
+
+def marks_of(path: Path, sheet: str) -> Marks:
+    """The older binary formats are written by spreadsheet programs alone, and show none."""
+    if not zipfile.is_zipfile(path):
+        return Marks()
+    with zipfile.ZipFile(path) as archive:
+        members = archive.namelist()
+        if "content.xml" in members:
+            tables = re.split(rb"<table:table(?=[\s>])", archive.read("content.xml"))[1:]
+            named = (xml for xml in tables if _attribute(xml.partition(b">")[0], "name") == sheet)
+            return _open_marks(next(named, b""))
+        if not {"xl/workbook.xml", "xl/_rels/workbook.xml.rels"} <= set(members):
+            return Marks()
+        book, links = archive.read("xl/workbook.xml"), archive.read("xl/_rels/workbook.xml.rels")
+        ids = [
+            _attribute(tag, "id")
+            for tag in _tags(book, "sheet")
+            if _attribute(tag, "name") == sheet
+        ]
+        for link in (tag for tag in _tags(links, "Relationship") if _attribute(tag, "Id") in ids):
+            member = str(PurePosixPath("/xl", _attribute(link, "Target")))[1:]
+            unsaved = any(_is_set(tag, "fullCalcOnLoad") for tag in _tags(book, "calcPr"))
+            return _excel_marks(archive.read(member), unsaved) if member in members else Marks()
+    return Marks()
+
+
+def _tags(xml: bytes, name: str) -> list[bytes]:
+    return re.findall(rb"<(?:\w+:)?%b(\s[^<>]*)>" % name.encode(), xml)
+
+
+def _attribute(tag: bytes, name: str) -> str:
+    found = re.search(rb"""\s(?:[\w-]+:)?%b=(["'])(.*?)\1""" % name.encode(), tag)
+    return html.unescape(found[2].decode(errors="replace")) if found else ""
+
+
+def _is_set(tag: bytes, name: str) -> bool:
+    return _attribute(tag, name) in ("1", "true")
+
+
+def _excel_marks(xml: bytes, unsaved: bool) -> Marks:
+    """A program that cannot compute leaves a formula's value out, or writes 0 for it.
+
+    It then asks for a full calculation on loading, and the workbook is `unsaved`. There a 0 counts
+    as a value only in a column whose other formulas have theirs.
+    """
+    marks, zeros, computed, row, column = Marks(), [], set(), 0, 0
+    if not re.search(rb"<(?:\w+:)?f[\s>/]|\shidden=", xml):
+        return marks
+    for kind, tag, inside in map(re.Match.groups, _EXCEL_TAG.finditer(xml)):
+        place = re.search(rb' r="([A-Z]{0,3})(\d{1,9})"', tag)
+        if kind == b"row":
+            row, column = int(place[2]) if place else row + 1, 0
+            marks.hidden += [range(row, row + 1)] * _is_set(tag, "hidden")
+            continue
+        column = _column_number(place[1]) if place else column + 1
+        if not re.match(rb"\s*<(?:\w+:)?f\b", inside):
+            continue
+        value = re.search(rb"<(?:\w+:)?v\b[^<>/]*>([^<]+)", inside)
+        if not value and (unsaved or _attribute(tag, "t") != "str"):
+            marks.cells[row, column] = Uncomputed()
+        elif value and unsaved and value[1] in (b"0", b"0.0"):
+            zeros.append((row, column))
+        elif value:
+            computed.add(column)
+    marks.cells |= {place: Uncomputed() for place in zeros if place[1] not in computed}
+    return marks
+
+
+def _excel_extent(xml: bytes) -> int:
+    """Rows times columns, up to the last cell that holds a value."""
+    rows = re.findall(rb' r="[A-Z]{1,3}(\d{1,9})"[^<>/]*>', xml)
+    far = set(re.findall(rb' r="([A-Z]{2,3})\d+"[^<>/]*>', xml))
+    return max(map(int, rows), default=0) * max(map(_column_number, far), default=26)
+
+
+def _column_number(letters: bytes) -> int:
+    return int(sum((letter - 64) * 26**power for power, letter in enumerate(letters[::-1])))
+
+
+def _open_cells(sheet: bytes) -> Iterator[tuple[range, range, re.Match[bytes]]]:
+    """The rows and columns of each tag of an OpenDocument sheet, where one can stand for millions.
+
+    A row's own tag has no columns.
+    """
+    rows = columns = range(1, 1)
+    for tag in _OPEN_TAG.finditer(sheet):
+        repeated = re.search(rb"-repeated=.(\d{1,18})", tag[2])
+        count = int(repeated[1]) if repeated else 1
+        if tag[1] == b"row":
+            rows, columns = range(rows.stop, rows.stop + count), range(1, 1)
+        else:
+            columns = range(columns.stop, columns.stop + count)
+        yield rows, columns, tag
+
+
+def _open_extent(xml: bytes) -> int:
+    """The same for all of OpenDocument's sheets."""
+    cells = 0
+    for sheet in re.split(rb"<table:table[\s>]", xml):
+        height = width = 0
+        for rows, columns, tag in _open_cells(sheet):
+            if b"value" in tag[2] or b"formula" in tag[2]:
+                height, width = rows.stop - 1, max(width, columns.stop - 1)
+        cells += height * width
+    return cells
+
+
+def _open_marks(sheet: bytes) -> Marks:
+    """Older programs give a formula that failed the value 0, and show the error as its text."""
+    marks = Marks()
+    for rows, columns, tag in _open_cells(sheet):
+        if not columns and _attribute(tag[2], "visibility") in ("collapse", "filter"):
+            marks.hidden.append(rows)
+        elif b":formula=" in tag[2] and (tag[3] or b"value" not in tag[2]):
+            cell = tag[3].decode() if tag[3] else Uncomputed()
+            marks.cells |= {(row, column): cell for row in rows for column in columns}
+    return marks
