@@ -40,7 +40,7 @@ class TableSource(Keys):
     header: RowNumber | Annotated[tuple[RowNumber, ...], Field(min_length=1)] | None = None
     last: RowNumber | None = None
     skip: RowNumbers | None = None
-    keep: RowNumbers | None = None
+    keep: RowNumbers | Literal["all"] | None = None
     id: str | Literal[False] | None = None
     missing_codes: Annotated[tuple[float | str, ...], BeforeValidator(as_list)] | None = None
     decimal: Literal[".", ","] | None = None
@@ -52,6 +52,14 @@ class TableSource(Keys):
     @classmethod
     def of(cls, given: Any) -> Self:
         return given if isinstance(given, cls) else checked(cls, _spelt_out(given))
+
+    def keeps(self, line: int) -> bool:
+        """Whether the study says that this row is data, whatever it looks like."""
+        return self.keep == "all" or line in self.kept
+
+    @property
+    def kept(self) -> tuple[int, ...]:
+        return self.keep if isinstance(self.keep, tuple) else ()
 
     @property
     def header_rows(self) -> list[int]:

@@ -18,16 +18,6 @@ NAMES, NUMBERS = ["Citroën", "Golf", "BMW 520"], [[32100, 7.65], [39150, -9.6],
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 
 
-@pytest.fixture
-def read(tmp_path):
-    def table(content, file="t.csv", **source):
-        if content is not None:
-            (tmp_path / file).write_bytes(content.encode() if isinstance(content, str) else content)
-        return Study(tmp_path / "s.toml", 'kind = "ranking"').table({"file": file, **source})
-
-    return table
-
-
 def assert_clean(table):
     assert table.names() == NAMES
     assert table.numbers(["price", "fuel"]).tolist() == NUMBERS

@@ -168,5 +168,5 @@ def test_thresholds_and_profiles(tmp_path, version):
     classes = sf.run(tmp_path / "s.toml", only="classes").to_dict()["classes"]
     assert classes["possible"] == {"A": ["good"], "B": ["bad"]}
     (tmp_path / "all.xml").write_text(electre_tri(version).replace("constant", "affine"))
-    with pytest.raises(sf.InputError, match="<threshold> of 'x' is not supported"):
+    with pytest.raises(sf.InputError, match="<real> inside <affine> is not supported"):
         import_folder(tmp_path, tmp_path / "t.toml")

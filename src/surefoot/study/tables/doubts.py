@@ -29,5 +29,5 @@ def skip_or_keep(source: TableSource, *lines: int) -> Choices:
     them = "them" if len(lines) > 1 else "it"
     return {
         f"set {them} aside": {"skip": sorted({*(source.skip or ()), *lines})},
-        f"read {them} as data": {"keep": sorted({*(source.keep or ()), *lines})},
+        f"read {them} as data": {"keep": sorted({*source.kept, *lines})},
     }

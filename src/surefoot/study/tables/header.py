@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import dropwhile, pairwise
+from itertools import pairwise
 
 from surefoot.core.errors import InputError, check_limit
 from surefoot.study.tables.cells import Amount, filled, folded, is_gap, tidy
@@ -43,7 +43,9 @@ def _likeliest(grid: Grid) -> int:
     index = _past_preamble(grid, _first_full_row(rows))
     for below in range(index, min(index + MOST_ROWS_ABOVE + 1, len(rows) - 1)):
         if _heads(rows[below], rows[below + 1 :]) and not _describes(rows[below]):
-            return below
+            lower = rows[below + 1]
+            units = _heads(lower, rows[below + 2 :]) and _units(rows[below]) > 0.5 >= _units(lower)
+            return below + units
         if not (_is_numbers(rows[below]) or _describes(rows[below])) or _are_years(rows[below]):
             break
     if not _is_data(rows[index]):
@@ -101,6 +103,12 @@ def _heads(row: Row, below: Sequence[Row]) -> bool:
     return words > 0.7 * len(over) and not any(Amount(cell).values for cell in over)
 
 
+def _units(row: Row) -> float:
+    """The share of the row's cells, but for its label, that are units."""
+    places = filled(row)
+    return sum(is_unit(row[place]) for place in places[1:]) / max(len(places) - 1, 1)
+
+
 def _together_head(rows: Sequence[Row], data: Row) -> bool:
     merged = [tidy(cell_at(rows[1], p)) or cell_at(rows[0], p) for p in range(len(data))]
     return _heads(merged, [data])
@@ -147,8 +155,8 @@ def _with_groups(grid: Grid, index: int) -> range:
     start = index
     while start and index - start + 1 < MOST_HEADER_ROWS and not grid.follows_gap(start):
         above, block = grid.rows[start - 1], grid.rows[start : index + 1]
-        width = max(filled(grid.rows[min(index + 1, len(grid) - 1)])) + 1
-        if is_complete(block, width) or not any(filled(above[1:])) or _describes(above):
+        below = filled(grid.rows[min(index + 1, len(grid) - 1)])
+        if is_complete(block, below[1:]) or not any(filled(above[1:])) or _describes(above):
             break
         if _is_numbers(above) and not _are_years(above):
             break
@@ -156,10 +164,10 @@ def _with_groups(grid: Grid, index: int) -> range:
     return range(start, index + 1)
 
 
-def is_complete(header: Sequence[Row], width: int) -> bool:
-    """Whether these rows give each column but the first a name of its own."""
-    names = list(dropwhile(lambda name: not name, map(folded, _joined(header, width)[1:])))
-    return all(names) and len(set(names)) == len(names)
+def is_complete(header: Sequence[Row], places: Sequence[int]) -> bool:
+    """Whether these rows give the column at each of `places` a name of its own."""
+    joined = _joined(header, max(places, default=0) + 1)
+    return len({folded(joined[place]) for place in places} - {""}) == len(places)
 
 
 def _parts(header: Sequence[Row], width: int) -> list[list[str]]:
@@ -186,7 +194,7 @@ def headings(
     parts, joined = _parts(header, width), _joined([*header, *units], width)
     top = [tidy(cell_at(header[0], place)) for place in range(width)] if header else []
     lowest = [own[-1] if own else "" for own in parts]
-    if len(header) > 1 and is_complete(header[:1], width):
+    if len(header) > 1 and is_complete(header[:1], [p for p in range(width) if parts[p]][1:]):
         lowest = [name or low for name, low in zip(top, lowest, strict=True)]
     counts = Counter(map(folded, lowest))
     names = [

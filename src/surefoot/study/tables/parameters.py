@@ -1,5 +1,6 @@
 """The weights and thresholds that a table's own rows give its columns."""
 
+import math
 from typing import Any
 
 from surefoot.study.tables.cells import Amount, is_gap
@@ -13,13 +14,16 @@ def stated_weights(table: Table) -> tuple[dict[str, float], int] | None:
     """The weights and their row, where just one row gives them and all of it can be read."""
     if (row := _only(table, "weights")) is None:
         return None
+    sizes = {p: _number(table, cell) for p, cell in row.cells.items() if measure(cell)}
+    *parts, last = [size or 0 for size in sizes.values()] or [0]
+    if len(parts) > 1 and last in (1, 100) and math.isclose(sum(parts), last):
+        del sizes[max(sizes)]  # The row ends in its own sum.
     weights = {
-        table.columns[place]: value
-        for place, cell in row.cells.items()
-        if place < len(table.columns) and (value := _number(table, cell)) is not None
+        table.columns[place]: size
+        for place, size in sizes.items()
+        if place < len(table.columns) and size is not None
     }
-    given = sum(measure(cell) is not None for cell in row.cells.values())
-    return (weights, row.line) if len(weights) == given > 1 and any(weights.values()) else None
+    return (weights, row.line) if len(weights) == len(sizes) > 1 and any(parts) else None
 
 
 def stated_thresholds(table: Table) -> dict[str, dict[str, Any]]:

@@ -37,7 +37,7 @@ def second_table(body: Grid, header: Sequence[Row], used: Collection[int]) -> in
             continue
         for index in range(start, min(start + _MOST_TITLE_ROWS, len(body) - 1)):
             row = body.rows[index]
-            if body.lines[index] in (body.source.keep or ()) or _has_figures(row):
+            if body.source.keeps(body.lines[index]) or _has_figures(row):
                 break
             repeated = repeats(row, header)
             apart = apart or body.follows_gap(index)
@@ -153,7 +153,7 @@ def refuse_sections(body: Grid, columns: Sequence[int], labels: Sequence[str]) -
     """A lone title below an empty row may start other data, which must not be mixed in."""
     for index in map(int, np.flatnonzero(np.diff(body.lines) > 1) + 1 if _has_gaps(body) else ()):
         row, line = body.rows[index], body.lines[index]
-        if len(places := filled(row)) > 1 or line in (body.source.keep or ()):
+        if len(places := filled(row)) > 1 or body.source.keeps(line):
             continue
         label = tidy(row[places[0]])
         entry = is_figure(label) or is_gap(label) or shape(label) == common_shape(labels)

@@ -151,7 +151,7 @@ class Table(Frame):
 
     def _refuse_words(self, row: int, column: int) -> None:
         """A row of different words, where its neighbour has figures, is no entry with a slip."""
-        if len(self.rows) < 2 or self.lines[row] in (self.source.keep or ()):
+        if len(self.rows) < 2 or self.source.keeps(self.lines[row]):
             return
         own, beside = self.rows[row], self.rows[row - 1 if row else 1]
         places = [p for p in range(self.first + 1, len(beside)) if measure(beside[p])]
@@ -169,8 +169,8 @@ class Table(Frame):
     def _refuse_summaries(self, values: Floats) -> None:
         """Totals stand at either end of a table."""
         ends = [*range(len(self))[:2], *range(len(self))[-8:]]
-        kept = self.source.keep or ()
-        labels = {row: label_of(self.rows[row]) for row in ends if self.lines[row] not in kept}
+        ends = [row for row in ends if not self.source.keeps(self.lines[row])]
+        labels = {row: label_of(self.rows[row]) for row in ends}
         rows, last = summary_rows(labels, values), len(self) - 1
         series = last in labels and self.continues_series(last)
         if last in labels and not series and ends_in(np.sum, values):

@@ -127,7 +127,7 @@ def time_unit(unit: str) -> str | None:
 _UNITS = _words(
     "[kmc]?m[23]? [km]?g t [kmg]?wh? [kmgt]b [kmg]?hz m?l m?ah db[a]? hp ps nm lbs? ft in mi mpg "
     "mph ms rpm ppm °[cf]? % pts? points? punkte pkt puntos body score stars? rating count pcs "
-    r"euros? dollars? index [km]€ \d+-\d+ [\w€$£%]{1,8}/[\w.]{1,8}(_\w+)?"
+    r"euros? dollars? index [km]€ [01]-\d+ [\w€$£%]{1,8}/[\w.]{1,8}(_\w+)?"
 )
 
 
@@ -135,7 +135,7 @@ def is_unit(cell: object) -> bool:
     """Whether the cell is one of the commonest units, or stands in brackets as units do."""
     text = tidy(cell)
     inner = text.strip("()[] ")
-    known = re.fullmatch(MONEY, inner) or _UNITS.fullmatch(plain(inner)) or time_unit(inner)
+    known = re.fullmatch(MONEY, inner, re.I) or _UNITS.fullmatch(plain(inner)) or time_unit(inner)
     return bool(inner and (known or text[0] + text[-1] in ("()", "[]")))
 
 

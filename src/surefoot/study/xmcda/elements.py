@@ -24,14 +24,32 @@ class Part:
     file: str
     element: Element
 
+    @property
+    def labels(self) -> list[str]:
+        """XMCDA leaves meaning to labels: the element's own, or else the file's name."""
+        own = [self.element.get(key) for key in ("mcdaConcept", "name", "id")]
+        return [words_of(each) for each in (self.element.findtext("comparisonType"), *own) if each]
+
+    @property
+    def file_words(self) -> str:
+        return words_of(Path(self.file).stem)
+
     def hint(self, pattern: str) -> bool:
-        """XMCDA leaves meaning to labels, so look in the element's own, or else the file's name."""
-        own = [self.element.get(key, "") for key in ("mcdaConcept", "name", "id")]
-        own.append(self.element.findtext("comparisonType", ""))
-        return bool(re.search(pattern, re.sub("[^a-z ]", "", " ".join(own).lower())))
+        return any(re.search(pattern, label) for label in self.labels)
 
     def named(self, pattern: str) -> bool:
-        return bool(re.search(pattern, re.sub("[^a-z]", "", Path(self.file).stem.lower())))
+        return bool(re.search(pattern, self.file_words))
+
+    def refuse_results(self, words: str = "necessary") -> None:
+        """What a program concluded must not come back as what the decision maker said."""
+        if any(says(f"necessary|possible|{words}") for says in (self.hint, self.named)):
+            raise InputError("these look like results, not statements. Move the file elsewhere.")
+
+
+def words_of(label: str) -> str:
+    """`atLeastAsGood` and `at_least-as_good` as lower-case words."""
+    spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", label.replace("≥", ">=").replace("≤", "<="))
+    return " ".join(re.findall("[a-z]+|[<>=!]+", spaced.replace("≠", "!=").lower()))
 
 
 def read_parts(folder: Path) -> list[Part]:
@@ -77,6 +95,10 @@ def is_active(element: Element) -> bool:
     return tidy(element.findtext("active")).lower() not in ("false", "0")
 
 
+def has_value(element: Element) -> bool:
+    return element.find("value") is not None or element.find("values/value") is not None
+
+
 def value_of(element: Element) -> Value | None:
     """The element's one value, or None where it has none or says NA."""
     values = element.findall("value") + element.findall("values/value")
@@ -92,11 +114,15 @@ def _content(value: Element) -> Value | None:
     if inner.tag == "interval":
         return bound(inner.find("lowerBound")), bound(inner.find("upperBound"))
     if inner.tag == "boolean":
-        return tidy(inner.text).lower() in ("true", "1")
+        if (truth := tidy(inner.text).lower()) not in ("true", "1", "false", "0"):
+            raise InputError(f"{truth!r:.40} is no <boolean>. Write true or false.")
+        return truth in ("true", "1")
     if inner.tag in ("label", "rankedLabel", "valuedLabel"):
         return tidy(inner.findtext("label", inner.text))
     if inner.tag == "rational":
-        return _number(inner.findtext("numerator")) / (_number(inner.findtext("denominator")) or 1)
+        if not (denominator := _number(inner.findtext("denominator"))):
+            raise InputError("a <rational> has the denominator 0. Correct it.")
+        return _number(inner.findtext("numerator")) / denominator
     if inner.tag in ("real", "integer"):
         return _number(inner.text)
     raise InputError(f"a <{inner.tag}> value is not supported. Use a number or a label.")
@@ -113,6 +139,16 @@ def number(value: Value | None) -> float:
     if not isinstance(value, float):
         raise InputError(f"a number is expected, not {value!r}.")
     return value
+
+
+def whole(value: Value | None) -> int:
+    if number(value) % 1:
+        raise InputError(f"a whole number is expected, not {value!r}.")
+    return int(number(value))
+
+
+def rank_of(label: Element) -> float:
+    return _number(label.findtext("rank"))
 
 
 def _number(text: str | None) -> float:

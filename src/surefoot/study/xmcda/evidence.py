@@ -1,88 +1,26 @@
-"""XMCDA's comparisons, assignments and values, as statements."""
+"""XMCDA's assignments and values, as statements."""
 
-from collections.abc import Iterator
 from itertools import pairwise
 from xml.etree.ElementTree import Element
 
-from surefoot.core.errors import InputError
+from surefoot.core.errors import InputError, suggest
 from surefoot.preference.inputs.statements import quoted
 from surefoot.study.tables.cells import tidy
-from surefoot.study.xmcda.elements import Part, Value, entries, ids, number, value_of
+from surefoot.study.xmcda.comparisons import importance
+from surefoot.study.xmcda.elements import (
+    Part,
+    Value,
+    entries,
+    has_value,
+    ids,
+    number,
+    value_of,
+    whole,
+)
 from surefoot.study.xmcda.structure import Found
 
-# In the order in which they are tried, since "weakPreference" says "prefer" too.
-_RELATIONS = {
-    "not outranks": r"no[nt] ?outrank",
-    "outranks": r"outrank",
-    "=": r"indif|equal|\beq\b",
-    "<=": r"atmost|\bleq\b",
-    ">=": r"weak|atleast|\bgeq\b",
-    ">": r"strong|strict|prefer|preorder",
-}
-
-
-def _relation(part: Part) -> str:
-    if part.hint("necessary|possible") or part.named("necessary|possible"):
-        raise InputError("these look like results, not statements. Move the file elsewhere.")
-    for says in (part.hint, part.named):
-        for relation, pattern in _RELATIONS.items():
-            if says(pattern):
-                return relation
-    raise InputError(
-        "the kind of comparison is not supported. Set mcdaConcept to strong, weak or indif."
-    )
-
-
-def _pairs(part: Part, tag: str) -> Iterator[tuple[list[str], list[str], Value | None]]:
-    """Version 2 lists pairs, and later ones a matrix."""
-    for pair in part.element.iter("pair"):
-        yield ids(pair.find("initial"), tag), ids(pair.find("terminal"), tag), value_of(pair)
-    for row in part.element.iter("row"):
-        for column in row.iter("column"):
-            yield ids(row, tag)[:1], ids(column, tag), value_of(column)
-
-
-def _side(names: list[str]) -> str:
-    return quoted(names[0]) if len(names) == 1 else f"({', '.join(map(quoted, names))})"
-
-
-def comparisons(part: Part, found: Found) -> None:
-    relation = _relation(part)
-    for first, second, value in _pairs(part, "alternativeID"):
-        if value is False:
-            continue
-        one, other = _side(first), _side(second)
-        if relation.endswith("outranks"):
-            if value not in (None, 0, 1):
-                raise InputError(f"a degree of outranking, such as {value}, is not supported.")
-            if value != 0:
-                found.statements.append(
-                    f"{relation.removesuffix('outranks')}{one} outranks {other}"
-                )
-            found.outranking = True
-        elif found.classes and part.hint("asgoodas"):
-            gap = tidy(number(value or 0.0))
-            found.statements.append(f"class({one}) - class({other}) {relation} {gap}")
-        elif isinstance(value, float) and 0 < value < 1 and relation in (">", ">="):
-            found.statements.append(f"{one} > {other}")
-            found.gaps[found.statements[-1]] = value
-        elif isinstance(value, float) and not value and part.element.tag.endswith("Matrix"):
-            continue
-        elif isinstance(value, float | tuple) and value not in (0, 1):
-            raise InputError(f"the value {value} between {one} and {other} is not supported.")
-        else:
-            found.statements.append(f"{one} {relation} {other}")
-
-
-def _importance(names: list[str]) -> str:
-    return f"{'weight' if len(names) == 1 else 'interaction'}({', '.join(map(quoted, names))})"
-
-
-def criteria_comparisons(part: Part, found: Found) -> None:
-    relation = _relation(part)
-    for first, second, value in _pairs(part, "criterionID"):
-        gap = f" + {tidy(number(value))}" if value and value is not True else ""
-        found.statements.append(f"{_importance(first)} {relation} {_importance(second)}{gap}")
+Given = list[tuple[list[str], Value | None]]
+_RANK = r"\brank"
 
 
 def _span(value: Value | None, lowest: float, highest: float) -> str:
@@ -90,50 +28,87 @@ def _span(value: Value | None, lowest: float, highest: float) -> str:
     return f"{tidy(lowest if low is None else low)}..{tidy(highest if high is None else high)}"
 
 
+def _given(part: Part, found: Found, kind: str) -> Given:
+    """Each entry's names and value, but for those that are inactive or say NA."""
+    given = [(ids(each, f"{kind}ID"), value_of(each)) for each in entries(part.element)]
+    given = [each for each in given if found.are_active(part, kind, *each[0])]
+    for names in (names for names, value in given if value is None):
+        found.warn(part, f"the value of {names[0]!r} is <NA>, and was left out.")
+    return [each for each in given if each[1] is not None]
+
+
 def criteria_values(part: Part, found: Found) -> None:
-    given = [(ids(each, "criterionID"), value_of(each)) for each in entries(part.element)]
-    meanings = ("direction", "point", "segment", "weight|importance|shapley|interaction")
-    meaning = next((m for says in (part.hint, part.named) for m in meanings if says(m)), None)
+    meanings = {
+        "direction": _directions,
+        r"(characteristic|break|number of|nb) ?points?|^points?$": _points,
+        "segment": _segments,
+        "weight|importance|shapley|interaction": _weights,
+    }
+    for says in (part.hint, part.named):
+        for words, read in meanings.items():
+            if says(words):
+                return read(part, found, _given(part, found, "criterion"))
+    raise InputError(
+        "the meaning of these values is not supported. Set mcdaConcept to "
+        "preferenceDirection, characteristicPoints, segments or weights."
+    )
+
+
+def _directions(part: Part, found: Found, given: Given) -> None:
+    words = {"max": "max", "min": "min", "gain": "max", "benefit": "max", "cost": "min"}
+    # The tools that write 0 and 1 here mean 0 for a gain.
+    gain, cost = ("1", "-1") if any(value == -1 for _, value in given) else ("0", "1")
     for names, value in given:
-        if meaning == "direction":
-            # The tools that write a number here mean 0 for a gain.
-            words = {0.0: "max", 1.0: "min", "gain": "max", "cost": "min"}
-            found.criterion(names[0])["direction"] = words.get(value, value)
-        elif meaning in ("point", "segment"):
-            # Zero stands for a free shape.
-            if count := int(number(value)):
-                found.criterion(names[0])["breakpoints"] = count + (meaning == "segment")
-        elif meaning is None:
-            raise InputError(
-                "the meaning of these values is not supported. Set mcdaConcept to "
-                "preferenceDirection, characteristicPoints, segments or weights."
-            )
-        elif isinstance(value, tuple):
+        if (way := (words | {gain: "max", cost: "min"}).get(tidy(value).lower())) is None:
+            raise InputError(f"{value!r} is no direction. Give {names[0]!r} max or min.")
+        if tidy(value) in (gain, cost):
+            found.warn(part, f"the directions {gain} and {cost} were read as max and min.")
+        found.direct(names[0], way)
+
+
+def _points(part: Part, found: Found, given: Given, more: int = 0) -> None:
+    for names, value in given:
+        # Zero stands for a free shape.
+        if count := whole(value):
+            found.criterion(names[0])["breakpoints"] = count + more
+
+
+def _segments(part: Part, found: Found, given: Given) -> None:
+    _points(part, found, given, more=1)
+
+
+def _weights(part: Part, found: Found, given: Given) -> None:
+    """Exact weights become ratios to the largest, since they need not add up to 1."""
+    exact = [(names, number(value)) for names, value in given if not isinstance(value, tuple)]
+    for names, value in given:
+        if isinstance(value, tuple):
             span = _span(value, 0.0 if len(names) == 1 else -1.0, 1.0)
-            found.statements.append(f"{_importance(names)} in {span}")
-        else:
-            found.statements += _proportion(names, number(value), given)
-
-
-def _proportion(
-    names: list[str], weight: float, given: list[tuple[list[str], Value | None]]
-) -> list[str]:
-    """Exact weights as ratios to the largest, since they need not add up to 1."""
-    largest, most = max(given, key=lambda entry: number(entry[1]))
-    if len(names) > 1 or number(most) <= 0:
+            found.statements.append(f"{importance(names)} in {span}")
+    if not exact:
+        return
+    largest, most = max(exact, key=lambda entry: entry[1])
+    if most <= 0 or any(len(names) > 1 or weight < 0 for names, weight in exact):
         raise InputError("these weights are not supported. Give intervals, or positive weights.")
-    ratio = f"{tidy(most)} * {_importance(names)} = {tidy(weight)} * {_importance(largest)}"
-    return [] if names == largest else [ratio]
+    if len(exact) == 1 and len(found.criteria) > 1:
+        found.warn(part, f"the lone weight of {largest[0]!r} has no scale, and was left out.")
+    found.statements += [
+        f"{tidy(most)} * {importance(names)} = {tidy(weight)} * {importance(largest)}"
+        for names, weight in exact
+        if names != largest
+    ]
 
 
 def alternatives_values(part: Part, found: Found) -> None:
-    if not (part.hint("rank") or part.named("rank")):
+    part.refuse_results("best|worst|score|flow")
+    if not (part.hint(_RANK) or part.named(_RANK)):
         raise InputError("the meaning of these values is not supported. Only ranks are.")
     ranks = {}
-    for entry in entries(part.element):
-        name, value = quoted(ids(entry, "alternativeID")[0]), value_of(entry)
+    for names, value in _given(part, found, "alternative"):
+        name = quoted(names[0])
         if isinstance(value, tuple):
             found.statements.append(f"rank({name}) in {_span(value, 1, len(found.rows))}")
+        elif 0 < number(value) < 1 or number(value) < 0:
+            raise InputError(f"{value} is no rank. Give {name} one from 1 up, or 0 for none.")
         elif value:
             ranks[name] = number(value)
     for better, worse in pairwise(sorted(ranks, key=ranks.__getitem__)):
@@ -141,13 +116,24 @@ def alternatives_values(part: Part, found: Found) -> None:
 
 
 def assignments(part: Part, found: Found) -> None:
+    part.refuse_results()
     classes = found.worst_first()
     if not classes:
         raise InputError("there are assignments but no <categories>. Add that file.")
     for entry in entries(part.element):
-        low, high = (quoted(end) for end in _class_range(entry, classes))
-        span = low if low == high else f"{low}..{high}"
-        found.statements.append(f"{quoted(ids(entry, 'alternativeID')[0])} in {span}")
+        names, value = ids(entry, "alternativeID"), value_of(entry) if has_value(entry) else True
+        if value in (None, 0):
+            said = "<NA>" if value is None else tidy(value).lower()
+            found.warn(part, f"the assignment of {names[0]!r} has the value {said}: left out.")
+        elif value != 1:
+            raise InputError(
+                f"the assignment of {names[0]!r} to a degree, {value!r}, is not supported."
+            )
+        elif found.are_active(part, "category", *ids(entry, "categoryID")):
+            low, high = (quoted(end) for end in _class_range(entry, classes))
+            span = low if low == high else f"{low}..{high}"
+            active = (name for name in names if found.are_active(part, "alternative", name))
+            found.statements += [f"{quoted(name)} in {span}" for name in active]
 
 
 def _class_range(entry: Element, classes: list[str]) -> tuple[str, str]:
@@ -162,15 +148,17 @@ def _class_range(entry: Element, classes: list[str]) -> tuple[str, str]:
 
 
 def categories_values(part: Part, found: Found) -> None:
-    sizes = part.hint("cardinal|size") or part.named("cardinal|size")
-    for entry in entries(part.element):
-        name, value = ids(entry, "categoryID")[0], value_of(entry)
+    sizes, ranks = part.hint("cardinal|size") or part.named("cardinal|size"), {}
+    for (name, *_), value in _given(part, found, "category"):
+        if found.classes and name not in found.classes:
+            raise InputError(f"there is no category {name!r}. {suggest(name, found.classes)}")
         if sizes or isinstance(value, tuple):
             found.statements.append(f"count({quoted(name)}) in {_span(value, 0, len(found.rows))}")
-        elif part.hint("rank") or part.named("rank"):
-            found.classes[name] = -number(value)
+        elif part.hint(_RANK) or part.named(_RANK):
+            ranks[name] = number(value)
         else:
             raise InputError(
                 "the meaning of these values is not supported. Set mcdaConcept to ranks (1 is "
                 "the best class) or cardinalities."
             )
+    found.rank_classes(ranks)

@@ -7,16 +7,19 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from surefoot.core.blocks import listed
 from surefoot.core.errors import InputError, located
 from surefoot.core.render import printable
 from surefoot.core.version import FORMAT
+from surefoot.preference.inputs.criteria import UNSTATED
 from surefoot.study.files.document import Study
 from surefoot.study.files.editing import spelt, spelt_key
 from surefoot.study.files.saving import write_new
 from surefoot.study.preference.problem import build
 from surefoot.study.tables.cells import tidy
-from surefoot.study.xmcda import evidence, outranking, structure
+from surefoot.study.xmcda import comparisons, evidence, outranking, structure
 from surefoot.study.xmcda.elements import Part, read_parts
+from surefoot.study.xmcda.grammar import unknown_elements
 from surefoot.study.xmcda.structure import Found, Rows
 
 
@@ -43,11 +46,11 @@ _READERS: dict[str, Callable[[Part, Found], None]] = {
     "categoriesProfiles": outranking.profiles,
     "alternativesAffectations": evidence.assignments,
     "alternativesAssignments": evidence.assignments,
-    "alternativesComparisons": evidence.comparisons,
-    "alternativesMatrix": evidence.comparisons,
+    "alternativesComparisons": comparisons.of_alternatives,
+    "alternativesMatrix": comparisons.of_alternatives,
     "alternativesValues": evidence.alternatives_values,
-    "criteriaComparisons": evidence.criteria_comparisons,
-    "criteriaMatrix": evidence.criteria_comparisons,
+    "criteriaComparisons": comparisons.of_criteria,
+    "criteriaMatrix": comparisons.of_criteria,
     "criteriaValues": evidence.criteria_values,
     "criteriaFunctions": _left_out,
 }
@@ -65,7 +68,10 @@ def import_folder(folder: Path, path: Path) -> list[str]:
         # Only a study that loads is written.
         with tempfile.TemporaryDirectory() as trial:
             write_new({Path(trial, name): data for name, data in files.items()})
-            build(Study(Path(trial, path.name), text, confined=True))
+            study = Study(Path(trial, path.name), text, confined=True)
+            for name in found.labels:
+                study.keys["criteria"][name].pop("direction", None)
+            build(study)
     write_new({path.with_name(name): data for name, data in files.items()} | {path: text.encode()})
     return found.warnings
 
@@ -81,11 +87,13 @@ def _read(folder: Path) -> Found:
     found = Found()
     for part in sorted(parts, key=lambda part: list(_READERS).index(part.element.tag)):
         with located(f"{part.file}, <{part.element.tag}>"):
+            found.warnings += unknown_elements(part)
             _READERS[part.element.tag](part, found)
     if not any(found.rows.values()):
         raise InputError("no file holds a <performanceTable>. Add the one with the performances.")
     _settle_criteria(found)
     _settle_margin(found)
+    _note_assumptions(found)
     outranking.settle_model(found)
     return found
 
@@ -95,15 +103,38 @@ def _settle_criteria(found: Found) -> None:
     for name, criterion in found.criteria.items():
         if "breakpoints" in criterion and name in found.ranges:
             criterion["range"] = found.ranges[name]
+        if name in found.labels:
+            _settle_levels(name, criterion, found)
         criterion |= extra.get(name, {})
         if not {"direction", "levels"} & set(criterion):
             criterion["direction"] = "max"
             found.warnings.append(f"No file gives {name!r} a direction, so more counts as better.")
 
 
+def _settle_levels(name: str, criterion: dict[str, Any], found: Found) -> None:
+    """Without a direction, rank 1 is the best. A label's value may be a rank or a score."""
+    (labels, ranked), direction = found.labels[name], criterion.pop("direction", None)
+    criterion["levels"] = (
+        labels[::-1] if direction == "min" or (ranked and not direction) else labels
+    )
+    if not direction:
+        criterion |= {} if ranked else {"direction": UNSTATED}
+        effect = "rank 1 counts as the best" if ranked else "put its levels in order, worst first"
+        found.warnings.append(f"No file gives the labels of {name!r} a direction, so {effect}.")
+
+
+def _note_assumptions(found: Found) -> None:
+    if found.classes and not found.classes_ordered:
+        order = " < ".join(found.worst_first())
+        found.warnings.append(f"No file ranks the categories, so the first is the worst: {order}.")
+    for names, kind in ((found.fictive, "fictive"), (found.unlisted, "not in <alternatives>")):
+        if shown := [repr(name) for name in found.rows if name in names]:
+            found.warnings.append(f"These are {kind}, and count as alternatives: {listed(shown)}.")
+
+
 def _settle_margin(found: Found) -> None:
     """A study has one margin for all strict statements, where XMCDA has one for each."""
-    strict = [each for each in found.statements if " > " in each]
+    strict = [each for each in found.statements if " > " in each or " < " in each]
     if margin := min((found.gaps.get(each, 0) for each in strict), default=0):
         found.keys["margin"] = margin
     if wider := [each for each, gap in found.gaps.items() if gap > margin]:
@@ -129,7 +160,9 @@ def _table(rows: Rows, criteria: list[str]) -> bytes:
 
 
 def _study(found: Found, tables: dict[str, str]) -> str:
-    reading = {"encoding": "utf-8", "delimiter": ",", "decimal": "."}
+    reading: dict[str, Any] = {"encoding": "utf-8", "delimiter": ",", "decimal": "."}
+    # XMCDA has said what each row and number is, so nothing is left to work out.
+    reading |= {"transpose": False, "keep": "all", "missing_codes": []}
     keys: dict[str, Any] = {key: {"file": name, **reading} for key, name in tables.items()}
     keys |= {"classes": found.worst_first()} if found.classes else {}
     keys |= found.keys

@@ -1,37 +1,74 @@
 """XMCDA's discrimination thresholds and category profiles, which call for an outranking model."""
 
+import re
 from itertools import pairwise
+from typing import Any
 from xml.etree.ElementTree import Element
 
 from surefoot.core.errors import InputError
 from surefoot.study.tables.cells import tidy
-from surefoot.study.xmcda.elements import Part, bound, entries, ids
+from surefoot.study.xmcda.elements import Part, bound, entries, ids, number
 from surefoot.study.xmcda.structure import Found
 
 _THRESHOLDS = {
-    "indifference": r"\b(ind|q\b)",
-    "preference": r"\b(pref|p\b)",
-    "veto": r"\bv(eto)?\b",
+    "indifference": "ind(if+(erence)?)?|q",
+    "preference": "p(ref(erence)?)?",
+    "veto": "v(eto)?",
 }
+_FILLER = re.compile(r"\b(thresholds?|discrimination|constant|linear|affine|strict)\b")
 
 
 def thresholds(part: Part, found: Found) -> None:
     """Version 2 keeps them inside each criterion, and later ones in a list of their own."""
     for entry in entries(part.element):
-        for threshold in entry.iter("threshold"):
-            name = (
-                tidy(entry.get("id")) if entry.tag == "criterion" else ids(entry, "criterionID")[0]
-            )
-            labels = Part(part.file, threshold)
-            key = next((key for key, words in _THRESHOLDS.items() if labels.hint(words)), None)
-            size = bound(threshold.find("constant"))
-            if key is None or size is None or key in found.criterion(name):
-                raise InputError(
-                    f"a <threshold> of {name!r} is not supported. Give at most one <constant> "
-                    "each for indifference, preference and veto, named so in mcdaConcept."
+        name = tidy(entry.get("id")) if entry.tag == "criterion" else ids(entry, "criterionID")[0]
+        for threshold in () if ("criterion", name) in found.inactive else entry.iter("threshold"):
+            called = next(filter(None, map(threshold.get, ("mcdaConcept", "name", "id"))), "")
+            key, size = _key(Part(part.file, threshold)), _size(threshold, part, found)
+            if key is None or size is None:
+                found.warn(
+                    part, f"the threshold {called!r} of {name!r} is not supported: left out."
                 )
-            found.criterion(name)[key] = size
-            found.outranking = True
+            elif key in found.criterion(name):
+                raise InputError(f"{name!r} has two thresholds of {key}. Keep one.")
+            else:
+                found.criterion(name)[key] = size
+                found.outranking = True
+
+
+def _key(threshold: Part) -> str | None:
+    """The whole label counts, since a pre-veto or a reinforced preference is something else."""
+    for label in (_FILLER.sub("", label).strip() for label in threshold.labels):
+        for key, words in _THRESHOLDS.items():
+            if re.fullmatch(words, label):
+                return key
+        if re.search("veto|pref", label):
+            break
+    return None
+
+
+def _size(threshold: Element, part: Part, found: Found) -> float | dict[str, Any] | None:
+    """A number, or the keys of a line in the value.
+
+    From version 3 on, the schema has a direct line in the better value, and an inverse one in the
+    worse. Version 2 has no type, and there it is the worse, as in the ELECTRE literature.
+    """
+    line = next((each for each in threshold if each.tag in ("linear", "affine")), None)
+    if line is None:
+        return bound(threshold.find("constant"))
+    slope, intercept = (number(bound(line.find(tag))) for tag in ("slope", "intercept"))
+    usual = "direct" if line.tag == "affine" else "inverse"
+    if (kind := tidy(line.findtext("type", usual))) not in ("direct", "inverse"):
+        raise InputError(f"a threshold of type {kind!r} is not supported. Write direct or inverse.")
+    if not slope:
+        return intercept
+    of = "better" if kind == "direct" else "worse"
+    found.warn(
+        part,
+        f'thresholds with a slope were read as lines in the {of} of two values (of = "{of}"). '
+        "Programs differ on this, so change `of` if yours meant the other.",
+    )
+    return {"slope": slope, "intercept": intercept, "of": of}
 
 
 def profiles(part: Part, found: Found) -> None:
@@ -47,7 +84,9 @@ def profiles(part: Part, found: Found) -> None:
     while order and order[-1] in following:
         order.append(following.pop(order[-1]))
     if order and set(order) >= set(found.classes):
-        found.classes = {name: place for place, name in enumerate(order)}
+        active = [name for name in order if ("category", name) not in found.inactive]
+        found.classes = {name: place for place, name in enumerate(active)}
+        found.classes_ordered = True
     rows = {name: found.rows.pop(name, {}) for name in {*floors.values(), *ceilings.values()}}
     limits = found.side_tables.setdefault("profiles", {})
     classes = found.worst_first()

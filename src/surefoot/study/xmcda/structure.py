@@ -16,7 +16,9 @@ from surefoot.study.xmcda.elements import (
     ids,
     is_active,
     number,
+    rank_of,
     value_of,
+    whole,
 )
 
 # Parameters that carry what XMCDA has no element for, as the TOML of a study's key.
@@ -41,6 +43,33 @@ class Found:
     gaps: dict[str, float] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     outranking: bool = False
+    # Each qualitative scale's labels from the lowest number up, and whether those are ranks.
+    labels: dict[str, tuple[list[str], bool]] = field(default_factory=dict)
+    fictive: set[str] = field(default_factory=set)
+    unlisted: set[str] = field(default_factory=set)
+    classes_ordered: bool = False
+
+    def warn(self, part: Part, text: str) -> None:
+        if (warning := f"{part.file}: {text}") not in self.warnings:
+            self.warnings.append(warning)
+
+    def are_active(self, part: Part, kind: str, *names: str) -> bool:
+        """Warns where one is not, since what is said of it is then left out."""
+        inactive = [name for name in names if (kind, name) in self.inactive]
+        for name in inactive:
+            self.warn(part, f"the {kind} {name!r} is inactive, so what is said of it is left out.")
+        return not inactive
+
+    def direct(self, name: str, direction: str) -> None:
+        if self.criterion(name).setdefault("direction", direction) != direction:
+            raise InputError(f"{name!r} is given both directions. Keep one.")
+
+    def rank_classes(self, ranks: dict[str, float]) -> None:
+        """Rank 1 is the best."""
+        if ranks and (len(set(ranks.values())) < len(ranks) or self.classes.keys() - ranks.keys()):
+            raise InputError("the categories' ranks leave their order open. Give each its own.")
+        self.classes |= {name: -rank for name, rank in ranks.items()}
+        self.classes_ordered |= bool(ranks)
 
     def worst_first(self) -> list[str]:
         return sorted(self.classes, key=self.classes.__getitem__)
@@ -62,8 +91,9 @@ def _active(part: Part, found: Found) -> list[tuple[str, Element]]:
 
 
 def alternatives(part: Part, found: Found) -> None:
-    for name, _ in _active(part, found):
+    for name, alternative in _active(part, found):
         found.rows.setdefault(name, {})
+        found.fictive |= {name} if tidy(alternative.findtext("type")) == "fictive" else set()
 
 
 def criteria(part: Part, found: Found) -> None:
@@ -73,43 +103,52 @@ def criteria(part: Part, found: Found) -> None:
 
 
 def criteria_scales(part: Part, found: Found) -> None:
+    named = {scale.get("id"): scale for scale in part.element.iter("scale")}
     for entry in entries(part.element):
-        _scale(ids(entry, "criterionID")[0], entry.find(".//scale"), found)
+        name, scales = ids(entry, "criterionID")[0], entry.findall(".//scale")
+        for reference in (tidy(each.text) for each in entry.iter("scaleID")):
+            if reference not in named:
+                raise InputError(f"no <scale> here has the id {reference!r}. Add it.")
+            scales.append(named[reference])
+        if len(scales) > 1:
+            raise InputError(f"several scales for {name!r} are not supported. Keep one.")
+        _scale(name, next(iter(scales), None), found)
 
 
 def _scale(name: str, scale: Element | None, found: Found) -> None:
-    if scale is None:
+    if scale is None or ("criterion", name) in found.inactive:
         return
     if scale.find("nominal") is not None:
         raise InputError(f"the nominal scale of {name!r} is not supported. Order its labels.")
-    direction = tidy(scale.findtext(".//preferenceDirection")).lower()
-    labels = {
+    if direction := tidy(scale.findtext(".//preferenceDirection")).lower():
+        found.direct(name, direction)
+    ranks = {tidy(each.findtext("label")): rank_of(each) for each in scale.iter("rankedLabel")}
+    labels = ranks | {
         tidy(each.findtext("label")): number(value_of(each)) for each in scale.iter("valuedLabel")
     }
-    for each in scale.iter("rankedLabel"):
-        labels[tidy(each.findtext("label"))] = float(tidy(each.findtext("rank")) or "nan")
+    if len(set(labels.values())) < len(labels):
+        raise InputError(f"two labels of {name!r} with one value are not supported. Merge them.")
     if labels:
-        order = sorted(labels, key=labels.__getitem__, reverse=direction == "min")
-        found.criterion(name)["levels"] = order
-    elif direction:
-        found.criterion(name)["direction"] = direction
+        found.labels[name] = sorted(labels, key=labels.__getitem__), bool(ranks)
     low, high = bound(scale.find(".//minimum")), bound(scale.find(".//maximum"))
     if low is not None and high is not None:
         found.ranges[name] = [low, high]
 
 
 def categories(part: Part, found: Found) -> None:
-    """Without ranks the first is the worst; rank 1 is the best."""
-    for place, (name, category) in enumerate(_active(part, found)):
-        rank = bound(category.find("rank"))
-        found.classes[name] = place if rank is None else -rank
+    """Without ranks, the first is the worst."""
+    active = _active(part, found)
+    found.classes |= {name: place for place, (name, _) in enumerate(active)}
+    ranks = {name: bound(category.find("rank")) for name, category in active}
+    found.rank_classes({name: rank for name, rank in ranks.items() if rank is not None})
 
 
 def performances(part: Part, found: Found) -> None:
     listed, given, rows = bool(found.criteria), set(), found.rows
+    named = any(not cells for cells in rows.values()) or bool(found.unlisted)
     for key in SIDE_TABLES:
         if part.element.get("id") == OWN_PREFIX + key:
-            rows = found.side_tables.setdefault(key, {})
+            rows, named = found.side_tables.setdefault(key, {}), False
     for row in entries(part.element):
         name = ids(row, "alternativeID")[0]
         if ("alternative", name) in found.inactive:
@@ -117,12 +156,18 @@ def performances(part: Part, found: Found) -> None:
         if name in given or rows.get(name):
             raise InputError(f"{name!r} has two rows of performances. Keep one.")
         given.add(name)
+        found.unlisted |= {name} if named and name not in rows else set()
         cells = rows.setdefault(name, {})
         for cell in row.iter("performance"):
-            criterion = ids(cell, "criterionID")[0]
+            if (criterion := ids(cell, "criterionID")[0]) in cells:
+                raise InputError(f"{name!r} has two performances on {criterion!r}. Keep one.")
             cells[criterion] = value_of(cell)
+            if ("criterion", criterion) in found.inactive:
+                continue
             if not listed:
                 found.criteria.setdefault(criterion, {})
+            elif criterion not in found.criteria:
+                found.warn(part, f"{criterion!r} is not among the <criteria>, and was left out.")
 
 
 def parameters(part: Part, found: Found) -> None:
@@ -134,7 +179,7 @@ def parameters(part: Part, found: Found) -> None:
         elif name.lower().startswith("strict") and isinstance(value, bool):
             found.keys["monotone"] = "strict" if value else "weak"
         elif name.lower() == "kadditivity":
-            found.keys |= {"model": "choquet", "additivity": int(number(value))}
+            found.keys |= {"model": "choquet", "additivity": whole(value)}
         elif re.fullmatch(r"lambda|cut(ting)?[ _-]?(level|threshold)", name.lower()):
             found.keys["cutting_level"] = list(value) if isinstance(value, tuple) else number(value)
             found.outranking = True

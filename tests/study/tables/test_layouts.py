@@ -1,0 +1,236 @@
+"""Rows that are not entries are told by what they hold, and entries are never taken for them."""
+
+import tomllib
+
+import numpy as np
+import pytest
+
+from surefoot.study.files.starter import Starter
+from surefoot.study.tables.doubts import DoubtError
+
+HEAD = "Van,Rent,Load,Reach"
+BODY = "Kite,410,7,240\nLark,385,6,310\nRook,520,9,280\nSwift,450,5,350"
+NAMES, COLUMNS = ["Kite", "Lark", "Rook", "Swift"], ["Rent", "Load", "Reach"]
+NUMBERS = [[410, 7, 240], [385, 6, 310], [520, 9, 280], [450, 5, 350]]
+PLACES = {
+    "above the header": "{row}\n{head}\n{body}",
+    "below the header": "{head}\n{row}\n{body}",
+    "at the foot": "{head}\n{body}\n{row}",
+    "apart": "Vans\n\n{head}\n{body}\n\n{row}\n\nSource: dealers",
+}
+everywhere = pytest.mark.parametrize("place", PLACES)
+
+
+def laid(row, place):
+    return PLACES[place].format(row=row, head=HEAD, body=BODY)
+
+
+def assert_vans(table):
+    assert (table.names(), table.numbers(COLUMNS).tolist()) == (NAMES, NUMBERS)
+
+
+def started(table):
+    return tomllib.loads(Starter(table, "ranking").text())
+
+
+@everywhere
+@pytest.mark.parametrize(
+    "row",
+    [
+        ",MIN,Max,max",
+        "Qqq,-1,1,+1",
+        "Sifat,cost,benefit,benefit",
+        "Typ,Kosten,Nutzen,Nutzen",
+        ",-,+,+",
+        "Best,↓,↑,↑",
+        ",lower is better,higher is better,higher is better",
+        "Цель,мин,макс,макс",
+    ],
+)
+def test_a_row_of_directions(read, row, place):
+    assert_vans(table := read(laid(row, place)))
+    assert "holds directions" in table.warnings[0]
+    assert started(table)["criteria"] == {"Rent": "min", "Load": "max", "Reach": "max"}
+
+
+@everywhere
+@pytest.mark.parametrize(
+    "row", ["Qqq,0.5,0.3,0.2", ",.5,.3,.2", "Anteil,50%,30%,20%", "Wagi,50,30,20", "w,0.5,0.3,0.2"]
+)
+def test_a_row_of_weights(read, row, place):
+    assert_vans(table := read(laid(row, place)))
+    expected = ["weight(Rent) = 0.5", "weight(Load) = 0.3", "weight(Reach) = 0.2"]
+    assert started(table)["statements"] == expected
+
+
+@everywhere
+def test_rows_of_thresholds(read, place):
+    rows = "q,10,1,5%\np,30,2,10%\nSeuil de veto,100,,90\n,min,max,max"
+    assert_vans(table := read(laid(rows, place), wanted=COLUMNS))
+    study = started(read(laid(rows, place)))
+    assert (len(table.aside) >= 4, study["model"]) == (True, "electre")
+    rent = {"direction": "min", "indifference": 10, "preference": 30, "veto": 100}
+    assert study["criteria"]["Rent"] == rent
+    assert study["criteria"]["Reach"]["preference"] == {"slope": 0.1}
+
+
+@everywhere
+@pytest.mark.parametrize(
+    "row", [",EUR,t,km", "Jednostka,zł,palety,km", ",[€],[-],[km]", ",€,min,1-10"]
+)
+def test_a_row_of_units(read, row, place):
+    assert_vans(table := read(laid(row, place)))
+    assert set(started(table)["criteria"].values()) == {"?"}
+
+
+@pytest.mark.parametrize("place", ["below the header", "at the foot", "apart"])
+@pytest.mark.parametrize(
+    "row",
+    [
+        "Qqq,5,3,2",
+        "Qqq,1,0,0",
+        "Qqq,1,1,1",
+        "Qqq,50,30,20",
+        "Aaa,10,1,5\nBbb,30,2,20",
+        "Qqq,foo,bar,baz",
+    ],
+)
+def test_a_row_in_doubt_stops_and_each_choice_settles_it(read, row, place):
+    text = laid(row, place)
+    try:
+        table = read(text)
+        table.numbers(COLUMNS)
+    except DoubtError as doubt:
+        assert row[:3] in str(doubt) or row[-11:-8] in str(doubt)
+        choices = list(doubt.choices.values())
+        assert_vans(read(text, **choices[0]))
+        for keys in (keys for keys in choices if "keep" in keys):
+            assert len(read(text, **keys)) == 4 + len(row.split("\n"))
+    else:
+        assert "foo" in row and place == "apart"
+        assert_vans(table)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{HEAD}\n{BODY}\nDo nothing,0,0,0",
+        f"{HEAD}\nWeight Watchers,400,8,300\n{BODY}\nMax,390,7,300",
+        f"{HEAD}\n{BODY}\nQ,400,8,300\nV,500,6,290",
+        f"{HEAD}\n{BODY}\nLorry,4100,70,900",
+        f"{HEAD}\n" + BODY.replace("\n", "\n\n"),
+        f"{HEAD}\n{BODY}\n\nTern,400,8,300",
+        "id,a,b\nA,1,-1\nB,2,3\nC,0,5",
+        "id,a,b,c\nHinge,1,-1,1\nClip,0,1,-1\nStrap,-1,0,1\nBolt,1,1,0",
+        "Fund,a,b,c\nCalm,0.5,0.3,0.2\nBold,0.1,0.1,0.8\nEven,0.3,0.3,0.4",
+        "Pupil,a,b,c\nAda,40,35,25\nBo,55,20,60\nCy,30,45,41",
+        "id,a,b\nA1,0.5,0.5\nA2,7,9\nA3,8,6",
+        "Item,Cost,Benefit\nRoad,40,70\nRail,90,85",
+        "Item,look,feel\nCup,good,poor\nMug,fair,good\nJar,poor,poor",
+    ],
+)
+def test_entries_are_not_taken_for_something_else(read, text):
+    table = read(text)
+    assert (len(table), table.warnings) == (len(text.replace("\n\n", "\n").split("\n")) - 1, [])
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        "\nNur zur Information",
+        "* without tax",
+        "Źródło: oferty, maj, 2024, wersja 2, bez VAT",
+        "\nChecked by,Lee\nSee the annex for the terms",
+        "These are the offers that came in time,,,",
+        "\nLegend\n1 = poor\n9 = good",
+    ],
+)
+def test_notes_below(read, notes):
+    assert_vans(table := read(f"{HEAD}\n{BODY}\n{notes}"))
+    assert "note" in table.warnings[0]
+
+
+@pytest.mark.parametrize("row", ["Tern,,,", "Tern,n/a,n/a,n/a", "Tern,-,-,-", "\nTern,?,?,?"])
+def test_an_entry_without_figures_is_a_gap_and_no_note(read, row):
+    assert np.isnan(read(f"{HEAD}\n{BODY}\n{row}").spans(COLUMNS)[0][-1]).all()
+
+
+@pytest.mark.parametrize(
+    "second",
+    [
+        "\nCriterion,Weight\nRent,0.5\nLoad,0.3\nReach,0.2",
+        f"\nLast year\n{HEAD}\n{BODY}",
+        "\n\nTrailers\nModel,Fee,Size,Age\nBox,40,3,2\n"
+        + "".join(f"T{n},4,3,2\n" for n in range(9)),
+    ],
+)
+def test_a_second_table_is_set_aside(read, second):
+    assert_vans(table := read(f"{HEAD}\n{BODY}\n{second}"))
+    assert "last = 5" in table.warnings[0]
+    assert read(f"{HEAD}\n{BODY}\n{second}", last=5).warnings == []
+
+
+@pytest.mark.parametrize("between", [HEAD, f"\n{HEAD}", f"\nLate offers\n{HEAD}", "\nLate offers"])
+def test_what_may_be_more_of_the_table_stops(read, between):
+    text = f"{HEAD}\n{BODY}\n{between}\nTern,400,8,300\nWren,390,6,200"
+    with pytest.raises(DoubtError, match="last = 5") as doubt:
+        read(text)
+    alone, joined, *_ = doubt.value.choices.values()
+    assert_vans(read(text, **alone))
+    assert read(text, **joined).names() == [*NAMES, "Tern", "Wren"]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        ",Money,Use,\nVan,Rent,Load,Reach",
+        "Van,Rent,Use,\n,,Load,Reach",
+        "Van,Money,Use,Use\n,Rent,Load,Reach\n,EUR,t,km",
+        "Van,Rent,Load,Reach\n,monthly,pallets,unladen",
+        "Offers, as made, in May, by phone\n\nVan,Rent,Load,Reach",
+    ],
+)
+@pytest.mark.parametrize("wanted", [(), COLUMNS])
+def test_headers_of_several_rows(read, header, wanted):
+    assert_vans(table := read(f"{header}\n{BODY}", wanted=wanted))
+    assert table.columns[1:] == COLUMNS
+
+
+def test_a_heading_that_repeats_is_joined_with_its_group(read):
+    table = read("Day,North,,South,\n,low,high,low,high\nMon,1,2,3,4\nTue,5,6,7,8", kind="scenario")
+    assert table.columns == ["Day", "North low", "North high", "South low", "South high"]
+    with pytest.raises(ValueError, match="'North low' or 'South low'"):
+        table.numbers(["low"])
+
+
+TURNED = "Rent,410,385,520,450\nLoad,7,6,9,5\nReach,240,310,280,350"
+
+
+@pytest.mark.parametrize(
+    ("corner", "wanted", "source"),
+    [("Kryterium", (), {}), ("", COLUMNS, {}), ("Van", (), {"transpose": True})],
+)
+def test_criteria_in_rows(read, corner, wanted, source):
+    text = f"Vans\n\n{corner},Kite,Lark,Rook,Swift\n{TURNED}\n\nSource: dealers"
+    assert_vans(table := read(text, wanted=wanted, **source))
+    assert table.place(1, 1) == "t.csv, column 3 (Lark), row 'Rent'"
+
+
+def test_criteria_in_rows_with_their_weights_and_directions(read):
+    rows = zip(TURNED.split("\n"), ("0.5,min", "0.3,max", "0.2,max"), strict=True)
+    text = "x,Kite,Lark,Rook,Swift,Weight,Aim\n" + "\n".join(map(",".join, rows))
+    study = started(read(text))
+    assert study["criteria"] == {"Rent": "min", "Load": "max", "Reach": "max"}
+    assert (study["table"]["transpose"], len(study["statements"])) == (True, 3)
+
+
+def test_scales_alone_do_not_turn_a_table(read):
+    table = read(f"Land,Kite,Lark,Rook,Swift\n{TURNED}")
+    assert table.names() == COLUMNS
+    assert "criteria seem to be in rows" in table.warnings[0]
+    assert read(f"Land,Kite,Lark,Rook,Swift\n{TURNED}", transpose=False).warnings == []
+
+
+def test_any_numbers_may_be_a_scenario(read):
+    table = read("day,a,b\nMon,1,-1\nTue,300,410\nWed,320,400\nThu,0.5,0.5", kind="scenario")
+    assert (len(table.numbers(["a", "b"])), table.warnings) == (4, [])
