@@ -26,6 +26,9 @@ _HOMES = {
     "Assignment": "preference.advice.likely_classes",
     "Question": "preference.advice.questions",
     "Recommendation": "preference.advice.recommendation",
+    "Unknowns": "preference.advice.unknowns",
+    "Screening": "preference.exclusions",
+    "Nodes": "preference.nodes",
     "Certificate": "preference.certificate",
     "Explanation": "preference.explanation",
     "Findings": "preference.findings",
@@ -92,13 +95,16 @@ if TYPE_CHECKING:
     from surefoot.preference.advice.likely_classes import Assignment as Assignment
     from surefoot.preference.advice.questions import Question as Question
     from surefoot.preference.advice.recommendation import Recommendation as Recommendation
+    from surefoot.preference.advice.unknowns import Unknowns as Unknowns
     from surefoot.preference.certificate import Certificate as Certificate
+    from surefoot.preference.exclusions import Screening as Screening
     from surefoot.preference.explanation import Explanation as Explanation
     from surefoot.preference.findings import Findings as Findings
     from surefoot.preference.fitting.fit import Fit as Fit
     from surefoot.preference.fitting.ranges import Ranges as Ranges
     from surefoot.preference.fitting.value_function import ValueFunction as ValueFunction
     from surefoot.preference.groups import Group as Group
+    from surefoot.preference.nodes import Nodes as Nodes
     from surefoot.preference.ranking import Ranking as Ranking
     from surefoot.preference.robust.assignments import Classes as Classes
     from surefoot.preference.robust.conflicts import Conflicts as Conflicts

@@ -26,6 +26,8 @@ class Statement(NamedTuple):
 
 
 class Study:
+    models = MODELS
+
     def __init__(self, rows, criteria, classes=0, new=(), profiles=(), paired=False, **keys):
         self.rows, self.criteria, self.keys = rows, criteria, keys
         self.classes, self.new, self.profiles = CLASSES[:classes], list(new), list(profiles)
@@ -33,7 +35,7 @@ class Study:
         self.everyone, self.statements = range(len(rows)), []
         # ELECTRE sorting needs no value for a difference between two alternatives, unless `paired`.
         own = keys | {"profiles": len(profiles), "paired": paired or not profiles}
-        kind = MODELS[keys.get("model", "additive")]
+        kind = self.models[keys.get("model", "additive")]
         self.model = model = kind([*rows, *new, *profiles], len(rows), criteria, own)
         self.by_examples, self.thresholds = keys.get("rule") == "examples", []
         if classes and not profiles and not self.by_examples:

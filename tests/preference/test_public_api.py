@@ -40,5 +40,7 @@ def test_the_types_list_what_the_code_takes():
     assert set(SortingOptions.__annotations__) == {each.name for each in fields(Settings)}
     assert set(get_args(ModelName)) == set(MODELS)
     assert (
-        set(get_args(PartName)) == set(PARTS) == set(Parts.__annotations__) - {"group", "conflicts"}
+        set(get_args(PartName))
+        == set(PARTS)
+        == set(Parts.__annotations__) - {"group", "conflicts", "screening"}
     )

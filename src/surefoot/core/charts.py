@@ -52,6 +52,15 @@ class PairMatrix(Chart):
 
 
 @dataclass(frozen=True, eq=False)
+class Strengths(Chart):
+    """Names x columns: the share of its rivals that each alternative beats."""
+
+    names: Sequence[str]
+    columns: Sequence[str]
+    shares: Floats
+
+
+@dataclass(frozen=True, eq=False)
 class Curve:
     """One criterion's marginal value at its break points, with a band, a line, or both."""
 

@@ -21,6 +21,7 @@ _DRAWERS: dict[type[charts.Chart], Callable[[Any], Figure]] = {
     charts.Hasse: hasse.draw_hasse,
     charts.Placement: grids.draw_placement,
     charts.PairMatrix: grids.draw_pairs,
+    charts.Strengths: grids.draw_strengths,
     charts.Marginals: curves.draw_marginals,
     charts.Shrinkage: curves.draw_shrinkage,
     charts.CostRisk: risks.draw_cost_risk,

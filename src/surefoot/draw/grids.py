@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -12,11 +13,12 @@ from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from surefoot.core.arrays import Bools, Floats
-from surefoot.core.charts import PairMatrix, Placement
+from surefoot.core.charts import PairMatrix, Placement, Strengths
 from surefoot.draw import canvas
 
 # It stops well short of white and of black, which are kept for proofs.
 _SAMPLED = LinearSegmentedColormap.from_list("sampled", ["#f7d58b", "#b9d3c6", "#4a9fd4"])
+_STRENGTH = LinearSegmentedColormap.from_list("strength", ["#e08a2e", "#f6f4ef", "#4a9fd4"])
 _MOST_WRITTEN = 16
 
 
@@ -103,6 +105,26 @@ def draw_pairs(chart: PairMatrix) -> Figure:
     handles += [Patch(color=_SAMPLED(share)) for share in (0.95, 0.5, 0.05)]
     labels = ["proved", "proved impossible", "sampled: 95%", "50%", "5% of compatible models"]
     canvas.key(picture, list(zip(handles, labels, strict=True)))
+    return picture
+
+
+def draw_strengths(chart: Strengths) -> Figure:
+    names = [canvas.label(name) for name in chart.names[: canvas.MOST_ROWS]]
+    shares, count = chart.shares[: len(names)], len(chart.columns)
+    slanted = count * max(map(len, chart.columns)) > 64
+    picture, axes = _rows(
+        canvas.cut_short(chart.title, len(chart.names)), names, 1.1 + 0.7 * slanted
+    )
+    _fill(axes, _STRENGTH(shares))
+    if count <= _MOST_WRITTEN and len(names) <= 60:
+        for (row, column), share in np.ndenumerate(shares):
+            _write(axes, row, column, f"{100 * share:.0f}", False)
+    axes.tick_params(top=True, labeltop=True, bottom=False, labelbottom=False)
+    style: dict[str, Any] = {"rotation": 40, "ha": "left", "rotation_mode": "anchor"}
+    words = [canvas.label(each, 22) for each in chart.columns]
+    axes.set_xticks(range(count), words, **(style if slanted else {}))
+    labels = {0.95: "strong: beats 95% of its rivals", 0.5: "50%", 0.05: "weak: 5%"}
+    canvas.key(picture, [(Patch(color=_STRENGTH(share)), said) for share, said in labels.items()])
     return picture
 
 

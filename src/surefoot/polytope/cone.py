@@ -5,16 +5,16 @@ the total is the first block's sum, coordinates are independent until a row ties
 blocks are held to the same total by equalities.
 """
 
-from dataclasses import replace
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.core.errors import check_limit
-from surefoot.polytope.cuts import all_rows, rewritten, simplified
+from surefoot.polytope.cuts import all_rows, rewritten, rewritten_penalties, simplified
 from surefoot.polytope.penalties import Penalties
-from surefoot.polytope.region import Cut, Penalty, Region
+from surefoot.polytope.region import Cut, Region
 
 MOST_COORDINATES = 15_000
 MOST_ENTRIES = 25_000_000
@@ -72,6 +72,7 @@ class Cone:
         self.signed: Ints = np.searchsorted(self._columns, self._exchanges[:, 0])
         self.owners: Ints = np.searchsorted(self._columns, self._exchanges[:, 2:])
         self.block, self.group = block[self._columns], group[self._columns]
+        self.nodes = _nodes(prior.nodes, self.group)
 
         sums = self._reduced(1.0 * (block == np.arange(len(prior.blocks))[:, None]))
         self.total: Floats = sums[0]
@@ -83,7 +84,9 @@ class Cone:
             solved = _pivots(self.equalities, np.argsort(-self.shapes, kind="stable"))
             self.shapes[solved] = np.maximum(self.shapes[solved], 1)
         self.given, *self.cuts = (rewritten(cut, self._reduced) for cut in cuts)
-        self.penalties = Penalties.of(list(map(self._reduced_penalty, region.penalties)), self.size)
+        self.penalties = Penalties.of(
+            rewritten_penalties(region.penalties, self._reduced), self.size
+        )
         self.inside = self.normalised(self.entered(np.asarray(region.inside, float)[:, None]))
         self.lifted: Cone = Cone(region, lifted=True) if len(self.signed) else self
 
@@ -99,10 +102,6 @@ class Cone:
         reduced[:, self.signed] -= rows[:, self._exchanges[:, 1]]
         reduced[:, self.signed] /= 2
         return reduced
-
-    def _reduced_penalty(self, penalty: Penalty) -> Penalty:
-        disjunction = replace(penalty.disjunction, rows=self._reduced(penalty.disjunction.rows))
-        return Penalty(disjunction, penalty.weight)
 
     def _owned(self, amounts: Floats) -> Floats:
         """For each coordinate, half the sum of `amounts` over the exchanges that it owns."""
@@ -180,7 +179,7 @@ class Cone:
         points = random.standard_exponential((self.size, count))
         merged = np.flatnonzero(self.shapes != 1)
         points[merged] = random.standard_gamma(self.shapes[merged, None], (len(merged), count))
-        for run in runs(self.group):
+        for run in [*runs(self.group), *self.nodes]:
             points[run] *= random.standard_exponential(count) / points[run].sum(axis=0)
         for run in runs(self.block):
             points[run] /= points[run].sum(axis=0)
@@ -194,6 +193,14 @@ def runs(labels: Ints) -> list[slice]:
     """The runs of equal labels, but for the label -1."""
     edges = [0, *(np.flatnonzero(np.diff(labels)) + 1).tolist(), len(labels)]
     return [slice(a, b) for a, b in pairwise(edges) if labels[a] >= 0]
+
+
+def _nodes(nodes: Sequence[Sequence[int]], group: Ints) -> Bools:
+    """Nodes x coordinates, children first. One that holds a single group, or all, says nothing."""
+    live = set(group.tolist()) - {-1}
+    sets = {tuple(sorted(live.intersection(node))) for node in nodes}
+    telling = sorted((len(own), own) for own in sets if 1 < len(own) < len(live))
+    return np.array([np.isin(group, own) for _, own in telling], bool).reshape(-1, len(group))
 
 
 def row_basis(rows: Floats) -> Floats:

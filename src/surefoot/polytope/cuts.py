@@ -1,13 +1,14 @@
 """Arithmetic on cuts. Points are the columns of an array, here and throughout the package."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from surefoot.core.arrays import Bools, Floats
 from surefoot.core.errors import SolverError
-from surefoot.polytope.region import Cut, Disjunction
+from surefoot.polytope.region import Cut, Disjunction, Penalty
 
 FEWEST_STEPPED = 200_000
 ENTRIES_A_STEP = 16
@@ -33,6 +34,15 @@ def rewritten(cut: Cut, rewrite: Callable[[Floats], Floats]) -> Cut:
         Disjunction(each.count, rewrite(each.rows), each.starts) for each in cut.disjunctions
     )
     return Cut(rewrite(cut.rows), tuple(disjunctions))
+
+
+def rewritten_penalties(
+    penalties: Sequence[Penalty], rewrite: Callable[[Floats], Floats]
+) -> tuple[Penalty, ...]:
+    return tuple(
+        Penalty(replace(each.disjunction, rows=rewrite(each.disjunction.rows)), each.weight)
+        for each in penalties
+    )
 
 
 def joined(cuts: Sequence[Cut]) -> Cut:

@@ -16,6 +16,9 @@ class Prior:
     `groups` splits the first block into runs of these lengths. The runs' totals are then uniform,
     and `shapes` govern only the shares inside each run.
 
+    `nodes` are sets of groups, any two of them nested or apart. The totals are then uniform among
+    siblings in that tree (a Dirichlet tree), and no longer among all the groups.
+
     A row (p, q, i, j) of `exchanges` says that at most one of x[p] and x[q] is non-zero, either
     being as likely, so that x[p] - x[q] is one signed parameter. In every row of a region,
     columns p and q add up to columns i and j. All four lie in the first block.
@@ -25,6 +28,7 @@ class Prior:
     groups: tuple[int, ...] | None = None
     exchanges: Ints | None = None
     shapes: Floats | None = None
+    nodes: tuple[tuple[int, ...], ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,7 +22,7 @@ class Reweighting:
 
     Given the shares, the totals of the `parts` (groups, then each coordinate of another block)
     are exponential and every row is linear in them. Steps keep the `held` rows at their values.
-    Penalties, and the shapes of another block, come in by a Metropolis test.
+    Penalties, a tree, and the shapes of another block come in by a Metropolis test.
     """
 
     density: Density
@@ -86,6 +86,9 @@ class Reweighting:
         disjunctions = Cut(self.cut.rows[:0], self.cut.disjunctions)
         powers = (self.density.cone.shapes[starts] - 1) * (self.density.cone.group[starts] < 0)
         bent = np.flatnonzero(powers)
+        # The total and the nodes, as sums of parts.
+        tree = [0, *range(1 + len(self.density.groups), len(self.density.sums))]
+        nodes, pulls = self.density.sums[tree][:, starts], self.density.powers[tree]
         for slope, rate in zip(slopes, rates.T, strict=True):
             speeds = slope[:bounded] / np.maximum(values[:bounded], 1e-300)
             back = 1 / np.maximum(speeds.max(axis=0), 1e-100)
@@ -97,10 +100,12 @@ class Reweighting:
             if disjunctions.disjunctions:
                 trial = values[:number] + slope[:number] * step
                 step *= margin(disjunctions, shares * np.repeat(trial, lengths, axis=0)) > 0
-            if penalties.disjunctions or len(bent):
+            if penalties.disjunctions or len(bent) or pulls.any():
                 before = values[bounded:]
                 rise = penalties.energy(before + slope[bounded:] * step) - penalties.energy(before)
                 rise -= powers[bent] @ np.log(np.maximum(1 + speeds[bent] * step, 1e-300))
+                growth = (nodes @ slope[:number]) * step / (nodes @ values[:number] + 1e-300)
+                rise -= pulls @ np.log(np.maximum(1 + growth, 1e-300))
                 step *= rise < random.standard_exponential(count)
             values += slope * step
         return np.asarray(shares * np.repeat(values[:number], lengths, axis=0))

@@ -9,9 +9,11 @@ from typing import cast
 from surefoot.core.errors import LimitError, SolverError, UndecidedError
 from surefoot.core.work import spread
 from surefoot.preference.advice.answers import set_aside_notes
+from surefoot.preference.assumptions import notes_on_weights, setting
 from surefoot.preference.compatible_set import CompatibleSet
-from surefoot.preference.findings import Findings, Parts, setting
+from surefoot.preference.findings import Findings, Parts
 from surefoot.preference.groups import group
+from surefoot.preference.nodes import NODE_PARTS
 from surefoot.preference.parts import PARTS, PartName, Request
 from surefoot.preference.results import Part
 from surefoot.preference.robust.conflicts import conflicts
@@ -31,13 +33,19 @@ def analyse(compatible: CompatibleSet, request: Request) -> Findings:
         clashes: Parts = {} if consistent else {"conflicts": conflicts(compatible)}
     if not consistent and compatible.settings.errors != "fit":
         return Findings(False, True, clashes, setting(compatible))
-    notes = [*set_aside_notes(compatible)]
+    notes = [*set_aside_notes(compatible), *notes_on_weights(compatible)]
     wanted = request.only or [name for name, own in PARTS.items() if own.by_default(compatible)]
+    if not request.only and request.new and request.new.ends is not None:
+        wanted = [*wanted, "unknowns"]
     if not consistent:
         notes.append(
             "The statements contradict each other, so nothing is proved; one model is fitted."
         )
         wanted = ["fit", "certificate"] if "certificate" in wanted else ["fit"]
+    elif compatible.table.tree and (theirs := [name for name in wanted if name in NODE_PARTS]):
+        # A sorting has no ranks of its own by default, but its nodes have nothing else.
+        ranked: list[PartName] = ["ranks"] if not request.only and "relations" in theirs else []
+        wanted, request = [*wanted, "nodes"], replace(request, on_nodes=(*theirs, *ranked))
     names, found = [name for name in PARTS if name in wanted], dict[PartName, Part]()
     with within(request.time_limit):
         for name in names:

@@ -122,6 +122,8 @@ def _objection(compatible: CompatibleSet) -> str:
         return "Some statements answer questions that were chosen from earlier answers."
     if compatible.model.pairwise or settings.rule != "thresholds":
         return "Only the additive and Choquet models are certified, and in sorting by thresholds."
+    if compatible.table.has_ranges or compatible.table.cited:
+        return "Ranges, unknown values and statements on excluded alternatives are not certified."
     if settings.errors == "fit" and settings.method != "auto":
         return f"A fit by {settings.method} is not a scenario program. Remove the key `method`."
     for text, statement in zip(compatible.texts, compatible.statements, strict=True):

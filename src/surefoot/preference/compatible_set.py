@@ -11,7 +11,7 @@ from surefoot.core.arrays import Floats
 from surefoot.core.errors import located
 from surefoot.preference.inputs.names import Names
 from surefoot.preference.inputs.settings import PriorName, Settings
-from surefoot.preference.inputs.statements import Comparison, Example, Outranks, Statement
+from surefoot.preference.inputs.statements import Comparison, Example, Outranks, Statement, involved
 from surefoot.preference.inputs.table import NewAlternatives, Performance
 from surefoot.preference.models.assignment_rules import Examples, Profiles, Rule, Thresholds
 from surefoot.preference.models.base import Model
@@ -58,8 +58,7 @@ class CompatibleSet:
     def content(self) -> tuple[object, ...]:
         """Plain values that are equal only for sets of one study."""
         table, profiles = self.table, None if self.profiles is None else self.profiles.tobytes()
-        criteria = [(replace(c, levels=None), c.levels and c.levels.all) for c in table.criteria]
-        data = self.names, criteria, table.scores.tobytes(), self.classes and self.classes.all
+        data = table.content(), self.classes and self.classes.all
         said = [(type(text), text) for text in self.texts], self.statements, self.set_aside
         return *data, profiles, self.paired, self.settings, *said
 
@@ -97,7 +96,7 @@ class CompatibleSet:
         blocks = (*model.blocks, *(rule.blocks if rule else ()))
         positive = np.zeros(sum(blocks) + model.spare + (rule.spare if rule else 0), bool)
         positive[model.positive] = positive[sum(model.blocks) : sum(blocks)] = True
-        return Space(blocks, positive, model.given)
+        return Space(blocks, positive, [*model.given, *model.spare_rows])
 
     @cached_property
     def stating(self) -> Encoding:
@@ -133,8 +132,12 @@ class CompatibleSet:
 
     def stated(self, texts: Sequence[str], statements: Sequence[Statement]) -> "CompatibleSet":
         """The same table and model under other statements."""
-        other = replace(self, texts=tuple(texts), statements=tuple(statements), set_aside=())
-        if self.profiles is None:
+        table = self.table
+        if table.outside:
+            table = table.citing(a for each in statements for a in involved(each))
+        said: dict[str, Any] = {"texts": tuple(texts), "statements": tuple(statements)}
+        other = replace(self, table=table, set_aside=(), **said)
+        if self.profiles is None and table is self.table:
             other._known[_model] = self.model
         return other
 
@@ -154,7 +157,7 @@ class CompatibleSet:
 
     def with_new(self, new: NewAlternatives | None) -> "CompatibleSet":
         """The same study with the new alternatives below the table's own."""
-        return replace(self, table=self.table.with_new(new.scores)) if new else self
+        return replace(self, table=self.table.with_new(new.scores, new.ends)) if new else self
 
     def remembered(self, work: Callable[["CompatibleSet"], Found]) -> Found:
         """The result of `work` on this set, which is worked out once."""

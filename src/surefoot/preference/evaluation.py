@@ -31,29 +31,22 @@ def values_at(forms: Packed, points: Floats) -> Floats:
     return values
 
 
-def passing(tests: Tests, points: Floats, gains: Floats | None = None) -> Bools:
-    """Points x tests. `gains` are added to the values of the first forms."""
+def passing(tests: Tests, points: Floats) -> Bools:
+    """Points x tests."""
     tie = TIE * abs(tests.packed.levels[0]).max(initial=0)
     floors, pieces = np.where(tests.strict, tie, -tie), []
-    for piece in np.array_split(
-        np.arange(len(points)), 1 + len(points) * tests.used.size // 2_000_000
-    ):
-        values = values_at(tests.packed, points[piece])
-        if gains is not None:
-            values[:, : gains.shape[1]] += gains[piece]
+    for piece in np.array_split(points, 1 + len(points) * tests.used.size // 2_000_000):
+        values = values_at(tests.packed, np.ascontiguousarray(piece))
         holding = (values[:, tests.left] - values[:, tests.right] >= floors) & tests.used
         pieces.append(holding.sum(axis=2) >= tests.need)
     return np.concatenate(pieces)
 
 
-def class_levels(compatible: CompatibleSet, points: Floats, gains: Floats | None = None) -> Scores:
-    """Points x alternatives x sides: the position of the lowest and the highest class.
-
-    `gains` are added to the alternatives' values.
-    """
+def class_levels(compatible: CompatibleSet, points: Floats) -> Scores:
+    """Points x alternatives x sides: the position of the lowest and the highest class."""
     rule = compatible.rule
     assert rule is not None
-    marks = passing(rule.marks, points, gains).reshape(len(points), -1, rule.sides, rule.boundaries)
+    marks = passing(rule.marks, points).reshape(len(points), -1, rule.sides, rule.boundaries)
     return np.asarray(marks.sum(axis=3), np.int16)
 
 

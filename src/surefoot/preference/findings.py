@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypedDict, cast
 
-from surefoot.core.blocks import Bullets, Section, Text, counted, listed
-from surefoot.preference.advice.answers import answered
-from surefoot.preference.compatible_set import CompatibleSet
+from surefoot.core.blocks import Bullets, Section, Text, listed
+from surefoot.preference.exclusions import Screening
+from surefoot.preference.nodes import Nodes
 from surefoot.preference.results import Lead, Part
 from surefoot.preference.robust.assignments import Classes
 from surefoot.preference.robust.conflicts import Conflicts
@@ -17,6 +17,7 @@ from surefoot.preference.robust.relations import Relations
 if TYPE_CHECKING:
     from surefoot.preference.advice.likely_classes import Assignment
     from surefoot.preference.advice.recommendation import Recommendation
+    from surefoot.preference.advice.unknowns import Unknowns
     from surefoot.preference.certificate import Certificate
     from surefoot.preference.fitting.fit import Fit
     from surefoot.preference.fitting.ranges import Ranges
@@ -41,6 +42,9 @@ class Parts(TypedDict, total=False):
     fit: "Fit"
     certificate: "Certificate"
     conflicts: Conflicts
+    screening: Screening
+    nodes: Nodes
+    unknowns: "Unknowns"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -117,19 +121,26 @@ class Findings(Part):
 
     def describe(self) -> list[Section]:
         group, advice = self.parts.get("group"), self.parts.get("recommendation")
-        apart = ("group", "recommendation", *self.unprinted)
+        apart = ("group", "recommendation", "screening", *self.unprinted)
         rest = advice.details() if advice else []
         rest += [s for name, own in self._all.items() if name not in apart for s in own.describe()]
+        screened = self.parts["screening"].describe() if "screening" in self.parts else []
         if group:
             text = Text("What follows rests on the statements that all members share.")
             common = [Section("The common statements", "recommendation", [text])] * bool(rest)
-            first = [*group.describe(), *common]
+            lead, *details = group.describe()
+            first, screened = [lead, *screened, *details, *common], []
         elif advice:
             first = [Section("Recommendation", "recommendation", [*advice.lead(), *self._proved()])]
         else:
             lead = Section("Recommendation", "recommendation", [Text(headline := self.headline())])
             first = [lead] if headline and not self.contradicted else []
-        return [*first, *rest, Section("The model", "assumptions", [Bullets(self.setting)])]
+        return [
+            *first,
+            *screened,
+            *rest,
+            Section("The model", "assumptions", [Bullets(self.setting)]),
+        ]
 
     def _proved(self) -> list[Text]:
         """What a proof adds to a recommendation that does not say so itself."""
@@ -137,38 +148,3 @@ class Findings(Part):
         kernel = relations if relations and relations.basis == "outranking" else None
         part = self.parts.get("classes") or kernel
         return [Text(f"Proved: {part.headline()}")] if part else []
-
-
-def setting(compatible: CompatibleSet) -> tuple[str, ...]:
-    """What the conclusions assume, in words."""
-    table, settings = compatible.table, compatible.settings
-    criteria = [
-        f"{each.name} ({'ordered words' if each.levels else 'more' if each.sign > 0 else 'less'}"
-        f"{'' if each.levels else ' is better'})"
-        for each in table.criteria
-    ]
-    said = [
-        f"{counted(table.count, 'alternative')} and {counted(len(compatible.texts), 'statement')}, "
-        f"read with {compatible.model.title}.",
-        f"The criteria are {listed(criteria, 12)}.",
-    ]
-    if compatible.model.marginal:
-        straight = [each.name for each in table.criteria if each.breakpoints]
-        rises = "always rises" if settings.monotone == "strict" else "never falls"
-        shape = (
-            f"is straight between break points for {listed(straight)}"
-            if straight
-            else "may have any shape"
-        )
-        said.append(f"A criterion's value {rises} as the criterion improves, and {shape}.")
-    if settings.margin:
-        said.append(f"A strict statement holds by at least {float(settings.margin):g}.")
-    if settings.sampler != "vertices":
-        said.append(f"Shares and chances count {compatible.measure(settings.share_prior)}.")
-    if settings.slips and (answers := answered(compatible)):
-        said.append(
-            f"Chances allow for slips in {counted(len(answers), 'answer')}: each is wrong with a "
-            f"chance of {100 * settings.slips:g}%. Proofs and shares of compatible models take "
-            "the answers that are kept as right."
-        )
-    return tuple(said)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 from surefoot.preference.compatible_set import CompatibleSet
 from surefoot.preference.inputs import checks
 from surefoot.preference.inputs.table import NewAlternatives
+from surefoot.preference.nodes import NODE_PARTS, nodes
 from surefoot.preference.results import Part
 from surefoot.preference.robust.assignments import Classes, classes
 from surefoot.preference.robust.extreme_ranks import ranks
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 PartName = Literal[
     "relations", "outranking", "classes", "recommendation", "volume", "credibility", "ranks",
-    "ranges", "representative", "fit", "certificate",
+    "ranges", "representative", "fit", "certificate", "unknowns", "nodes",
 ]  # fmt: skip
 VOLUME_ERROR, SHARE_ERROR, FIT_TOLERANCE = 0.05, 0.005, 0.05
 # Past this many alternatives, the slower parts run only when they are asked for.
@@ -32,13 +33,17 @@ DEFAULT_SECONDS, BRIEF_SECONDS = 15.0, 2.0
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    """`last` says that no other part waits for what is left of the time limit."""
+    """`last` says that no other part waits for what is left of the time limit.
+
+    `on_nodes` are the parts to work out for each node of a tree.
+    """
 
     only: tuple[PartName, ...] | None
     seed: int
     time_limit: float | None
     new: NewAlternatives | None
     last: bool = False
+    on_nodes: tuple[str, ...] = NODE_PARTS
 
     @property
     def patience(self) -> float | None:
@@ -108,6 +113,17 @@ def _certificate(compatible: CompatibleSet, request: Request) -> Part:
     return certificate(compatible, None, None)
 
 
+def _unknowns(compatible: CompatibleSet, request: Request) -> Part:
+    from surefoot.preference.advice.unknowns import unknowns
+
+    return unknowns(compatible, request.seed, request.new)
+
+
+def _nodes(compatible: CompatibleSet, request: Request) -> Part:
+    seconds = BRIEF_SECONDS if request.patience and not _small(compatible) else request.time_limit
+    return nodes(compatible, request.on_nodes, request.seed, SHARE_ERROR, seconds)
+
+
 def _small(compatible: CompatibleSet) -> bool:
     return compatible.table.count <= MOST_BY_DEFAULT
 
@@ -129,9 +145,11 @@ PARTS: dict[PartName, Recipe] = {
     ),
     "classes": Recipe(4, lambda c, request: all_classes(c, request.new), lambda c: bool(c.rule)),
     "recommendation": Recipe(1, lambda c, request: advice(c, request.seed, request.new)),
+    "unknowns": Recipe(3, _unknowns, lambda c: c.table.has_ranges),
     "volume": Recipe(9, _volume),
     "credibility": Recipe(5, _credibility),
     "ranks": Recipe(6, _ranks, lambda c: c.model.valued and not c.rule),
+    "nodes": Recipe(6, _nodes, lambda c: False),
     "ranges": Recipe(10, _ranges, _small),
     "representative": Recipe(11, _representative, _small, printed=False),
     "fit": Recipe(2, _fit, lambda c: c.settings.errors == "fit" or c.settings.method != "auto"),

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 from surefoot.core.errors import InputError
 from surefoot.preference.compatible_set import CompatibleSet
 from surefoot.preference.inputs.criteria import Criteria, read_criteria
+from surefoot.preference.inputs.screening import read_performance
 from surefoot.preference.inputs.settings import Options, read_settings
-from surefoot.preference.inputs.table import read_performance
 from surefoot.preference.problem import Problem
 
 if TYPE_CHECKING:
@@ -62,9 +62,9 @@ class Ranking(Problem):
     ) -> None:
         if "rule" in keys:
             raise InputError("rule has a meaning only in a sorting. Remove it.")
-        compatible = CompatibleSet(
-            read_performance(table, read_criteria(criteria)), read_settings(keys), (), ()
-        )
+        settings = read_settings(keys)
+        performance = read_performance(table, read_criteria(criteria), settings)
+        compatible = CompatibleSet(performance, settings, (), ())
         super().__init__(compatible, statements, members)
 
     def recommendation(self, seed: int = 0) -> "Recommendation | Compromise":

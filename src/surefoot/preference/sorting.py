@@ -1,6 +1,7 @@
 """A study that sorts alternatives into ordered classes."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -8,17 +9,19 @@ import numpy as np
 from surefoot.core.arrays import Floats
 from surefoot.core.errors import InputError, located
 from surefoot.preference.compatible_set import CompatibleSet
+from surefoot.preference.exclusions import screening
 from surefoot.preference.inputs import checks
 from surefoot.preference.inputs.cells import is_empty
 from surefoot.preference.inputs.criteria import Criteria, read_criteria
 from surefoot.preference.inputs.names import Names, as_name
+from surefoot.preference.inputs.screening import read_new, read_performance
 from surefoot.preference.inputs.settings import SortingOptions, read_settings
 from surefoot.preference.inputs.statements import quoted
 from surefoot.preference.inputs.table import (
-    NewAlternatives,
     Performance,
+    Record,
     column,
-    read_performance,
+    read_names,
     read_scores,
 )
 from surefoot.preference.models.assignment_rules import read_classes
@@ -86,10 +89,9 @@ class Sorting(Problem):
         members: Mapping[str, Iterable[str]] | None = None,
         **keys: Unpack[SortingOptions],
     ) -> None:
-        performance, settings = (
-            read_performance(table, read_criteria(criteria)),
-            read_settings(keys),
-        )
+        if (settings := read_settings(keys)).published:
+            raise InputError("published has a meaning only in a ranking. Remove it.")
+        performance = read_performance(table, read_criteria(criteria), settings)
         labels = read_classes(checks.sequence("classes", classes))
         if (profiles is None) == (settings.model == "electre"):
             raise InputError(
@@ -98,11 +100,16 @@ class Sorting(Problem):
             )
         with located("profiles"):
             limits = None if profiles is None else _profiles(profiles, performance, labels)
-        with located("new"):
-            newcomers = None if new is None else _read_new(new, performance)
-            if shared := set(newcomers.names if newcomers else ()) & set(performance.names.all):
-                raise InputError(f"{min(shared)!r} is in the table too. Give it another name.")
-        stated = [] if examples is None else _examples(table, examples, performance.names, labels)
+        dropped = {name for name, _ in performance.record.gaps if settings.missing == "drop"}
+        stated = [] if examples is None else _examples(table, examples, dropped, labels)
+        newcomers = None
+        if new is not None:
+            with located("new"):
+                own, others = (set(read_names(t, performance.criteria).all) for t in (table, new))
+                if shared := own & others:
+                    raise InputError(f"{min(shared)!r} is in the table too. Give it another name.")
+                newcomers, record = read_new(new, performance, settings)
+            performance = replace(performance, record=performance.record + record)
         compatible = CompatibleSet(performance, settings, (), (), labels, limits)
         super().__init__(
             compatible, stated + checks.sequence("statements", statements), members, newcomers
@@ -190,31 +197,34 @@ class Sorting(Problem):
         {'D': ['good']}
         """
         compatible = self._sound_or_fitted()
-        names, scores = found = _read_new(new, compatible.table)
+        found, record = read_new(new, compatible.table, compatible.settings)
+        screened = screening(record, compatible.settings)
+        if found is None:
+            raise InputError(f"No alternative is left to classify. {screened.headline()}")
+        names, notes = (
+            found.names,
+            (screened.headline(), *screened.warnings) if record != Record() else (),
+        )
         if compatible.settings.errors != "fit":
-            return classes(compatible.with_new(found), names)
+            return replace(classes(compatible.with_new(found), names), notes=notes)
         from surefoot.preference.fitting.fit import fit
 
         # The new names may repeat the table's, so the fit knows them by keys that cannot.
-        keyed = NewAlternatives(tuple(f"\0{k}" for k in range(len(names))), scores)
+        keyed = found._replace(names=tuple(f"\0{k}" for k in range(len(names))))
         fitted = fit(compatible, compatible.settings.method, FIT_TOLERANCE, keyed)
-        return fitted.only(names, compatible.table.count)
+        told = replace(fitted, summary=" ".join([fitted.summary, *notes]))
+        return told.only(names, compatible.table.count)
 
 
-def _read_new(new: Any, table: Performance) -> NewAlternatives:
-    names, scores = read_scores(new, table.criteria)
-    return NewAlternatives(names.all, scores)
-
-
-def _examples(table: Any, name: str, alternatives: Names, labels: Names) -> list[str]:
+def _examples(table: Any, name: str, dropped: set[str], labels: Names) -> list[str]:
     stated = []
     for row, cell in zip(*column(table, name), strict=True):
-        if not is_empty(cell):
+        if not is_empty(cell) and as_name(row) not in dropped:
             text = as_name(cell)
             with located(f"Alternative {as_name(row)!r}, column {name!r}"):
                 ends = [text] if text in labels.all else text.split("..", 1)
                 written = "..".join(quoted(labels.all[labels.find(end)]) for end in ends)
-            stated.append(f"{quoted(alternatives.all[alternatives.find(row)])} in {written}")
+            stated.append(f"{quoted(as_name(row))} in {written}")
     return stated
 
 

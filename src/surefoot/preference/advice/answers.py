@@ -99,7 +99,8 @@ def subjects(compatible: CompatibleSet) -> set[tuple[int, ...]]:
 
 
 def called_equal(compatible: CompatibleSet) -> list[tuple[int, int]]:
-    return [pair for _, each in answered(compatible) if (pair := _tie(each))]
+    pairs = (_tie(each) for _, each in answered(compatible))
+    return [pair for pair in pairs if pair and not any(map(compatible.table.is_outside, pair))]
 
 
 def _tie(statement: Statement) -> tuple[int, int] | None:
@@ -137,7 +138,7 @@ def likelihood(compatible: CompatibleSet) -> tuple[CompatibleSet, list[tuple[For
 
 def _formula(compatible: CompatibleSet, statement: Statement) -> Formula:
     if compatible.model.valued and (pair := _tie(statement)):
-        lead = compatible.model.values[pair[0]] - compatible.model.values[pair[1]]
+        lead = compatible.model.value(pair[0]) - compatible.model.value(pair[1])
         band = compatible.model.unit * indifference_band(compatible)
         return all_of([row(band - lead), row(band + lead)])
     return compatible.stating.formula(statement)

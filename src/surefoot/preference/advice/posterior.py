@@ -4,7 +4,7 @@ Every chance comes from here, so a recommendation and a question give one figure
 """
 
 from collections import deque
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -25,7 +25,7 @@ from surefoot.preference.evaluation import (
     values_at,
     worth,
 )
-from surefoot.preference.inputs.statements import Comparison, Example, Outranks, Statement
+from surefoot.preference.inputs.statements import Comparison, Example, Outranks, Statement, involved
 from surefoot.preference.robust.pairwise import outranking_tests
 from surefoot.preference.stochastic.draws import Streams
 from surefoot.proof.clock import remaining
@@ -46,6 +46,8 @@ class Posterior:
 
     A ranking has `values` and `scores` (how many others are no better), and a sorting `levels`
     (the lowest and the highest class). `outranking` is ELECTRE's share for each ordered pair.
+    `first_on_nodes` is draws x nodes of the tree x alternatives, and `places` has the score drawn
+    for each of the table's unknowns.
     """
 
     compatible: CompatibleSet
@@ -55,6 +57,8 @@ class Posterior:
     scores: Scores
     levels: Scores
     outranking: Floats
+    first_on_nodes: Bools
+    places: Floats
     mixed: bool
 
     @property
@@ -88,6 +92,8 @@ class Posterior:
 
     def holds(self, answer: Statement) -> float:
         """The chance that an answer is right; 1 for one whose form gives no ready figure."""
+        if any(map(self.compatible.table.is_outside, involved(answer))):
+            return 1.0
         match answer:
             case Example(a, low, high):
                 return float(self.class_chances[a, low : high + 1].sum())
@@ -127,29 +133,18 @@ def posterior(compatible: CompatibleSet, seed: int) -> Posterior:
     return found
 
 
-def _within_ranges(compatible: CompatibleSet) -> tuple[CompatibleSet, Floats | None]:
-    """The set with its new alternatives drawn in to the ranges, and by what share of each range."""
-    table = compatible.table
-    if not compatible.model.marginal or len(table.scores) == table.count:
-        return compatible, None
-    low, high = np.array([table.span(j) for j in range(len(table.criteria))], float).T
-    inside = np.clip(table.scores, low, high)
-    overshoots = (table.scores - inside) / np.where(high > low, high - low, np.inf)
-    return replace(compatible, table=table.with_new(inside[table.count :])), overshoots
-
-
 def _drawn(compatible: CompatibleSet, seed: int) -> Posterior:
-    compatible, overshoots = _within_ranges(compatible)
     firm, soft = answers.likelihood(compatible)
     count, paired = len(firm.table.scores), not firm.model.valued and not firm.rule
     wanted = min(max(MOST_FINDINGS // count ** (1 + paired), FEWEST_DRAWS), MOST_DRAWS) // STREAMS
     stride = max(1, NUMBERS_A_ROUND // (STREAMS * max(firm.space.size, count ** (1 + paired))))
-    reader, done = _Reader(firm, answers.called_equal(compatible), overshoots, seed), 0
+    reader, done = _Reader(firm, answers.called_equal(compatible)), 0
     with progress("Weighing the evidence", wanted) as advance:
         source = Streams(firm, seed, STREAMS, soft)
         while done < wanted and (remaining() or not done):
             more = min(stride, wanted - done)
-            reader.read(np.concatenate(source.draw(more, lambda x: x).swapaxes(0, 1)))
+            drawn = np.concatenate(source.draw_with_places(more).swapaxes(0, 1))
+            reader.read(*np.split(drawn, [drawn.shape[1] - len(firm.table.unknowns)], axis=1))
             done += more
             advance(more)
     return reader.result(source.mixed)
@@ -158,14 +153,7 @@ def _drawn(compatible: CompatibleSet, seed: int) -> Posterior:
 class _Reader:
     """Keeps what the draws say, and not the draws, which can be far larger."""
 
-    def __init__(
-        self,
-        compatible: CompatibleSet,
-        ties: list[tuple[int, int]],
-        overshoots: Floats | None,
-        seed: int,
-    ) -> None:
-        self._overshoots, self._random = overshoots, np.random.default_rng([seed, 1])
+    def __init__(self, compatible: CompatibleSet, ties: list[tuple[int, int]]) -> None:
         self._compatible, self._ties = compatible, ties if compatible.model.valued else []
         self._weights = pack(compatible.parameters["weights"].values())
         self._tests = (
@@ -177,14 +165,23 @@ class _Reader:
             "values": [],
             "scores": [],
             "levels": [],
+            "first_on_nodes": [],
+            "places": [],
         }
+        self._nodes = [
+            pack(compatible.model.values_on(n)) for n in compatible.table.tree.nodes.values()
+        ]
 
-    def read(self, points: Floats) -> None:
-        compatible, found = self._compatible, self._found
+    def read(self, points: Floats, places: Floats) -> None:
+        compatible, found, points = self._compatible, self._found, np.ascontiguousarray(points)
+        found["places"].append(places.copy())
+        if self._nodes:
+            own = np.stack([values_at(forms, points) for forms in self._nodes], axis=1)
+            found["first_on_nodes"].append(own >= own.max(axis=2, keepdims=True) - TIE)
         self._total = self._total + points.sum(axis=0)
-        found["weights"].append(weights := values_at(self._weights, points))
+        found["weights"].append(values_at(self._weights, points))
         if compatible.rule:
-            found["levels"].append(class_levels(compatible, points, self._gains(weights)))
+            found["levels"].append(class_levels(compatible, points))
             return
         if self._tests:
             outranks = passing(self._tests, points).reshape(len(points), compatible.table.count, -1)
@@ -196,12 +193,6 @@ class _Reader:
             values = self._with_ties(worth(compatible, points))
         found["values"].append(values)
         found["scores"].append(standings(values, TIE * float(max(map(abs, compatible.model.span)))))
-
-    def _gains(self, weights: Floats) -> Floats | None:
-        """Beyond its range a criterion goes on straight, at a slope around its mean one."""
-        if self._overshoots is None:
-            return None
-        return weights * self._random.standard_exponential(weights.shape) @ self._overshoots.T
 
     def _with_ties(self, values: Floats) -> Floats:
         """Two that were called equal share a place, in the draws that put them so close."""

@@ -210,7 +210,7 @@ def _asking(state: Question, compatible: CompatibleSet, subject: tuple[int, ...]
         text = f"Once more, since the result hangs on it. {text}"
     names, table = tuple(compatible.names[a] for a in subject), compatible.table
     rows = [
-        [each.name, *(each.shown(table.scores[a, j]) for a in subject), _better(each.sign)]
+        [each.name, *(table.shown(a, j) for a in subject), _better(each.sign)]
         for j, each in enumerate(table.criteria)
     ]
     answers: dict[str, str] = {label: Answer(words) for label, words in options.items()}

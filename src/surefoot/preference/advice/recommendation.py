@@ -278,6 +278,6 @@ def _reasons(drawn: Posterior, best: int, other: int) -> tuple[Reason, ...]:
         worth, size = None, weight * (own - others) / np.ptp(table.scores[:, j])
         with suppress(InputError):
             worth = size = (model.partial(best, j) - model.partial(other, j)).at(drawn.mean)
-        shown = criterion.shown(own), criterion.shown(others)
+        shown = table.shown(best, j), table.shown(other, j)
         found.append((-abs(size), Reason(criterion.name, *shown, own > others, worth)))
     return tuple(reason for _, reason in sorted(found, key=lambda each: each[0]))

@@ -112,6 +112,7 @@ def fit(
         f"This is {kind}. It meets {len(compatible.texts) - len(unmet):,} of the "
         f"{counted(len(compatible.texts), 'statement')}. It is one estimate, and no proof."
     )
+    summary += " Each range or unknown value counts as its midpoint." * compatible.table.has_ranges
     return Fit(
         "fit",
         "The fitted model",
@@ -127,7 +128,7 @@ def fit(
 
 def variant(compatible: CompatibleSet, method: str) -> CompatibleSet:
     """The study with thresholds, a margin, and straight pieces for new alternatives to lie on."""
-    table = compatible.table
+    table = compatible.table.central()
 
     def pieced(j: int, criterion: Criterion) -> Criterion:
         if criterion.breakpoints or criterion.levels or not compatible.model.marginal:

@@ -4,16 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surefoot.core.arrays import Floats, Ints
+from surefoot.core.arrays import Floats
 from surefoot.core.errors import InputError, SolverError
 from surefoot.preference.compatible_set import CompatibleSet
 from surefoot.preference.fitting.lp import SLACK, Program
 from surefoot.preference.inputs.statements import mentioned
-from surefoot.preference.inputs.thresholds import THRESHOLDS
 from surefoot.preference.models.assignment_rules import Thresholds
-from surefoot.preference.models.base import Model
+from surefoot.preference.models.base import Revalued
 from surefoot.preference.models.encoding import Encoding
-from surefoot.proof.claims import Tests
 from surefoot.proof.forms import Form
 from surefoot.proof.logic import Row, Space, condition
 
@@ -68,41 +66,14 @@ def _program(compatible: CompatibleSet, space: Space, rows: list[Row]) -> Progra
     return program
 
 
-class _WithErrors(Model):
-    """The same model, but that each alternative's value holds its errors too."""
-
-    criterion_keys = ("breakpoints", *THRESHOLDS)
-
-    def __init__(self, exact: Model, values: list[Form]) -> None:
-        super().__init__(exact.table, exact.settings)
-        self._exact, self._values = exact, values
-        self.blocks, self.span = exact.blocks, exact.span
-
-    @property
-    def values(self) -> list[Form]:
-        return self._values
-
-    def partial(self, a: int, j: int) -> Form:
-        return self._exact.partial(a, j)
-
-    def weight(self, j: int) -> Form:
-        return self._exact.weight(j)
-
-    def interaction(self, i: int, j: int) -> Form:
-        return self._exact.interaction(i, j)
-
-    def outranking(self, first: Ints, second: Ints) -> Tests:
-        return self._exact.outranking(first, second)
-
-
 def _with_errors(compatible: CompatibleSet, method: str) -> tuple[Program, Form]:
     """Each alternative that a statement names gets an error upwards and, but in UTA, one down."""
-    values, size = list(compatible.model.values), compatible.space.size
+    values, size = list(compatible.model.row_values), compatible.space.size
     for a in sorted({a for statement in compatible.statements for a in mentioned(statement)}):
         for sign in (1,) if method == "uta" else (1, -1):
-            values[a] += Form.run(size, size + 1) * sign
+            values[compatible.table.row(a)] += Form.run(size, size + 1) * sign
             size += 1
-    model = _WithErrors(compatible.model, values)
+    model = Revalued(compatible.model, values)
     rule = compatible.classes and Thresholds(model, compatible.classes)
     encoding = Encoding(model, rule or None, compatible.stating.gap)
     rows = [r for each in compatible.statements for r in condition(encoding.formula(each)).rows]

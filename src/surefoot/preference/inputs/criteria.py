@@ -15,6 +15,7 @@ from surefoot.preference.inputs.thresholds import THRESHOLDS, Threshold, read_th
 
 MOST_CRITERIA = 200
 MOST_BREAKPOINTS = 5_000
+SHAPES = ("linear", "concave", "convex")
 # The direction of a criterion that nobody has given one, or whose levels are in no order yet.
 UNSTATED = "?"
 # A direction, or the keys of a criterion in a study file.
@@ -26,6 +27,7 @@ class Criterion:
     """Values are *scores*: as given for a gain, negated for a cost, and positions for words.
 
     `range` and a list of `breakpoints` are scores too, so that more is better everywhere.
+    A linear `shape` comes with two break points.
     """
 
     name: str
@@ -36,12 +38,24 @@ class Criterion:
     indifference: Threshold | None = None
     preference: Threshold | None = None
     veto: Threshold | None = None
+    shape: str | None = None
+
+    @property
+    def shaped(self) -> bool:
+        """Whether more than monotony is known of its marginal value."""
+        return bool(self.breakpoints or self.shape)
 
     def shown(self, score: float | Fraction) -> float | str:
         """A score as the user would write it."""
         if self.levels and score == int(score):
             return self.levels.all[int(score)]
         return float(self.sign * score) + 0.0
+
+
+def worded(low: float, high: float, levels: Names | None) -> str:
+    """A value or a range, such as "1,200 to 1,450" or "fair to good"."""
+    ends = (levels.all[int(end)] if levels else f"{end:,.12g}" for end in sorted({low, high}))
+    return " to ".join(ends)
 
 
 def read_criteria(criteria: Any) -> tuple[Criterion, ...]:
@@ -81,7 +95,7 @@ def refuse_unstated(criteria: Mapping[str, Any]) -> None:
 
 
 def _criterion(name: str, keys: Mapping[str, Any]) -> Criterion:
-    checks.known_keys(keys, ("direction", "levels", "range", "breakpoints", *THRESHOLDS))
+    checks.known_keys(keys, ("direction", "levels", "range", "breakpoints", "shape", *THRESHOLDS))
     if "direction" not in keys and "levels" not in keys:
         raise InputError('Say whether more is better: direction = "max" or "min".')
     direction = checks.one_of("direction", keys.get("direction", "max"), ("max", "min"))
@@ -98,7 +112,12 @@ def _criterion(name: str, keys: Mapping[str, Any]) -> Criterion:
         span = low, high
     thresholds = read_thresholds(keys, sign)
     points = _breakpoints(keys["breakpoints"], sign, span) if "breakpoints" in keys else None
-    return Criterion(name, sign, levels, span, points, **thresholds)
+    shape = checks.one_of("shape", keys["shape"], SHAPES) if "shape" in keys else None
+    if shape == "linear":
+        if points not in (None, 2):
+            raise InputError("A linear shape has no break points. Remove one of the two keys.")
+        points = 2
+    return Criterion(name, sign, levels, span, points, shape=shape, **thresholds)
 
 
 def _breakpoints(given: Any, sign: int, span: Interval | None) -> int | tuple[Fraction, ...]:

@@ -21,6 +21,7 @@ Sampler = Literal["uniform", "vertices"]
 Flows = Literal["net", "both"]
 Method = Literal["auto", "uta", "utastar", "utadis", "regularised"]
 RuleName = Literal["thresholds", "examples"]
+Missing = Literal["stop", "unknown", "worst", "drop"]
 
 
 class Options(TypedDict, total=False):
@@ -42,6 +43,10 @@ class Options(TypedDict, total=False):
     asked: Sequence[str]
     beta: float | None
     confidence: float | None
+    require: Sequence[str]
+    missing: Missing
+    tree: Mapping[str, Sequence[str]]
+    published: str | None
 
 
 class SortingOptions(Options, total=False):
@@ -74,6 +79,10 @@ class Settings:
     asked: tuple[str, ...] = ()
     beta: float | None = None
     confidence: float | None = None
+    require: tuple[str, ...] = ()
+    missing: Missing = "stop"
+    tree: Mapping[str, Sequence[str]] | None = None
+    published: str | None = field(default=None, metadata={"models": _VALUED})
 
     @property
     def share_prior(self) -> PriorName:
@@ -123,7 +132,9 @@ def _checked(key: str, value: Any) -> Any:
             return low, high
         case "rescale" | "sampled" if not isinstance(value, bool):
             raise InputError(f"{key} must be true or false, not {value!r}.")
-        case "asked":
+        case "published" if not isinstance(value, str):
+            raise InputError(f"published must name a column of ranks, not {value!r}.")
+        case "asked" | "require":
             return tuple(checks.sequence(key, value))
     kind = SortingOptions.__annotations__[key]
     return (

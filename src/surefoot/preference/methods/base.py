@@ -11,6 +11,7 @@ from surefoot.preference.compatible_set import CompatibleSet, cited
 from surefoot.preference.inputs import checks
 from surefoot.preference.inputs.statements import MOST_STATEMENTS, Parser, Statement
 from surefoot.preference.inputs.table import NewAlternatives
+from surefoot.preference.inputs.weights import resolved
 from surefoot.preference.robust.conflicts import conflicts
 
 MOST_MEMBERS = 200
@@ -152,19 +153,22 @@ class Stated:
         return sets
 
 
-def parsed(compatible: CompatibleSet, texts: Sequence[object]) -> tuple[Statement, ...]:
-    table, statements = compatible.table, []
-    parser = Parser(table.names, table.criterion_names, compatible.classes)
+def parsed(
+    compatible: CompatibleSet, texts: Sequence[object], evidence: bool = False
+) -> tuple[Statement, ...]:
+    """Only `evidence` may name an alternative that was screened out."""
+    statements, parser = [], Parser.of(compatible.table, compatible.classes, evidence)
     for text in texts:
         with located(cited(text)):
             statements.append(parser.parse(text))
-    return tuple(statements)
+    return resolved(statements, len(compatible.table.criteria))
 
 
 def _extended(before: CompatibleSet, statements: Iterable[str]) -> CompatibleSet:
     texts = tuple(checks.sequence("statements", statements))
     check_limit("statements", len(before.texts) + len(texts), MOST_STATEMENTS)
-    extended = before.stated(before.texts + texts, before.statements + parsed(before, texts))
+    more = parsed(before, texts, evidence=True)
+    extended = before.stated(before.texts + texts, before.statements + more)
     # A statement that has no meaning for the model fails now, not at the first question.
     _ = extended.formulas
     return extended

@@ -40,7 +40,13 @@ class Rule:
     def reaches(self, a: int, level: int, side: int = 0) -> Formula:
         if not 0 < level <= self.boundaries:
             return TRUE if level <= 0 else FALSE
+        if self.model.table.is_outside(a):
+            return self._outsider_reaches(a, level)
         return self.marks.formula((a * self.sides + side) * self.boundaries + level - 1)
+
+    def _outsider_reaches(self, a: int, level: int) -> Formula:
+        """For an alternative that was screened out, and so has no marks."""
+        raise NotImplementedError
 
     def admits(self, a: int, low: int, high: int) -> Formula:
         """The model allows a class from `low` to `high`."""
@@ -68,9 +74,12 @@ class Thresholds(Rule):
         left, right = np.divmod(np.arange(count * self.boundaries), self.boundaries)
         return Tests.single([*self.model.values, *self.thresholds], left, count + right)
 
+    def _outsider_reaches(self, a: int, level: int) -> Formula:
+        return row(self.model.value(a) - self.thresholds[level - 1])
+
     def example(self, example: Example, gap: Form) -> Formula:
         a, low, high = example
-        value = self.model.values[a]
+        value = self.model.value(a)
         above = [row(value - limit) for limit in self.thresholds[max(low - 1, 0) : low]]
         below = [row(limit - value - gap, not gap.steps) for limit in self.thresholds[high:][:1]]
         return all_of(above + below)
@@ -94,7 +103,9 @@ class Examples(Thresholds):
         count = len(self.model.values)
         shape = count, 2, self.boundaries, len(self.examples)
         check_limit('comparisons under rule = "examples"', int(np.prod(shape)), MOST_COMPARISONS)
-        alternative, low, high = np.array(self.examples, np.int64).reshape(-1, 3).T
+        values = self.model.row_values
+        rows = [(self.model.table.row(a) % len(values), *ends) for a, *ends in self.examples]
+        alternative, low, high = np.array(rows, np.int64).reshape(-1, 3).T
         own, side, boundary, _ = np.indices(shape, sparse=True)
         used = np.where(side, high <= boundary, low > boundary)
         tables = [own, alternative, side > 0, used]
@@ -102,13 +113,13 @@ class Examples(Thresholds):
             np.broadcast_to(each, shape).reshape(count * 2 * self.boundaries, -1) for each in tables
         )
         need = np.where(np.arange(len(used)) // self.boundaries % 2, used.sum(axis=1), 1)
-        return Tests(self.model.values, left, right, strict, used, need)
+        return Tests(values, left, right, strict, used, need)
 
     def in_order(self, example: Example, earlier: Sequence[Example], gap: Form) -> Formula:
         """The same example without thresholds, against the earlier ones."""
-        values = self.model.values
+        value = self.model.value
         return all_of(
-            row(values[better.alternative] - values[worse.alternative] - gap, not gap.steps)
+            row(value(better.alternative) - value(worse.alternative) - gap, not gap.steps)
             for other in [*earlier, example]
             for better, worse in ((example, other), (other, example))
             if better.low > worse.high
@@ -123,6 +134,11 @@ class Profiles(Rule):
         count = len(self.model.table.scores)
         first, second = np.divmod(np.arange(count * self.boundaries), self.boundaries)
         return self.model.outranking(first, count + second)
+
+    def _outsider_reaches(self, a: int, level: int) -> Formula:
+        table = self.model.table
+        first, second = np.array([[table.row(a)], [len(table.scores) + level - 1]])
+        return self.model.outranking(first, second).formula(0)
 
 
 def read_classes(classes: Sequence[object]) -> Names:

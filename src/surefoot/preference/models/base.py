@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import cached_property
 from typing import ClassVar, NamedTuple, NoReturn
 
 import numpy as np
@@ -18,10 +19,14 @@ from surefoot.proof.logic import Row
 
 
 class Shape(NamedTuple):
-    """A criterion's function: 0 at `points[0]`, it rises by one coordinate to each next point."""
+    """A criterion's function: 0 at `points[0]`, it rises by one coordinate to each next point.
+
+    `bend` is 1 where it is concave, and -1 where it is convex.
+    """
 
     start: int
     points: Sequence[Fraction | float]
+    bend: int = 0
 
     @property
     def stop(self) -> int:
@@ -48,10 +53,12 @@ class Corners(NamedTuple):
 
 
 class Model:
-    """Parameters are coordinates in `blocks`, then `spare` ones with no upper limit.
+    """Parameters are coordinates in `blocks`, then spare ones, which no total limits.
 
-    Between the two lie the `reserved` coordinates of the class thresholds. A method raises where
-    its question has no meaning for the model.
+    Between the two lie the `reserved` coordinates of the class thresholds. A spare coordinate is
+    what a value gains inside a cell's range, or beyond a criterion's; `ceilings` has the most that
+    each can be, in terms of earlier ones, or None. A method raises where its question has no
+    meaning for the model.
     """
 
     title: ClassVar[str]
@@ -63,18 +70,28 @@ class Model:
     pairwise: ClassVar[bool] = False
     # Whether `shapes` are marginal value functions of the scores, with break points.
     marginal: ClassVar[bool] = False
+    # Whether a value is a sum over criteria, so that the nodes of a tree have values too.
+    separable: ClassVar[bool] = False
 
     def __init__(self, table: Performance, settings: Settings) -> None:
         for criterion in table.criteria:
-            for key in ("breakpoints", *THRESHOLDS):
+            for key in ("shape", "breakpoints", *THRESHOLDS):
                 if getattr(criterion, key) is not None and key not in self.criterion_keys:
                     raise InputError(
                         f"criteria.{criterion.name}: {key} has no meaning for the "
                         f"{settings.model} model. Remove it, or choose another model."
                     )
         self.table, self.settings = table, settings
+        if table.tree and not self.separable:
+            self.refuse(
+                "A tree of criteria",
+                "A node's value is the sum of its criteria's, as in the additive and PROMETHEE "
+                "models.",
+            )
         self.blocks: list[int] = []
-        self.spare = 0
+        self.ceilings: list[Form | None] = []
+        # Given too, but on spare coordinates; `spares_at` meets them by construction.
+        self.spare_rows: list[Row] = []
         self.positive: list[int] = []
         self.given: list[Row] = []
         self.shapes: list[Shape] = []
@@ -91,22 +108,51 @@ class Model:
         return Form.run(0, self.blocks[0])
 
     @property
-    def values(self) -> list[Form]:
-        """The value of each alternative, new ones included."""
+    def spare(self) -> int:
+        return len(self.ceilings)
+
+    @property
+    def row_values(self) -> list[Form]:
+        """One for each row of `table.valued`."""
         self.refuse("A value or a rank of an alternative")
 
     @property
-    def facets(self) -> list[list[Form]]:
-        """One alternative is at least as good as another where it is so on all of these."""
-        return [self.values]
+    def row_facets(self) -> list[list[Form]]:
+        """One row is at least as good as another where it is so on all of these."""
+        return [self.row_values]
+
+    @cached_property
+    def values(self) -> list[Form]:
+        """The value of each alternative, new ones included."""
+        return self.row_values[: len(self.table.scores)]
+
+    def value(self, a: int) -> Form:
+        """Of an alternative in a statement, which may have been screened out."""
+        return self.row_values[self.table.row(a)]
+
+    def spares_at(self, points: Floats, places: Floats, random: np.random.Generator) -> Floats:
+        """Points x spare coordinates, where each of `table.unknowns` has its score in `places`."""
+        return np.empty((len(points), 0))
+
+    def _new_spare(self, ceiling: Form | None, reserved: int) -> Form:
+        place = sum(self.blocks) + reserved + self.spare
+        own = Form.run(place, place + 1)
+        self.ceilings.append(ceiling)
+        self.spare_rows += [] if ceiling is None else [Row(ceiling - own, False)]
+        return own
 
     def in_place_of(self, a: int, newcomer: int) -> list[Form]:
         """The values of the table's alternatives, once a new one has taken the place of a."""
         return [self.values[newcomer if b == a else b] for b in range(self.table.count)]
 
     def partial(self, a: int, j: int) -> Form:
-        """Criterion j's part of an alternative's value."""
+        """Criterion j's part of the value in row a."""
         self.refuse("A comparison on chosen criteria")
+
+    def values_on(self, criteria: Sequence[int]) -> list[Form]:
+        """The alternatives' values on these criteria alone."""
+        rows = range(len(self.table.scores))
+        return [Form.total([self.partial(a, j) for j in criteria]) for a in rows]
 
     def weight(self, j: int) -> Form:
         return Form.run(self.shapes[j].start, self.shapes[j].stop)
@@ -127,3 +173,31 @@ class Model:
         raise InputError(
             f"{what} has no meaning for the {self.settings.model} model. {fix}".strip()
         )
+
+
+class Revalued(Model):
+    """Another model's parameters, with other forms for the values of its rows."""
+
+    criterion_keys = ("shape", "breakpoints", *THRESHOLDS)
+    separable = True
+
+    def __init__(self, model: Model, values: list[Form]) -> None:
+        super().__init__(model.table, model.settings)
+        self._model, self._values = model, values
+        self.blocks, self.span = model.blocks, model.span
+
+    @property
+    def row_values(self) -> list[Form]:
+        return self._values
+
+    def partial(self, a: int, j: int) -> Form:
+        return self._model.partial(a, j)
+
+    def weight(self, j: int) -> Form:
+        return self._model.weight(j)
+
+    def interaction(self, i: int, j: int) -> Form:
+        return self._model.interaction(i, j)
+
+    def outranking(self, first: Ints, second: Ints) -> Tests:
+        return self._model.outranking(first, second)

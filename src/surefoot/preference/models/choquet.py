@@ -1,17 +1,20 @@
 """The Choquet integral, as a sum over subsets of a Möbius coefficient times the least score."""
 
+from collections.abc import Iterable
 from fractions import Fraction
 from functools import cached_property
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
+from surefoot.core.arrays import Floats
 from surefoot.core.errors import InputError, check_limit
-from surefoot.preference.inputs.checks import exact, whole_numbers
+from surefoot.preference.inputs.checks import Interval, exact, whole_numbers
 from surefoot.preference.inputs.settings import Settings
 from surefoot.preference.inputs.table import Performance
 from surefoot.preference.models.base import Corners, Model
-from surefoot.proof.forms import ZERO, Form
+from surefoot.proof.forms import ZERO, Form, dense
 from surefoot.proof.logic import Row
 
 MOST_CRITERIA = 30
@@ -26,7 +29,7 @@ class Choquet(Model):
     title = "Choquet integrals"
     measure = "the Möbius coefficients of the capacity"
 
-    def __init__(self, table: Performance, settings: Settings) -> None:
+    def __init__(self, table: Performance, settings: Settings, reserved: int) -> None:
         super().__init__(table, settings)
         count = len(table.criteria)
         most = min(settings.additivity, count)
@@ -36,13 +39,41 @@ class Choquet(Model):
         else:
             check_limit("criteria with additivity above 2", count, MOST_CRITERIA_PAST_PAIRS)
             self.moebius = self._general(count, most)
-        self._scores = self._on_one_scale()
+        self._scales = self._one_scale()
+        # The integral is monotone and continuous, so ranges leave all between two values.
+        self._ranged = sorted({a for a, _ in table.unknowns})
+        spreads = zip(*(self._integrals(own[self._ranged]) for own in table.valued), strict=True)
+        self._gains = [self._new_spare(high - low, reserved) for low, high in spreads]
 
     @cached_property
-    def values(self) -> list[Form]:
-        numerators, denominator = whole_numbers(s for own in self._scores for s in own)
-        scores = np.array(numerators, object).reshape(len(self._scores), -1)
-        levels = np.zeros((scores.shape[1], self.blocks[0] + 1), object)
+    def row_values(self) -> list[Form]:
+        values = self._integrals(self.table.valued[0])
+        for a, gain in zip(self._ranged, self._gains, strict=True):
+            values[a] += gain
+        return values
+
+    def spares_at(self, points: Floats, places: Floats, random: np.random.Generator) -> Floats:
+        moebius = points[:, : self.blocks[0]] @ dense(self.moebius.values(), self.blocks[0]).T
+        offsets, widths = np.array(self._scales, float).T
+        gains = np.zeros((len(points), len(self._ranged)))
+        for k, a in enumerate(self._ranged):
+            scores = np.tile(self.table.valued[0, a], (2, len(points), 1))
+            for place, (row, j) in zip(places.T, self.table.unknowns, strict=True):
+                scores[1, :, j] = place if row == a else scores[1, :, j]
+            scores = (scores - offsets) / widths
+            for subset, coefficient in zip(self.moebius, moebius.T, strict=True):
+                least = scores[..., subset].min(axis=2)
+                gains[:, k] += coefficient * (least[1] - least[0])
+        return gains
+
+    def _integrals(self, rows: Floats) -> list[Form]:
+        scaled: Iterable[Fraction | float] = rows.T.ravel().tolist()
+        if self.settings.rescale:
+            columns = zip(rows.T, self._scales, strict=True)
+            scaled = ((exact(s) - low) / width for own, (low, width) in columns for s in own)
+        numerators, denominator = whole_numbers(scaled)
+        scores = np.array(numerators, object).reshape(rows.T.shape)
+        levels: Any = np.zeros((len(rows), self.blocks[0] + 1), object)
         for subset, form in self.moebius.items():
             least = scores[list(subset)].min(axis=0)
             for place, step in form.steps.items():
@@ -119,16 +150,12 @@ class Choquet(Model):
         self.corners = [_corners(j, subsets) for j in range(count)]
         return moebius
 
-    def _on_one_scale(self) -> list[list[Fraction | float]]:
-        """Each criterion's scores; this also sets the span."""
+    def _one_scale(self) -> list[Interval]:
+        """What to take from each criterion's scores, and to divide them by; this sets the span."""
         table = self.table
         spans = [table.span(j) for j in range(len(table.criteria))]
-        scores: list[list[Fraction | float]] = table.scores.T.tolist()
         if self.settings.rescale:
-            return [
-                [(exact(score) - low) / (high - low or 1) for score in own]
-                for own, (low, high) in zip(scores, spans, strict=True)
-            ]
+            return [(low, high - low or Fraction(1)) for low, high in spans]
         if reason := self._unlike([float(max(map(abs, span))) for span in spans]):
             raise InputError(
                 f"A Choquet integral compares scores across criteria, so they must share one "
@@ -137,7 +164,7 @@ class Choquet(Model):
             )
         low, high = min(low for low, _ in spans), max(high for _, high in spans)
         self.span = low, high if high > low else low + 1
-        return scores
+        return [(Fraction(0), Fraction(1))] * len(spans)
 
     def _unlike(self, sizes: list[float]) -> str:
         first, *others = criteria = self.table.criteria

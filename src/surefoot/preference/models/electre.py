@@ -17,8 +17,8 @@ from surefoot.proof.forms import ZERO, Form
 class Electre(Outranking):
     """Concordance for a over b is 1 less the total preference for b over a.
 
-    `profiles` are numbered after the table's rows. Unless `pairwise`, alternatives are compared
-    with them alone.
+    `profiles` are numbered after the table's rows, and before the cited. Unless `pairwise`,
+    alternatives are compared with them alone.
     """
 
     title = "ELECTRE models"
@@ -32,20 +32,21 @@ class Electre(Outranking):
     def __init__(
         self, table: Performance, settings: Settings, profiles: Floats | None, pairwise: bool
     ) -> None:
-        scores = table.scores if profiles is None else np.vstack([table.scores, profiles])
-        others = np.arange(len(table.scores), len(scores))
+        own, cited = np.split(table.valued[0], [len(table.scores)])
+        limits = own[:0] if profiles is None else profiles
+        scores, others = np.vstack([own, limits, cited]), len(own) + np.arange(len(limits))
         self._pairwise = pairwise or profiles is None
         if self._pairwise:
             check_limit("alternatives that ELECTRE compares in pairs", table.count, MOST_COMPARED)
-            others = np.append(np.arange(table.count), others)
-        pairs = np.arange(len(table.scores))[:, None], others
+            others = np.append(np.arange(-len(cited), table.count), others)
+        pairs = np.arange(-len(cited), len(own))[:, None], others
         super().__init__(table, settings, scores.T.tolist(), pairs)
         self.cutting_level = self._between(settings.cutting_level)
         self.vetoes: dict[int, Form] = {}
         for j, criterion in enumerate(table.criteria):
             if criterion.veto:
-                (low, high, slope), own = criterion.veto, self.differences[j]
-                if high <= (floor := Fraction(own.veto_floor, own.denominator)):
+                (low, high, slope), gaps = criterion.veto, self.differences[j]
+                if high <= (floor := Fraction(gaps.veto_floor, gaps.denominator)):
                     raise InputError(
                         f"criteria.{criterion.name}: the veto must lie above the preference "
                         + (

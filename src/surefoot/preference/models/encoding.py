@@ -47,7 +47,7 @@ class Encoding:
                 return formula if holds else negation(formula)
             case Rank(a, low, high):
                 values = self.model.values[: self.model.table.count]
-                ahead = [row(value - self.model.values[a], True) for value in values]
+                ahead = [row(value - self.model.value(a), True) for value in values]
                 return _between(low - 1, high - 1, ahead)
             case Example():
                 assert self.rule is not None
@@ -59,7 +59,8 @@ class Encoding:
                 return _between(low, high, [rule.admits(a, level, level) for a in everyone])
 
     def outranks(self, a: int, b: int) -> Formula:
-        return self.model.outranking(np.array([a]), np.array([b])).formula(0)
+        first, second = (np.array([self.model.table.row(each)]) for each in (a, b))
+        return self.model.outranking(first, second).formula(0)
 
     def at_least_as_good(self, a: int, b: int) -> Formula:
         """The relation that `relations` reports: by class, by outranking, or by value."""
@@ -86,9 +87,10 @@ class Encoding:
         if len(term) == 2:
             first, second = (Form.total(self._worth((a,), criteria)) for a in term)
             return [first - second]
+        own = self.model.table.row(term[0])
         if criteria:
-            return [Form.total([self.model.partial(term[0], j) for j in criteria])]
-        return [facet[term[0]] for facet in self.model.facets]
+            return [Form.total([self.model.partial(own, j) for j in criteria])]
+        return [facet[own] for facet in self.model.row_facets]
 
     def _sum(self, summands: Sequence[tuple[Fraction, tuple[int, ...]]]) -> Form:
         model = self.model

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from surefoot.core.arrays import Ints
+from surefoot.core.blocks import listed
 from surefoot.core.errors import InputError, located
 from surefoot.preference.inputs.checks import exact, whole_numbers
 from surefoot.preference.inputs.criteria import Criterion
@@ -106,6 +107,13 @@ class Outranking(Model):
         pairs: tuple[Ints, Ints],
     ) -> None:
         super().__init__(table, settings)
+        if table.has_ranges:
+            columns = listed([*dict.fromkeys(table.criteria[j].name for _, j in table.unknowns)])
+            self.refuse(
+                f"A range or an unknown value in a cell (of {columns})",
+                'It needs each difference exactly. Give single values, set missing = "worst" or '
+                '"drop", or use the additive or the Choquet model.',
+            )
         self.differences = list(map(Differences, scores, table.criteria))
         self._steps: list[NDArray[Any]] = []
         size = 0
@@ -143,7 +151,7 @@ class Outranking(Model):
         forms = []
         for own in seen:
             steps: dict[int, int] = {}
-            for (start, _), stop in zip(self.shapes, own, strict=True):
+            for (start, *_), stop in zip(self.shapes, own, strict=True):
                 if stop > start:
                     if not steps.pop(start, 0):
                         steps[start] = 1

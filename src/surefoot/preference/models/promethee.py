@@ -19,25 +19,28 @@ class Promethee(Outranking):
     title = "PROMETHEE models"
     measure = "the steps of the preference functions between the differences that occur"
     criterion_keys = ("indifference", "preference")
+    separable = True
 
     def __init__(self, table: Performance, settings: Settings) -> None:
         check_limit("alternatives in a PROMETHEE study", len(table.scores), MOST_COMPARED)
         if table.count < 2:
             raise InputError("Flows need at least two alternatives.")
         # A new alternative's flows are against the table's own, whose flows it leaves alone.
-        self._everyone, self._rivals = np.arange(len(table.scores))[:, None], np.arange(table.count)
-        super().__init__(table, settings, table.scores.T.tolist(), (self._everyone, self._rivals))
+        scores = table.valued[0]
+        self._everyone, self._rivals = np.arange(len(scores))[:, None], np.arange(table.count)
+        others = np.arange(-len(table.cited), table.count)
+        super().__init__(table, settings, scores.T.tolist(), (self._everyone, others))
         self.span = Fraction(-1), Fraction(1)
 
     @cached_property
-    def values(self) -> list[Form]:
+    def row_values(self) -> list[Form]:
         """Net flows."""
         return [Form.total(own + other) for own, other in zip(*self._flows, strict=True)]
 
     @cached_property
-    def facets(self) -> list[list[Form]]:
+    def row_facets(self) -> list[list[Form]]:
         if self.settings.flows == "net":
-            return [self.values]
+            return [self.row_values]
         return [[Form.total(own) for own in flow] for flow in self._flows]
 
     def in_place_of(self, a: int, newcomer: int) -> list[Form]:
@@ -72,7 +75,7 @@ class Promethee(Outranking):
             (-1, (self._rivals, self._everyone)),
         ):
             columns = []
-            for j, (start, _) in enumerate(self.shapes):
+            for j, (start, *_) in enumerate(self.shapes):
                 column = []
                 for stops in self.reach(first, second, j).tolist():
                     steps = {stop: -sign * n for stop, n in Counter(stops).items() if stop > start}

@@ -23,7 +23,7 @@ class Context(NamedTuple):
 
 MODELS: dict[ModelName, Callable[[Performance, Settings, Context], Model]] = {
     "additive": lambda table, settings, given: Additive(table, settings, given.classes),
-    "choquet": lambda table, settings, given: Choquet(table, settings),
+    "choquet": lambda table, settings, given: Choquet(table, settings, given.classes),
     "electre": lambda table, settings, given: Electre(
         table, settings, given.profiles, given.paired
     ),

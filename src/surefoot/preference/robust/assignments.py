@@ -49,6 +49,7 @@ class Classes(Part):
     is_necessary: Bools
     is_possible: Bools
     is_undecided: Bools
+    notes: tuple[str, ...] = ()
 
     @cached_property
     def possible(self) -> dict[str, list[str]]:
@@ -64,13 +65,14 @@ class Classes(Part):
         said = (
             f"The time limit left {counted(count, 'alternative')} with classes that are unproved."
         )
-        return (said,) if count else ()
+        return self.notes + (said,) * bool(count)
 
     def joined(self, other: "Classes") -> "Classes":
         """These alternatives, followed by those of `other`."""
         tables = ("is_necessary", "is_possible", "is_undecided")
         both = (frozen(np.vstack([getattr(self, k), getattr(other, k)])) for k in tables)
-        return Classes(self.names + other.names, self.classes, *both)
+        necessary, possible, undecided = both
+        return Classes(self.names + other.names, self.classes, necessary, possible, undecided)
 
     def to_dict(self) -> dict[str, Any]:
         found = {"possible": self.possible, "necessary": self.necessary}
@@ -116,5 +118,7 @@ def classes(compatible: CompatibleSet, newcomers: tuple[str, ...] = ()) -> Class
     necessary = ~withheld.allowed
     undecided = (~given.shown | ~withheld.shown) & given.allowed & ~necessary
     rows = slice(compatible.table.count, None) if newcomers else slice(compatible.table.count)
-    tables = (frozen(each[rows]) for each in (necessary, given.allowed, undecided))
-    return Classes(newcomers or compatible.names, compatible.classes.all, *tables)
+    names, labels = newcomers or compatible.names, compatible.classes.all
+    return Classes(
+        names, labels, frozen(necessary[rows]), frozen(given.allowed[rows]), frozen(undecided[rows])
+    )

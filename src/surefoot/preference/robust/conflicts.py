@@ -12,6 +12,7 @@ from surefoot.core.blocks import Block, Bullets, Section, Text, counted
 from surefoot.core.errors import InputError, UndecidedError
 from surefoot.core.subsets import irreducible
 from surefoot.preference.compatible_set import CompatibleSet
+from surefoot.preference.inputs.statements import Importance
 from surefoot.preference.results import Part
 from surefoot.proof.clock import within
 from surefoot.proof.logic import TRUE, Formula
@@ -25,6 +26,10 @@ SECONDS = 3.0
 ALONE = (
     "A statement that stands alone fails whatever else is said, for instance because it prefers "
     "an alternative that is no better on any criterion. Check its rows, and the directions."
+)
+WEIGHTS = (
+    "Weights are shares that add up to 100%, and a criterion on which all alternatives are alike "
+    "has none, unless it is given a range."
 )
 
 
@@ -42,6 +47,8 @@ class Conflicts(Part):
         Whether there is no other conflict, and no shorter repair.
     choquet_fits : bool or None
         For an additive study, whether a Choquet integral would meet the statements.
+    hints : tuple of str
+        The likely causes, where the conflicts show any.
 
     References
     ----------
@@ -63,6 +70,7 @@ class Conflicts(Part):
     repairs: tuple[tuple[str, ...], ...]
     smallest: bool
     choquet_fits: bool | None = None
+    hints: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -70,6 +78,7 @@ class Conflicts(Part):
             "conflicts_complete": self.complete,
             "repairs": [list(each) for each in self.repairs],
             "repairs_smallest": self.smallest,
+            "hints": list(self.hints),
         } | ({} if self.choquet_fits is None else {"choquet_fits": self.choquet_fits})
 
     def describe(self) -> list[Section]:
@@ -80,8 +89,7 @@ class Conflicts(Part):
             Text(f"No model fits all the statements on any one line below.{more}"),
             Bullets([_joined(each) for each in self.conflicts]),
         ]
-        if any(len(each) == 1 for each in self.conflicts):
-            blocks.append(Text(ALONE))
+        blocks += map(Text, self.hints)
         if self.repairs:
             size = counted(len(self.repairs[0]), "statement")
             proof = "no fewer will do" if self.smallest else "fewer might do"
@@ -209,14 +217,30 @@ def conflicts(compatible: CompatibleSet) -> Conflicts:
     def worded(sets: list[list[int]]) -> tuple[tuple[str, ...], ...]:
         return tuple(dict.fromkeys(tuple(compatible.texts[k] for k in each) for each in sets))
 
-    return Conflicts(worded(found), complete, worded(repairs), smallest, _choquet_fits(compatible))
+    hints = _hints(compatible, found)
+    fits = None if WEIGHTS in hints else _choquet_fits(compatible)
+    return Conflicts(worded(found), complete, worded(repairs), smallest, fits, hints)
+
+
+def _hints(compatible: CompatibleSet, found: list[list[int]]) -> tuple[str, ...]:
+    """Statements on weights alone say nothing against the rows."""
+    hints = []
+    for conflict in found:
+        weights = [s for k in conflict if isinstance(s := compatible.statements[k], Importance)]
+        if len(weights) == len(conflict):
+            hints += [*(each.note for each in weights), WEIGHTS]
+        elif len(conflict) == 1:
+            hints.append(ALONE)
+    return tuple(dict.fromkeys(filter(None, hints)))
 
 
 def _choquet_fits(compatible: CompatibleSet) -> bool | None:
     """None where the question has no meaning, or no quick answer."""
     if not compatible.model.marginal:
         return None
-    criteria = tuple(replace(each, breakpoints=None) for each in compatible.table.criteria)
+    criteria = tuple(
+        replace(each, breakpoints=None, shape=None) for each in compatible.table.criteria
+    )
     table, fits = replace(compatible.table, criteria=criteria), None
     for rescale in (False, True):
         settings = replace(compatible.settings, model="choquet", rescale=rescale)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from surefoot.core.arrays import Bools, Ints
-from surefoot.core.blocks import Section, Table, Text, counted
+from surefoot.core.blocks import Block, Section, Table, Text, counted, listed
 from surefoot.core.charts import Placement
 from surefoot.core.errors import LimitError, UndecidedError, check_limit
 from surefoot.core.result import frame
@@ -41,6 +41,8 @@ class Ranks(Part):
         Whether all ends are proved; `unproved` names the alternatives that have others.
     ends, proved : ndarray
         The same as alternatives x (best, worst).
+    published : dict
+        The ranks in the study's `published` column; `off_published` names those out of range.
 
     References
     ----------
@@ -59,6 +61,7 @@ class Ranks(Part):
     names: tuple[str, ...]
     ends: Ints
     proved: Bools
+    published: dict[str, int]
 
     @cached_property
     def ranks(self) -> dict[str, tuple[int, int]]:
@@ -74,6 +77,12 @@ class Ranks(Part):
         return [self.names[a] for a in np.flatnonzero(~self.proved.all(axis=1))]
 
     @property
+    def off_published(self) -> list[str]:
+        """The alternatives whose published rank no compatible model gives."""
+        ends = self.ranks
+        return [n for n, rank in self.published.items() if not ends[n][0] <= rank <= ends[n][1]]
+
+    @property
     def warnings(self) -> tuple[str, ...]:
         said = (
             f"The search stopped with the ranks of {counted(len(self.unproved), 'alternative')} "
@@ -83,15 +92,18 @@ class Ranks(Part):
 
     def to_dict(self) -> dict[str, Any]:
         ranks = {name: list(ends) for name, ends in self.ranks.items()}
-        return {"ranks": ranks, "ranks_exact": self.exact, "ranks_unproved": self.unproved}
+        found = {"ranks": ranks, "ranks_exact": self.exact, "ranks_unproved": self.unproved}
+        audit = {"published": self.published, "off_published": self.off_published}
+        return found | (audit if self.published else {})
 
     def to_frame(self) -> "pd.DataFrame":
         """Each alternative's best and worst rank, and whether both are proved."""
-        columns = {
+        columns: dict[str, Any] = {
             "best": self.ends[:, 0],
             "worst": self.ends[:, 1],
             "exact": self.proved.all(axis=1),
         }
+        columns |= {"published": [*map(self.published.get, self.names)]} if self.published else {}
         return frame(columns, index=list(self.names))
 
     def places(self) -> Bools:
@@ -100,12 +112,14 @@ class Ranks(Part):
         return np.asarray((self.ends[:, :1] <= ranks) & (ranks <= self.ends[:, 1:]))
 
     def describe(self) -> list[Section]:
-        order = np.lexsort((self.ends[:, 0], self.ends.sum(axis=1)))
+        stated = np.array([self.published.get(name, np.inf) for name in self.names])
+        order = np.lexsort((self.ends[:, 0], self.ends.sum(axis=1), stated))
         names = [self.names[a] for a in order]
         notes = [] if self.exact else ["Proved"]
         rows = [
             [
                 self.names[a],
+                *([self.published.get(self.names[a])] if self.published else []),
                 *self.ends[a].tolist(),
                 *(["yes" if self.proved[a].all() else "no"] * len(notes)),
             ]
@@ -116,8 +130,32 @@ class Ranks(Part):
         )
         places = [str(rank + 1) for rank in range(len(names))]
         chart = Placement("Possible ranks", names, "Rank", places, self.places()[order], None)
-        table = Table(["Alternative", "Best", "Worst", *notes], rows)
+        table = Table(
+            ["Alternative", *["Published"] * bool(self.published), "Best", "Worst", *notes], rows
+        )
+        if self.published:
+            blocks: list[Block] = [Text(self._audit()), Text(text), table, chart]
+            return [Section("The published ranks", "recommendation", blocks)]
         return [Section("Ranks", "certainty", [Text(text), table, chart])]
+
+    def _audit(self) -> str:
+        count, off = counted(len(self.published), "published rank"), self.off_published
+        widths = {name: self.ranks[name][1] - self.ranks[name][0] for name in self.published}
+        if off:
+            return (
+                f"No model that fits the statements gives {len(off):,} of the {count}: those of "
+                f"{listed(off)}. Check the weights, shapes and ranges against the publisher's, and "
+                "whether it rounded its figures or its scores."
+            )
+        if not any(widths.values()):
+            return f"All {count} come back exactly."
+        widest = max(widths, key=widths.__getitem__)
+        best, worst = self.ranks[widest]
+        return (
+            f"Each of the {count} lies in its range, and {[*widths.values()].count(0):,} cannot "
+            f"move. The widest range is that of {widest}: published {self.published[widest]}, and "
+            f"anywhere from {best} to {worst}."
+        )
 
 
 class _Extremes:
@@ -193,4 +231,7 @@ def ranks(compatible: CompatibleSet, time_limit: float | None = None) -> Ranks:
             tasks = waiting[np.argsort(rivals, kind="stable")].tolist()
             in_threads(partial(attempt, effort), tasks)
             effort *= 10
-    return Ranks(compatible.names, frozen(abs(limits.T)), frozen((extremes.reached >= limits).T))
+    stated = zip(compatible.names, compatible.table.published, strict=False)
+    published = {name: rank for name, rank in stated if rank}
+    proved = (extremes.reached >= limits).T
+    return Ranks(compatible.names, frozen(abs(limits.T)), frozen(proved), published)

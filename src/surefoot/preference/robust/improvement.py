@@ -72,14 +72,19 @@ class Improvement(Part):
 def improvement(
     compatible: CompatibleSet, a: int, j: int, rank: int | None, level: int, necessarily: bool
 ) -> Improvement:
-    """The statements stay about the alternative as it is; an improved copy stands in for it."""
+    """The statements stay about the alternative as it is; an improved copy stands in for it.
+
+    Where the cell is a range, the search starts from its worse end.
+    """
     table, criterion = compatible.table, compatible.table.criteria[j]
-    now, best = float(table.scores[a, j]), float(table.span(j)[1])
+    now, best = float(table.low[a, j]), float(table.span(j)[1])
+    if not compatible.model.separable and (table.low[a] < table.high[a]).any():
+        compatible.model.refuse("The least improvement of an alternative that has a range")
 
     def enough(score: float) -> bool:
-        improved = table.scores[[a]]
-        improved[0, j] = score
-        other = replace(compatible, table=table.with_new(improved))
+        ends = table.valued[:, [a]]
+        ends[:, 0, j] = score
+        other = replace(compatible, table=table.with_new(ends.mean(axis=0), ends, original=a))
         if rank is None:
             assert other.rule is not None
             claim = other.rule.reaches(
@@ -94,8 +99,8 @@ def improvement(
         return other.prover.find(claim) is not None
 
     beyond, found = False, None
-    if criterion.levels or (compatible.model.marginal and not criterion.breakpoints):
-        points = np.arange(best + 1) if criterion.levels else [*table.scores[:, j], best]
+    if criterion.levels or (compatible.model.marginal and not criterion.shaped):
+        points = np.arange(best + 1) if criterion.levels else [*table.valued[..., j].flat, best]
         scores = [each for each in np.unique(points).tolist() if each >= now]
         if (k := bisect_left(scores, True, key=enough)) < len(scores):
             # Any monotone shape may rise at once past a break point.

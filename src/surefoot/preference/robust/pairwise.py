@@ -28,7 +28,7 @@ def by_outranking(compatible: CompatibleSet) -> tuple[Bounds, Bounds]:
 
 def flow_tests(compatible: CompatibleSet) -> Tests:
     """At least as good on both flows."""
-    leaving, entering = compatible.model.facets
+    leaving, entering = compatible.model.row_facets
     left, right = (np.stack([own, own + len(leaving)], axis=1) for own in _all_pairs(compatible))
     used = np.ones(left.shape, bool)
     return Tests([*leaving, *entering], left, right, ~used, used, used.sum(axis=1))
@@ -40,15 +40,15 @@ def by_flows(compatible: CompatibleSet) -> tuple[Bounds, Bounds]:
 
 def marks(compatible: CompatibleSet) -> tuple[Bounds, Bounds]:
     """Whether each alternative can, and can fail to, lie above each side of each boundary."""
-    rule, scores = compatible.rule, compatible.table.scores
+    rule, table = compatible.rule, compatible.table
     assert rule is not None
     # Whatever dominates an example is in no lower class, which needs no proof.
-    known = np.zeros((len(scores), rule.sides, rule.boundaries), np.int64)
+    known = np.zeros((len(table.scores), rule.sides, rule.boundaries), np.int64)
     for example in {each for each in compatible.statements if isinstance(each, Example)}:
-        own = scores[example.alternative]
-        known[(scores >= own).all(axis=1), :, : example.low] = 1
-        known[(scores <= own).all(axis=1), :, example.high :] = -1
-    return _shaped(rule.marks.decide(compatible.prover, known.reshape(-1)), len(scores), -1)
+        low, high = table.valued[:, table.row(example.alternative)]
+        known[(table.low >= high).all(axis=1), :, : example.low] = 1
+        known[(table.high <= low).all(axis=1), :, example.high :] = -1
+    return _shaped(rule.marks.decide(compatible.prover, known.reshape(-1)), len(known), -1)
 
 
 def by_class_ranges(compatible: CompatibleSet) -> tuple[Bounds, Bounds]:
@@ -181,7 +181,8 @@ def _some(first: Bools, second: Bools) -> Bools:
 
 
 def _dominance(compatible: CompatibleSet) -> Bools:
-    ahead = np.ones((compatible.table.count,) * 2, bool)
-    for own in compatible.table.scores.T:
-        ahead &= own[:, None] >= own
-    return ahead
+    table = compatible.table
+    ahead = np.ones((table.count,) * 2, bool)
+    for low, high in zip(table.low.T, table.high.T, strict=True):
+        ahead &= low[:, None] >= high
+    return ahead | np.eye(table.count, dtype=bool)

@@ -1,6 +1,6 @@
 """Counts, chain by chain, of what the drawn models say."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -53,19 +53,16 @@ class Counts:
             parts + ([passing(self.tests, points)] if self.tests else []), dtype=np.int16
         )
 
-    def add(self, draw: Callable[[int], Scores], more: int) -> None:
-        """Take up to `more` draws from each chain, as time allows."""
-        done, split = self.per_chain, self.count * self.sides
-        self.scores = np.pad(self.scores, [(0, 0)] * 3 + [(0, more)])
-        while done < self.per_chain:
-            batch = min(self.per_chain - done, max(BATCH_ENTRIES // self.chains // self.width, 8))
-            found = draw(batch)
-            shaped = found[..., :split].reshape(self.chains, batch, self.count, self.sides)
-            self.scores[..., done : done + batch] = shaped.transpose(2, 0, 3, 1)
-            self._wins += found[..., split:].sum(axis=1)
-            done += batch
-            if not remaining():
-                self.scores = np.ascontiguousarray(self.scores[..., :done])
+    def resize(self, per_chain: int) -> None:
+        more = max(per_chain - self.per_chain, 0)
+        self.scores = np.pad(self.scores[..., :per_chain], [(0, 0)] * 3 + [(0, more)])
+
+    def record(self, found: Scores, done: int) -> None:
+        """Chains x draws x what `project` makes, after the first `done` draws."""
+        split, batch = self.count * self.sides, found.shape[1]
+        shaped = found[..., :split].reshape(self.chains, batch, self.count, self.sides)
+        self.scores[..., done : done + batch] = shaped.transpose(2, 0, 3, 1)
+        self._wins += found[..., split:].sum(axis=1)
 
     def pairs(self, proved: Bools, rows: int | None = None) -> tuple[Floats, float]:
         """The share for each pair that is not proved, or only for those in the first `rows`."""
@@ -98,6 +95,21 @@ class Counts:
         return shares, error
 
 
+def add_draws(counts: Sequence[Counts], draw: Callable[[int], Scores], wanted: int) -> None:
+    """Up to `wanted` draws a chain in all, as time allows. `draw` has the counts side by side."""
+    done, ends = counts[0].per_chain, np.cumsum([each.width for each in counts])
+    for each in counts:
+        each.resize(wanted)
+    while done < wanted:
+        batch = min(wanted - done, max(BATCH_ENTRIES // counts[0].chains // int(ends[-1]), 8))
+        for each, found in zip(counts, np.split(draw(batch), ends[:-1], axis=2), strict=True):
+            each.record(found, done)
+        done += batch
+        if not remaining():
+            for each in counts:
+                each.resize(wanted := done)
+
+
 def _ranker(compatible: CompatibleSet) -> Callable[[Floats], Any]:
     if not compatible.model.valued:
         return lambda points: None
@@ -107,7 +119,9 @@ def _ranker(compatible: CompatibleSet) -> Callable[[Floats], Any]:
         return lambda points: standings(values_at(packed, points), TIE)
     # Proved ties share one value, and a nudge keeps rounding from undoing a proved order.
     nudge = necessary.sum(axis=1) * 1e-15 * abs(packed.levels[0]).max(initial=1e-300)
-    return lambda points: standings(values_at(packed, points)[:, twins] + nudge)
+    # A range of words can land on a rival's level, so such ties are no longer rare.
+    worded = any(compatible.table.criteria[j].levels for _, j in compatible.table.unknowns)
+    return lambda points: standings(values_at(packed, points)[:, twins] + nudge, TIE * worded)
 
 
 @kernel

@@ -1,6 +1,6 @@
 """SMAA's pairwise outranking indices, and its rank and class acceptability indices."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -16,7 +16,7 @@ from surefoot.preference.compatible_set import CompatibleSet
 from surefoot.preference.evaluation import Scores
 from surefoot.preference.results import Part, frozen
 from surefoot.preference.robust import pairwise
-from surefoot.preference.stochastic.counts import Counts
+from surefoot.preference.stochastic.counts import Counts, add_draws
 from surefoot.preference.stochastic.draws import CHAINS, SECONDS, streams
 from surefoot.proof.clock import remaining, within
 
@@ -170,54 +170,90 @@ def _shared_floats(shares: Floats, steps: int) -> Iterator[list[float]]:
 
 
 def credibility(compatible: CompatibleSet, seed: int, target: float) -> Credibility:
-    # A necessary pair holds in every draw anyway, so a large sorting can do without its proof.
-    quick = compatible.rule and compatible.table.count > MOST_PROVED
-    holding, failing = (pairwise.by_class_ranges if quick else pairwise.comparison)(compatible)
-    necessary, proved = ~failing.allowed, ~failing.allowed | ~holding.allowed
+    return credibilities(compatible, [compatible], seed, target)[0]
+
+
+def credibilities(
+    compatible: CompatibleSet, views: Sequence[CompatibleSet], seed: int, target: float
+) -> list[Credibility]:
+    """On one set of draws, for each of several `views` of the same models."""
     count = compatible.table.count
     # The largest of many estimated errors overstates the truth less with more chains.
     chains = CHAINS if count <= MOST_PROVED or not compatible.model.valued else 4 * CHAINS
-    counts = Counts(compatible, chains)
-    most = min(MOST_DRAWS, MOST_SCORES // (count * max(counts.sides, 1))) // chains
+    estimates = [_Estimate(view, chains) for view in views]
+    counts = [each.counts for each in estimates]
+    most = min(MOST_DRAWS, MOST_SCORES // (count * sum(max(c.sides, 1) for c in counts))) // chains
     # No fewer draws than independent ones would need, as the spread is itself an estimate.
     wanted = min(int(0.25 / target**2) // chains + 8, most)
     with within(SECONDS), progress("Drawing compatible models") as advance:
         source = streams(compatible, seed, chains)
 
+        def project(points: Floats) -> Any:
+            return np.hstack([each.project(points) for each in counts])
+
         def draw(per_chain: int) -> Scores:
             advance(per_chain * chains)
-            return np.asarray(source.draw(per_chain, counts.project), np.int16)
+            return np.asarray(source.draw(per_chain, project), np.int16)
 
         while True:
-            counts.add(draw, wanted - counts.per_chain)
+            add_draws(counts, draw, wanted)
             last = wanted >= most or not remaining()
-            # A few rows foretell the error of a large table, which is costly to count whole.
-            error = 1.1 * counts.pairs(proved, PILOT_ROWS)[1] if count > MOST_PROVED else 0.0
+            error = max(each.foretold() for each in estimates)
             if error <= target or last:
-                (shares, error), (places, other) = counts.pairs(proved), counts.acceptability()
-                if (error := max(error, other)) <= target or last:
-                    break
+                error = max(each.counted() for each in estimates)
+            if error <= target or last:
+                break
             wanted = min(int(wanted * min(1.2 * (error / target) ** 2, 4)), most)
-    draws = counts.per_chain * chains
-    # A share that no draw has hit is still not known to be 0.
-    error = max(error, 0.0 if proved.all() else 1 / draws)
-    shares[proved] = necessary[proved]
-    if count > MOST_IN_DOUBLES:
-        shares, places = shares.astype(np.float32), places.astype(np.float32)
-    axis, labels, place_proved = _places(compatible)
-    return Credibility(
-        compatible.names,
-        frozen(shares),
-        frozen(proved),
-        axis,
-        labels,
-        frozen(places if compatible.rule else places[:, ::-1]),
-        frozen(place_proved),
-        error,
-        draws,
-        error <= target and source.mixed,
-        seed,
-    )
+    return [each.result(target, source.mixed, seed) for each in estimates]
+
+
+class _Estimate:
+    def __init__(self, compatible: CompatibleSet, chains: int) -> None:
+        self._compatible, self._large = compatible, compatible.table.count > MOST_PROVED
+        # A necessary pair holds in every draw anyway, so a large sorting can do without its proof.
+        quick = compatible.rule and self._large
+        holding, failing = (pairwise.by_class_ranges if quick else pairwise.comparison)(compatible)
+        self._necessary, self._proved = ~failing.allowed, ~failing.allowed | ~holding.allowed
+        self.counts = Counts(compatible, chains)
+
+    def foretold(self) -> float:
+        """A few rows foretell the error of a large table, which is costly to count whole."""
+        return 1.1 * self.counts.pairs(self._proved, PILOT_ROWS)[1] if self._large else 0.0
+
+    def counted(self) -> float:
+        """Work out the shares, and return their largest error."""
+        self._shares, error = self.counts.pairs(self._proved)
+        self._places, other = self.counts.acceptability()
+        self._error = max(error, other)
+        return self._error
+
+    def result(self, target: float, mixed: bool, seed: int) -> Credibility:
+        compatible, shares, places, proved = (
+            self._compatible,
+            self._shares,
+            self._places,
+            self._proved,
+        )
+        draws = self.counts.per_chain * self.counts.chains
+        # A share that no draw has hit is still not known to be 0.
+        error = max(self._error, 0.0 if proved.all() else 1 / draws)
+        shares[proved] = self._necessary[proved]
+        if compatible.table.count > MOST_IN_DOUBLES:
+            shares, places = shares.astype(np.float32), places.astype(np.float32)
+        axis, labels, place_proved = _places(compatible)
+        return Credibility(
+            compatible.names,
+            frozen(shares),
+            frozen(proved),
+            axis,
+            labels,
+            frozen(places if compatible.rule else places[:, ::-1]),
+            frozen(place_proved),
+            error,
+            draws,
+            error <= target and mixed,
+            seed,
+        )
 
 
 def _places(compatible: CompatibleSet) -> tuple[str, tuple[str, ...], Bools]:

@@ -16,6 +16,7 @@ from surefoot.preference.compatible_set import CompatibleSet
 from surefoot.preference.evaluation import Scores, class_levels, passing, values_at, worth
 from surefoot.preference.results import Part, frozen
 from surefoot.preference.robust.pairwise import outranking_tests
+from surefoot.preference.stochastic.completion import Completed
 from surefoot.preference.stochastic.region import measured
 from surefoot.preference.stochastic.vertex_sampler import Vertices
 from surefoot.proof.clock import remaining
@@ -40,12 +41,24 @@ class Streams:
         count: int,
         soft: Sequence[tuple[Formula, float]] = (),
     ) -> None:
-        self._latent = measured(compatible, compatible.settings.share_prior, soft).latent
+        self._latent, _, _, completion = measured(compatible, compatible.settings.share_prior, soft)
         self._chains = Chains(self._latent.region, seed, count, min(remaining(), SECONDS))
         self.mixed = self._chains.mixed
+        self._completed = Completed(completion, self._models, seed, count) if completion else None
 
     def draw(self, per_chain: int, project: Callable[[Floats], Any]) -> Any:
         """Streams x `per_chain` x whatever `project` makes of each model."""
+        if self._completed:
+            return self._completed.draw(per_chain, lambda points, _: project(points))
+        return self._models(per_chain, project)
+
+    def draw_with_places(self, per_chain: int) -> Any:
+        """Each model's coordinates, then the score drawn for each of the table's unknowns."""
+        if self._completed:
+            return self._completed.draw(per_chain, lambda *both: np.hstack(both))
+        return self._models(per_chain)
+
+    def _models(self, per_chain: int, project: Callable[[Floats], Any] = np.asarray) -> Any:
         return self._chains.draw(per_chain, lambda draws: project(self._latent.increments(draws)))
 
 

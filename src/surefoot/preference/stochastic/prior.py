@@ -1,9 +1,9 @@
 """The prior over compatible models: uniform increments, or the balanced prior.
 
-Under the balanced prior the weights are Dirichlet(1). A criterion's shape is a Dirichlet mixture
-of fixed ramps and of a Dirichlet process (Ferguson, Ann. Statist. 1, 1973), all on the
-criterion's own scale. So a further break point changes the law of no other value. The ramps make
-shapes continuous and of every bend, and the process gives each monotone shape some mass.
+Under the balanced prior the weights are Dirichlet(1), in a tree among siblings. A criterion's shape
+is a Dirichlet mixture of fixed ramps and of a Dirichlet process (Ferguson, Ann. Statist. 1, 1973),
+all on the criterion's own scale. So a further break point changes the law of no other value. The
+ramps make shapes continuous and of every bend, and the process gives each monotone shape some mass.
 
 A capacity with additivity above 2 is mixed in the same way, from minima and maxima of scores.
 
@@ -12,7 +12,7 @@ People who grade on a curve put them where the table's alternatives crowd, which
 ignores the table cannot know. So a sorting has more extreme shapes, and is less sure of a class.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import NormalDist
 
@@ -20,9 +20,10 @@ import numpy as np
 
 from surefoot.core.arrays import Bools, Floats
 from surefoot.polytope.cone import row_basis
-from surefoot.polytope.cuts import rewritten
-from surefoot.polytope.region import Penalty, Prior, Region
+from surefoot.polytope.cuts import rewritten, rewritten_penalties
+from surefoot.polytope.region import Prior, Region
 from surefoot.preference.models.base import Model, Shape
+from surefoot.preference.stochastic.hinges import Hinges, as_hinges
 from surefoot.proof.forms import dense
 
 # Where on the scale a ramp starts and ends, and its Dirichlet parameter.
@@ -36,6 +37,8 @@ RAMPS = np.array(
         (9 / 10, 1, 0.3),
     ]
 )
+# The same for a concave shape; a convex one mirrors them.
+CONCAVE_RAMPS = np.array([(0, 1, 1.0), (0, 1 / 10, 0.3), (0, 1 / 3, 0.7), (0, 2 / 3, 1.0)])
 CONCENTRATION = 1.0
 LEAST_SHAPE = 1e-12
 USUAL_VALUES = NormalDist(0.5, 0.27)
@@ -73,10 +76,16 @@ class _Mixture:
 def _curves(shape: Shape, zeros: Bools, factor: float) -> _Mixture:
     """One criterion's mixture, with `factor` on the parameters of the `RAMPS`."""
     own, widths = slice(shape.start, shape.stop), shape.widths
-    edges, (low, high, shapes) = np.append(0, widths.cumsum()), RAMPS.T[..., None]
+    edges = np.append(0, widths.cumsum())
+    low, high, shapes = (CONCAVE_RAMPS if shape.bend else RAMPS).T[..., None]
+    low, high = (1 - high, 1 - low) if shape.bend < 0 else (low, high)
     # A width can be too small to show in a difference of edges.
     within = (edges[:-1] >= low) & (edges[1:] <= high + 1e-12)
-    overlaps = np.where(within, widths, np.diff(np.clip(edges, low, high))) * ~zeros[own]
+    overlaps = np.where(within, widths, np.diff(np.clip(edges, low, high)))
+    if shape.bend:
+        overlaps = as_hinges(shape, overlaps)
+        overlaps *= overlaps > 1e-12
+    overlaps *= ~zeros[own]
     used = (overlaps.sum(axis=1) > 0) & (len(widths) > 1)
     ramps = overlaps[used] / overlaps[used].sum(axis=1, keepdims=True)
     process = np.maximum(CONCENTRATION * widths, LEAST_SHAPE)
@@ -87,11 +96,13 @@ def _curves(shape: Shape, zeros: Bools, factor: float) -> _Mixture:
 class Latent:
     """A region in the coordinates of its prior, which map linearly to the model's.
 
-    Each of the `mixtures` has the weights of its ramps, then the increments of its process.
+    Each of the `mixtures` has the weights of its ramps, then the increments of its process. For
+    a shape that bends, those are the weights of its `hinges`.
     """
 
     region: Region
     mixtures: Sequence[_Mixture] = ()
+    hinges: Hinges | None = None
 
     def increments(self, draws: Floats) -> Floats:
         """Draws x latent coordinates, as draws x the model's."""
@@ -100,7 +111,8 @@ class Latent:
             middle, stop = start + len(each.ramps), start + len(each.shapes)
             parts.append(draws[:, start:middle] @ each.ramps + draws[:, middle:stop])
             start = stop
-        return np.hstack([*parts, draws[:, start:]]) if parts else draws
+        draws = np.hstack([*parts, draws[:, start:]]) if parts else draws
+        return self.hinges.increments(draws) if self.hinges else draws
 
 
 def balanced(region: Region, model: Model, thresholds: bool) -> Latent:
@@ -122,24 +134,22 @@ def balanced(region: Region, model: Model, thresholds: bool) -> Latent:
         return np.hstack([*(each.lifted(rows) for each in mixtures), rows[:, size:]])
 
     latent = Region(
-        Prior((sum(groups), *blocks), groups, shapes=shapes),
+        Prior((sum(groups), *blocks), groups, shapes=shapes, nodes=_nodes(model)),
         lifted(region.equalities),
         region.zeros + np.repeat(ramps.cumsum(), steps)[np.minimum(region.zeros, size - 1)],
         lifted(region.given),
         tuple(rewritten(cut, lifted) for cut in region.cuts),
         np.concatenate([*(each.entered(region.inside) for each in mixtures), region.inside[size:]]),
-        _rewritten(region.penalties, lifted),
+        rewritten_penalties(region.penalties, lifted),
     )
     return Latent(latent, mixtures)
 
 
-def _rewritten(
-    penalties: Sequence[Penalty], lifted: Callable[[Floats], Floats]
-) -> tuple[Penalty, ...]:
-    return tuple(
-        Penalty(replace(each.disjunction, rows=lifted(each.disjunction.rows)), each.weight)
-        for each in penalties
-    )
+def _nodes(model: Model) -> tuple[tuple[int, ...], ...]:
+    """The tree's nodes, as sets of groups. A criterion that does not vary has no group."""
+    varied = [j for j, each in enumerate(model.shapes) if each.stop > each.start]
+    nodes = model.table.tree.nodes.values()
+    return tuple(tuple(k for k, j in enumerate(varied) if j in node) for node in nodes)
 
 
 def _with_corners(region: Region, model: Model, others: Floats) -> Latent:
@@ -178,6 +188,6 @@ def _with_corners(region: Region, model: Model, others: Floats) -> Latent:
         alone(region.given),
         tuple(rewritten(cut, lifted) for cut in region.cuts),
         np.append(np.full(len(models), share), region.inside - share * total),
-        _rewritten(region.penalties, lifted),
+        rewritten_penalties(region.penalties, lifted),
     )
     return Latent(latent, [mixture])

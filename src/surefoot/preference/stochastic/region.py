@@ -1,6 +1,7 @@
 """The compatible set as a region to measure and to draw from."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from surefoot.preference.compatible_set import CompatibleSet
 from surefoot.preference.inputs.settings import PriorName
 from surefoot.preference.inputs.statements import Example
 from surefoot.preference.models.assignment_rules import Examples
+from surefoot.preference.stochastic.completion import Completion
+from surefoot.preference.stochastic.hinges import Hinges
 from surefoot.preference.stochastic.prior import Latent, balanced
 from surefoot.proof.forms import dense, pack
 from surefoot.proof.hull import Hull, hull
@@ -22,11 +25,15 @@ MOST_ENTRIES = 50_000_000
 
 
 class Measured(NamedTuple):
-    """`dimension` is the region's, and `lost` is how many dimensions ties have taken from it."""
+    """`dimension` is the region's, and `lost` is how many dimensions ties have taken from it.
+
+    Where the model has spare coordinates, the region leaves them to its `completion`.
+    """
 
     latent: Latent
     dimension: int
     lost: int
+    completion: Completion | None
 
 
 def measured(
@@ -55,17 +62,24 @@ def measured(
     def binding(rows: Sequence[Row]) -> Floats:
         return matrix([each for each in rows if row(each.form) is not TRUE])
 
+    model = compatible.model
+    by_construction = {each.form for each in model.spare_rows + model.given * model.marginal}
     cuts = tuple(Cut(binding(rows), tuple(map(disjunction, own))) for rows, own in found.conditions)
     region = Region(
         Prior(compatible.space.blocks, exchanges=compatible.model.exchanges),
         dense(found.equalities, size),
         np.flatnonzero(found.zeros),
-        binding(found.given),
+        binding([each for each in found.given if each.form not in by_construction]),
         cuts,
         found.inside,
         tuple(Penalty(disjunction(Clause(1, disjunctive(each))), weight) for each, weight in soft),
     )
-    latent = Latent(region)
+    completion = None
+    if compatible.model.spare:
+        completion = Completion(compatible, region, found.conditions, soft)
+        region = completion.region
+    hinges = Hinges(model.shapes)
+    latent = Latent(region := hinges.region(region))
     if prior == "balanced":
         latent = balanced(
             region, compatible.model, bool(compatible.rule and compatible.rule.blocks)
@@ -73,7 +87,9 @@ def measured(
     dimension = _dimension(compatible, prover.space, found)
     whole = hull(Prover(prover.space, [])) if found.equalities or found.zeros.any() else found
     assert whole is not None
-    return Measured(latent, dimension, _dimension(compatible, prover.space, whole) - dimension)
+    lost = _dimension(compatible, prover.space, whole) - dimension
+    idle = size - sum(prover.space.blocks) - compatible.model.spare
+    return Measured(replace(latent, hinges=hinges), dimension - idle, lost, completion)
 
 
 def _without_spares(compatible: CompatibleSet) -> Prover:
@@ -86,7 +102,9 @@ def _without_spares(compatible: CompatibleSet) -> Prover:
             formulas[k] = rule.in_order(statement, earlier, compatible.stating.gap)
             earlier.append(statement)
     space = compatible.space
-    return Prover(Space(space.blocks, space.positive[: sum(space.blocks)], space.given), formulas)
+    # Where the model's own spare coordinates follow, those of the thresholds stay, and lie idle.
+    size = space.size if compatible.model.spare else sum(space.blocks)
+    return Prover(Space(space.blocks, space.positive[:size], space.given), formulas)
 
 
 def _dimension(compatible: CompatibleSet, space: Space, found: Hull) -> int:

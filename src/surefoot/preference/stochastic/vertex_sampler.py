@@ -21,10 +21,11 @@ GAP = 1e-4
 
 
 def _matrix(compatible: CompatibleSet, rows: list[Row]) -> tuple[Floats, Bools]:
-    if compatible.rule or not compatible.prover.convex or compatible.settings.monotone == "strict":
+    model, strictly = compatible.model, compatible.settings.monotone == "strict"
+    if compatible.rule or not compatible.prover.convex or strictly or model.spare or model.given:
         raise InputError(
-            'sampler = "vertices" serves rankings with weakly monotone values and no rank '
-            "statements. Remove it to sample uniformly."
+            'sampler = "vertices" serves rankings with weakly monotone values of any bend, single '
+            "values in the cells, and no rank statements. Remove it to sample uniformly."
         )
     strict = np.array([each.strict for each in rows], bool)
     return dense((each.form for each in rows), compatible.space.size), strict

@@ -146,15 +146,19 @@ def _share(log10: float) -> str:
 
 def volume(compatible: CompatibleSet, seed: int, error: float) -> Volume:
     model, settings = compatible.model, compatible.settings
-    latent, dimension, lost = measured(compatible, settings.volume_prior)
+    latent, dimension, lost, completion = measured(compatible, settings.volume_prior)
     if settings.sampler == "vertices":
         found, lost = vertex_sampler.volume(compatible), 0
     else:
         found = measure(latent.region, seed, error, min(remaining(), SECONDS))
+        if completion:
+            found = completion.volume(found, latent, seed, error)
     sizes = np.array(
         [each.stop - each.start for each in model.shapes] or [1] * len(compatible.table.criteria)
     )
-    weights = np.minimum(sizes, 1) if settings.prior == "balanced" else sizes
+    weights = sizes
+    if settings.prior == "balanced":
+        weights = np.array(compatible.table.tree.even_weights((sizes > 0).tolist()))
     return Volume(
         found.log10,
         found.error,

@@ -10,6 +10,7 @@ from surefoot.core.blocks import listed
 from surefoot.core.render import printable
 from surefoot.preference.inputs.names import Names
 from surefoot.preference.inputs.statements import Comparison, Example, Parser, Statement
+from surefoot.preference.inputs.weights import resolved
 from surefoot.study.files.document import Study
 from surefoot.study.files.editing import spelt
 from surefoot.study.files.saving import write_new
@@ -38,7 +39,8 @@ def export_study(path: Path, folder: Path) -> list[str]:
     parser = Parser(
         Names("alternative", names), Names("criterion", criteria), Names("class", classes)
     )
-    rest = {text: parser.parse(text) for text in keys.statements}
+    parsed = resolved([*map(parser.parse, keys.statements)], len(criteria))
+    rest = dict(zip(keys.statements, parsed, strict=True))
     files = {
         "alternatives": [_listing("alternatives", "alternative", names)],
         "criteria": [_listing("criteria", "criterion", list(criteria))],
