@@ -34,14 +34,17 @@ class Requirement(NamedTuple):
     column: str
     sign: str
     limit: str
+    given: tuple[float, float] | None = None
 
     @property
     def numeric(self) -> bool:
         """Whether the column must hold numbers, unless it is a criterion with levels."""
-        return self.sign not in ("=", "!=") or _is_number(self.limit)
+        return self.sign not in ("=", "!=") or _is_number(self.limit) or bool(self.given)
 
     def limits(self, levels: Names | None) -> tuple[float, float]:
         """Numbers, or positions among the levels; they differ only for `in`."""
+        if self.given:
+            return self.given
         is_value = levels.__contains__ if levels else _is_number
         ends = cell_ends(self.limit, is_value) if self.sign == "in" else ()
         ends = ends or (self.limit,)
@@ -73,10 +76,30 @@ class Requirement(NamedTuple):
         return Verdict(always if always or never else None, worded(low, high, levels))
 
 
+class Converted(str):
+    """A requirement whose limits a file's reader has put in the units of its column."""
+
+    rule: Requirement
+
+    @classmethod
+    def of(cls, rule: Requirement, low: float, high: float) -> "Converted":
+        text = cls(rule.text)
+        text.rule = rule._replace(given=(float(low), float(high)))
+        return text
+
+
+def is_plain(limit: str) -> bool:
+    """Whether it is numbers or percentages alone."""
+    return all(map(_is_number, cell_ends(limit, _is_number) or (limit,)))
+
+
 def read_requirements(texts: Iterable[object]) -> list[Requirement]:
     texts, found = list(texts), []
     check_limit("requirements", len(texts), MOST_REQUIREMENTS)
     for text in texts:
+        if isinstance(text, Converted):
+            found.append(text.rule)
+            continue
         with located(f"require: {text!r:.120}"):
             if not isinstance(text, str) or len(text) > 1_000 or not (parts := _parts(text)):
                 raise InputError(
@@ -110,6 +133,8 @@ def _is_number(text: str) -> bool:
 
 
 def _number(text: str) -> float:
+    if _word(text) in ("yes", "no"):
+        return float(_word(text) == "yes")
     if not _is_number(text):
         raise InputError(
             f"{text!r} is not a plain number. Write it as 25000, 0.5 or 50%, without separators "

@@ -81,7 +81,9 @@ class Settings:
     confidence: float | None = None
     require: tuple[str, ...] = ()
     missing: Missing = "stop"
-    tree: Mapping[str, Sequence[str]] | None = None
+    tree: Mapping[str, Sequence[str]] | None = field(
+        default=None, metadata={"models": ("additive", "promethee")}
+    )
     published: str | None = field(default=None, metadata={"models": _VALUED})
 
     @property

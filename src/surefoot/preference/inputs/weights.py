@@ -11,6 +11,10 @@ from surefoot.preference.inputs.statements import Figure, Importance, Statement,
 ROUNDING = Fraction(2, 100)
 
 
+class LonePointsError(InputError):
+    """Points for one criterion alone, which others beside them would make readable."""
+
+
 def resolved(statements: Sequence[Statement | Figure], criteria: int) -> tuple[Statement, ...]:
     """Each figure as a statement that stands alone, read beside those that were given with it."""
     figures = [each for each in statements if isinstance(each, Figure)]
@@ -40,7 +44,7 @@ def _as_points(pool: Sequence[Figure], criteria: int) -> dict[Figure, Importance
     total, covered = sum(each.value for each in firsts), [j for f in firsts for j in f.criteria]
     if len(firsts) < 2 or not total:
         name, value = pool[0].name, f"{float(pool[0].value):g}"
-        raise InputError(
+        raise LonePointsError(
             f"weight({name}) = {value} has no total to be a share of. Write {value}% or "
             f"{value} out of 100, or give points to the other criteria in the same list."
         )

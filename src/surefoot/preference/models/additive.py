@@ -40,7 +40,7 @@ class Additive(Model):
     title = "additive value functions"
     measure = "the steps of the marginal values between break points"
     criterion_keys = ("breakpoints", "shape")
-    marginal = separable = True
+    marginal = True
 
     def __init__(self, table: Performance, settings: Settings, reserved: int) -> None:
         super().__init__(table, settings)

@@ -70,8 +70,6 @@ class Model:
     pairwise: ClassVar[bool] = False
     # Whether `shapes` are marginal value functions of the scores, with break points.
     marginal: ClassVar[bool] = False
-    # Whether a value is a sum over criteria, so that the nodes of a tree have values too.
-    separable: ClassVar[bool] = False
 
     def __init__(self, table: Performance, settings: Settings) -> None:
         for criterion in table.criteria:
@@ -82,12 +80,6 @@ class Model:
                         f"{settings.model} model. Remove it, or choose another model."
                     )
         self.table, self.settings = table, settings
-        if table.tree and not self.separable:
-            self.refuse(
-                "A tree of criteria",
-                "A node's value is the sum of its criteria's, as in the additive and PROMETHEE "
-                "models.",
-            )
         self.blocks: list[int] = []
         self.ceilings: list[Form | None] = []
         # Given too, but on spare coordinates; `spares_at` meets them by construction.
@@ -179,7 +171,6 @@ class Revalued(Model):
     """Another model's parameters, with other forms for the values of its rows."""
 
     criterion_keys = ("shape", "breakpoints", *THRESHOLDS)
-    separable = True
 
     def __init__(self, model: Model, values: list[Form]) -> None:
         super().__init__(model.table, model.settings)

@@ -19,7 +19,6 @@ class Promethee(Outranking):
     title = "PROMETHEE models"
     measure = "the steps of the preference functions between the differences that occur"
     criterion_keys = ("indifference", "preference")
-    separable = True
 
     def __init__(self, table: Performance, settings: Settings) -> None:
         check_limit("alternatives in a PROMETHEE study", len(table.scores), MOST_COMPARED)

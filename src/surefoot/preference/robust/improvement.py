@@ -78,7 +78,7 @@ def improvement(
     """
     table, criterion = compatible.table, compatible.table.criteria[j]
     now, best = float(table.low[a, j]), float(table.span(j)[1])
-    if not compatible.model.separable and (table.low[a] < table.high[a]).any():
+    if not compatible.model.marginal and (table.low[a] < table.high[a]).any():
         compatible.model.refuse("The least improvement of an alternative that has a range")
 
     def enough(score: float) -> bool:

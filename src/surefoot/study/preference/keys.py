@@ -24,6 +24,8 @@ class RankingKeys(_OptionKeys):
     criteria: dict[str, Any]
     statements: list[str] = Field(default_factory=list)
     asked: list[str] = Field(default_factory=list)
+    require: list[str] = Field(default_factory=list)
+    published: str | None = None
     members: dict[str, list[str]] = Field(default_factory=dict)
 
 
@@ -36,7 +38,7 @@ class SortingKeys(RankingKeys):
 
 
 def preference_keys(study: Study) -> RankingKeys:
-    for table in ("criteria", "members"):
+    for table in ("criteria", "members", "tree"):
         _refuse_strays(table, study.keys)
     if study.kind == "sorting":
         return checked(SortingKeys, study.keys)
@@ -53,8 +55,9 @@ def _refuse_strays(table: str, keys: Mapping[str, Any]) -> None:
     inside = keys[table] if isinstance(keys.get(table), dict) else {}
     # A column or a member may well be called `margin` or `model`, so the value decides.
     for key in inside.keys() & SortingKeys.model_fields.keys():
-        if table == "members":
-            stray = key in ("statements", "asked", "classes") or not isinstance(inside[key], list)
+        if table != "criteria":
+            lists = "statements", "asked", "classes", "require"
+            stray = key in lists or not isinstance(inside[key], list)
         else:
             stray = str(inside[key]).lower()[:3] not in ("min", "max", UNSTATED)
             stray &= not isinstance(inside[key], dict)

@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 from surefoot.core.errors import InputError, located, suggest
 from surefoot.preference.inputs.criteria import refuse_unstated
+from surefoot.preference.inputs.requirements import read_requirements
 from surefoot.study.files.document import Study
 from surefoot.study.keys import TableSource
 from surefoot.study.preference.keys import RankingKeys, SortingKeys, preference_keys
+from surefoot.study.preference.requirements import gap, number_cells, require
 from surefoot.study.tables.cells import is_gap
 from surefoot.study.tables.columns import check_directions
 from surefoot.study.tables.grid import SAMPLE_ROWS
@@ -31,7 +33,7 @@ def build(study: Study, member: str | None = None) -> "Ranking | Sorting":
     if keys.asked:
         present = set(given.get("statements", ())).union(*given.get("members", {}).values())
         given["asked"] = [statement for statement in keys.asked if statement in present]
-    frame = _frame(study, given.pop("table"), keys, "table")
+    frame, given["require"] = _frame(study, given.pop("table"), keys, "table")
     if not isinstance(keys, SortingKeys):
         from surefoot.preference.ranking import Ranking
 
@@ -39,14 +41,28 @@ def build(study: Study, member: str | None = None) -> "Ranking | Sorting":
     from surefoot.preference.sorting import Sorting
 
     for key in sorted({"new", "profiles"} & set(given)):
-        given[key] = _frame(study, given[key], keys, key)
+        given[key], _ = _frame(study, given[key], keys, key)
     return Sorting(frame, **given)
 
 
-def _frame(study: Study, source: TableSource, keys: RankingKeys, key: str) -> Any:
+def _frame(study: Study, source: TableSource, keys: RankingKeys, key: str) -> tuple[Any, list[str]]:
     """A plain mapping serves as well as a DataFrame, and spares loading pandas."""
     names, columns = criteria_columns(study, source, keys, key)
-    return {column: dict(zip(names, cells, strict=True)) for column, cells in columns.items()}
+    table, rules = study.tables[-1], read_requirements(keys.require if key != "profiles" else ())
+    with located(key):
+        required = [require(table, rule, columns, _levels(keys)) for rule in rules]
+        if keys.published is not None and keys.published not in columns:
+            columns |= number_cells(table, [keys.published])
+    frame = {column: dict(zip(names, cells, strict=True)) for column, cells in columns.items()}
+    return frame, required
+
+
+def _levels(keys: RankingKeys) -> dict[str, list[Any]]:
+    return {
+        name: criterion["levels"]
+        for name, criterion in keys.criteria.items()
+        if isinstance(criterion, dict) and isinstance(criterion.get("levels"), list)
+    }
 
 
 def criteria_columns(
@@ -62,19 +78,19 @@ def criteria_columns(
         name_for_study(table, keys.criteria, said)
         names = table.names()
         check_directions(table, keys.criteria)
-        levels = {
-            name: criterion["levels"]
-            for name, criterion in keys.criteria.items()
-            if isinstance(criterion, dict) and isinstance(criterion.get("levels"), list)
-        }
+        levels = _levels(keys)
         numeric = [name for name in keys.criteria if name not in levels]
-        columns = {name: table.choices(name, levels[name]) for name in levels}
+        columns = {name: _level_cells(table, name, levels[name]) for name in levels}
         _check_columns(table, list(keys.criteria), numeric)
-        if numeric:
-            columns |= zip(numeric, table.numbers(numeric).T.tolist(), strict=True)
+        columns |= number_cells(table, numeric)
         if key == "table" and isinstance(keys, SortingKeys) and keys.examples is not None:
             columns[keys.examples] = table.choices(keys.examples, keys.classes, examples=True)
     return names, columns
+
+
+def _level_cells(table: Table, name: str, levels: list[Any]) -> list[Any]:
+    cells = table.choices(name, levels, examples=True)
+    return [gap(table, name, row) if cell is None else cell for row, cell in enumerate(cells)]
 
 
 def _check_columns(table: Table, criteria: list[str], numeric: list[str]) -> None:

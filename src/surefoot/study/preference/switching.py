@@ -7,6 +7,7 @@ from typing import Any
 
 from surefoot.core.errors import InputError
 from surefoot.preference.inputs.settings import Settings
+from surefoot.preference.inputs.weights import LonePointsError
 from surefoot.preference.models.registry import CRITERION_KEYS
 from surefoot.study.files.document import parsed
 from surefoot.study.files.editing import Draft, put, put_section
@@ -136,8 +137,8 @@ def _sort_statements(keys: Keys, unused: Keys, problem: Any) -> None:
     def readable(text: str) -> bool:
         try:
             problem.add(text)
-        except InputError:
-            return False
+        except InputError as error:
+            return isinstance(error, LonePointsError)
         return True
 
     said, waiting = _statement_lists(keys), _statement_lists(unused)
