@@ -24,6 +24,7 @@ def preference_charts(names):
         charts.Hasse("Order", nodes, [(int(a), int(b), (a + b) % 9 == 0) for a, b in covers]),
         charts.Placement("Ranks", names, "Rank", [str(p + 1) for p in places], possible, shares),
         charts.Placement("Classes", names, "Class", names[:3], possible[:, :3], None),
+        charts.Strengths("Strengths", names, names[:3], shares[:, :3]),
         charts.PairMatrix(
             "Credibility",
             names,

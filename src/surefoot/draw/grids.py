@@ -109,7 +109,7 @@ def draw_pairs(chart: PairMatrix) -> Figure:
 
 
 def draw_strengths(chart: Strengths) -> Figure:
-    names = [canvas.label(name) for name in chart.names[: canvas.MOST_ROWS]]
+    names = chart.names[: canvas.MOST_ROWS]
     shares, count = chart.shares[: len(names)], len(chart.columns)
     slanted = count * max(map(len, chart.columns)) > 64
     picture, axes = _rows(

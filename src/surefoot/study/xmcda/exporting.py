@@ -7,14 +7,18 @@ from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from surefoot.core.blocks import listed
+from surefoot.core.errors import InputError, located
 from surefoot.core.render import printable
+from surefoot.preference.inputs.criteria import read_criteria
 from surefoot.preference.inputs.names import Names
 from surefoot.preference.inputs.statements import Comparison, Example, Parser, Statement
+from surefoot.preference.inputs.table import read_scores
 from surefoot.preference.inputs.weights import resolved
 from surefoot.study.files.document import Study
 from surefoot.study.files.editing import spelt
 from surefoot.study.files.saving import write_new
-from surefoot.study.preference.keys import SortingKeys, preference_keys
+from surefoot.study.keys import TableSource
+from surefoot.study.preference.keys import RankingKeys, SortingKeys, preference_keys
 from surefoot.study.preference.problem import criteria_columns
 from surefoot.study.running import problem_of
 from surefoot.study.tables.cells import tidy
@@ -30,7 +34,8 @@ def export_study(path: Path, folder: Path) -> list[str]:
     study = Study.open(path)
     problem_of(study)
     keys = preference_keys(study)
-    names, columns = criteria_columns(study, keys.table, keys, "table")
+    _refuse_changed_problem(study)
+    names, columns = _single_values(study, keys.table, keys, "table")
     criteria = {
         name: dict(given) if isinstance(given, dict) else {"direction": given}
         for name, given in keys.criteria.items()
@@ -54,7 +59,7 @@ def export_study(path: Path, folder: Path) -> list[str]:
         files |= _classes(classes, names, examples, rest)
     for key in SIDE_TABLES:
         if source := getattr(keys, key, None):
-            files[key] = [_performances(*criteria_columns(study, source, keys, key))]
+            files[key] = [_performances(*_single_values(study, source, keys, key))]
             files[key][0].set("id", OWN_PREFIX + key)
     own = {key: value for key, value in study.keys.items() if key not in _STANDARD_KEYS}
     own |= {
@@ -66,7 +71,27 @@ def export_study(path: Path, folder: Path) -> list[str]:
     documents = {name: [each for each in parts if len(each)] for name, parts in files.items()}
     write_new({folder / f"{name}.xml": _xml(parts) for name, parts in documents.items() if parts})
     note = "Other tools will ignore parameters.xml, which holds what XMCDA has no form for ({})."
-    return [note.format(listed(list(own)))] if own else []
+    shaped = [f"the shape of {name}" for name, left in criteria.items() if "shape" in left]
+    return [note.format(listed([*own, *shaped], 20))] if own else []
+
+
+def _refuse_changed_problem(study: Study) -> None:
+    """Without these keys the files would hold other alternatives or criteria than the study."""
+    if found := [key for key in ("tree", "require", "published") if study.keys.get(key)]:
+        raise InputError(
+            f"The XMCDA files that Surefoot writes cannot carry {listed(found, word='or')}. "
+            f"Remove {'it' if len(found) == 1 else 'them'} from a copy, and export that."
+        )
+
+
+def _single_values(
+    study: Study, source: TableSource, keys: RankingKeys, key: str
+) -> tuple[list[str], dict[str, list[Any]]]:
+    names, columns = criteria_columns(study, source, keys, key)
+    frame = {name: dict(zip(names, cells, strict=True)) for name, cells in columns.items()}
+    with located(f"{key}: the XMCDA files that Surefoot writes cannot carry ranges or gaps"):
+        read_scores(frame, read_criteria(keys.criteria))
+    return names, columns
 
 
 def _xml(parts: Sequence[Element]) -> bytes:
