@@ -1,6 +1,7 @@
 import re
 import zipfile
 from dataclasses import dataclass
+from datetime import date
 
 import pytest
 from python_calamine import CalamineWorkbook
@@ -11,6 +12,7 @@ from surefoot.core.charts import Hasse
 from surefoot.core.render import as_html
 from surefoot.core.result import Result
 from tests.study.vans import FROZEN
+from tests.web.acts import bids, stock
 
 FORMULA, MARKUP, ESCAPE = "=1+1", "<script>x</script>", "\x1b[2J"
 
@@ -44,7 +46,7 @@ def test_html_keeps_text_as_text(tmp_path):
 def test_a_workbook_keeps_text_as_text(tmp_path):
     sf.write_report(Awkward(), tmp_path / "r.xlsx")
     book = CalamineWorkbook.from_path(tmp_path / "r.xlsx")
-    rows = book.get_sheet_by_index(1, load_merged_cells=False).to_python()
+    rows = book.get_sheet_by_name("1 Assumed", load_merged_cells=False).to_python()
     assert rows[:2] == [[FORMULA, "Share"], [FORMULA, 1]]
     with zipfile.ZipFile(tmp_path / "r.xlsx") as parts:
         assert not any(b"<f>" in parts.read(name) for name in parts.namelist() if ".xml" in name)
@@ -57,7 +59,8 @@ def test_a_report_is_offline_and_in_reading_order(tmp_path, kind):
     sf.write_report(result, tmp_path / "r.html")
     page = (tmp_path / "r.html").read_text()
     roles = list(dict.fromkeys(re.findall(r'<section class="(\w+)"', page)))
-    assert roles == ["recommendation", "certainty", "evidence", "assumptions", "reproduction"]
+    assert roles[:3] == ["recommendation", "certainty", "inputs"]
+    assert roles[3:] == ["evidence", "assumptions", "reproduction"]
     assert "<svg" in page
     assert result.input_hash in page
     assert not re.search(r'(?:src|href)="(?!#|data:)', page)
@@ -67,3 +70,34 @@ def test_a_report_is_offline_and_in_reading_order(tmp_path, kind):
 def test_only_a_long_table_scrolls_and_it_says_so(rows):
     markup = as_html([Section("Ranks", "certainty", [Table(["n"], [[n] for n in range(rows)])])])
     assert ('"table long"' in markup) == ("its 40 rows" in markup) == (rows == 40)
+
+
+def first_sheet(result, path):
+    sf.write_report(result, path)
+    sheet = CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False)
+    return {row[0]: row[1] for row in sheet.to_python()}
+
+
+def test_a_ranking_opens_with_its_choice_and_then_gives_the_bids_own_figures(tmp_path):
+    path = bids(tmp_path, ["Acme > Bolt"], '[members]\nlegal = ["Crane > Acme"]\nstores = []')
+    path.write_text(f'title = "Valves <2027>"\n{path.read_text()}')
+    result = sf.run(path, only="recommendation")
+    advice, today = result.to_dict()["group"]["recommendation"], date.today()
+    sf.write_report(result, tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text().partition("<body")[2]
+    marks = ["Valves &lt;2027&gt;", f"{today:%B %Y}", f"<dd>{advice['best']}<", ">1,200<", ">0.9%<"]
+    marks += ["Everyone:", "legal:", "Crane &gt; Acme", "stores: nothing", "The model", "hash"]
+    assert re.search(".*".join(map(re.escape, marks)), page, re.DOTALL)
+    cells = first_sheet(result, tmp_path / "r.xlsx")
+    assert advice["best"] in (cells.get("Recommended"), cells.get("In the lead"))
+    assert cells["Chance that it stays the choice"] == pytest.approx(advice["chance"])
+
+
+def test_a_decision_is_on_the_first_sheet_in_numbers(tmp_path):
+    result = sf.run(stock(tmp_path))
+    cells = first_sheet(result, tmp_path / "r.xlsx")
+    assert cells["stock"] == cells["Cost"] == pytest.approx(result.cost)
+    assert 0 <= cells["Chance of failure, at most"] - result.risk.upper < 1e-3
+    sf.write_report(result, tmp_path / "r.html", title="Winter stock")
+    page = (tmp_path / "r.html").read_text()
+    assert re.search("<h1>Winter stock.*is a failure.*north &lt;= stock", page, re.DOTALL)

@@ -74,6 +74,7 @@ def settled(page):
 def tab(page, name):
     page.get_by_role("link", name=name, exact=True).click()
     expect(page.locator("[aria-current]", has_text=name)).to_be_visible()
+    expect(page.locator("main")).to_be_visible()
 
 
 def drop(page, zone, name, text):

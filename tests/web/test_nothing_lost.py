@@ -24,7 +24,7 @@ def test_two_word_orders_typed_in_a_row_are_both_kept(page, tmp_path):
     second.press_sequentially("phone < on")
     # The saves arrive only now, in the middle of the typing.
     page.unroute("**/change/*")
-    expect(page.locator("#fault")).to_have_text(re.compile("better for Support,"))
+    expect(page.locator("#unfinished")).to_have_text(re.compile("better for Support,"))
     expect(page.locator("#saved")).to_have_text("Not saved")
     expect(second).to_be_focused()
     page.keyboard.type(" site\n")

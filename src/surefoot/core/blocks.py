@@ -10,7 +10,7 @@ from typing import Literal
 from surefoot.core.charts import Chart
 
 Cell = str | int | float | None
-Role = Literal["recommendation", "certainty", "evidence", "assumptions", "reproduction"]
+Role = Literal["recommendation", "inputs", "certainty", "evidence", "assumptions", "reproduction"]
 
 
 @dataclass(frozen=True)
@@ -27,10 +27,14 @@ class Bullets:
 
 @dataclass(frozen=True)
 class Percent:
-    """A share between 0 and 1, with the words that show it (such as "> 99.9%")."""
+    """A share between 0 and 1, with the words that show it (such as "> 99.9%").
+
+    Without a `bar`, it may be any number that has its own spelling, such as a price.
+    """
 
     value: float
     text: str
+    bar: bool = True
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ def in_reading_order(sections: Sequence[Section]) -> list[Section]:
 
 def cell_text(cell: Cell | Percent) -> str:
     if isinstance(cell, Percent):
-        return cell.text
+        return printable(cell.text)
     if isinstance(cell, Integral):
         return f"{cell:,}"
     if isinstance(cell, float):
@@ -158,7 +158,7 @@ def _block_html(block: Block, picture: Callable[[Chart], str] | None, most_rows:
         return f"<ul>{items}</ul>" if items else ""
     if isinstance(block, Table):
         return _table_html(block, most_rows) if block.rows else ""
-    return f"<figure>{picture(block)}</figure>" if picture else ""
+    return f'<figure tabindex="0">{picture(block)}</figure>' if picture else ""
 
 
 def _table_html(table: Table, most_rows: int) -> str:
@@ -168,7 +168,7 @@ def _table_html(table: Table, most_rows: int) -> str:
         cells = []
         for cell, text, right in zip(row, texts, numeric, strict=True):
             style = ' class="number"' if right else ""
-            if isinstance(cell, Percent):
+            if isinstance(cell, Percent) and cell.bar:
                 style = f' class="number share" style="--share:{cell.value:.1%}"'
             cells.append(f"<{tag}{style}>{escape(text)}</{tag}>")
         return f"<tr>{''.join(cells)}</tr>"
@@ -180,7 +180,7 @@ def _table_html(table: Table, most_rows: int) -> str:
     head = row_html("th", table.columns, header)
     whole = f"<table><thead>{head}</thead><tbody>{body}</tbody></table>"
     if len(texts) <= TEXT_ROWS:
-        return f'<div class="table">{whole}</div>{more}'
+        return f'<div class="table" tabindex="0">{whole}</div>{more}'
     # Many systems hide scroll bars, and the table would seem to end early.
     hint = f'<p class="more scroll">Scroll the table for its {len(texts):,} rows.</p>'
-    return f'<div class="table long">{whole}</div>{hint}{more}'
+    return f'<div class="table long" tabindex="0">{whole}</div>{hint}{more}'

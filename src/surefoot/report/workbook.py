@@ -1,35 +1,49 @@
-"""A report as a workbook: the story on the first sheet, and each long table on its own."""
+"""A report as a workbook: the decision on the first sheet, then the details and their tables."""
 
 import io
 import math
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import xlsxwriter
 
-from surefoot.core.blocks import Block, Bullets, Cell, Percent, Table, Text
+from surefoot.core.blocks import Block, Bullets, Cell, Percent, Section, Table, Text
 from surefoot.core.charts import Chart
 from surefoot.core.render import cell_text, printable
-from surefoot.core.result import Result
 from surefoot.draw.figures import png
-from surefoot.report import report_sections, report_title
+from surefoot.report.outline import Outline
 
-_LINE = 110
-_ROW_PIXELS = 20
-_MOST_ROWS = 1_048_575
+# The columns of a sheet that is read as a page, in characters. Text runs across them all.
+_WIDTHS = (38, 24, 16, 16, 16, 16)
+_LINE_POINTS, _ROW_PIXELS = 15, 20
+_MOST_ROWS = 1_048_000
+_HEADER: dict[str, Any] = {"bold": True, "bg_color": "#e6f2fa", "text_wrap": True, "valign": "top"}
+_STYLES: dict[str, dict[str, Any]] = {
+    "title": {"bold": True, "font_size": 16, "text_wrap": True},
+    "heading": {"bold": True, "font_size": 12, "bottom": 1},
+    "text": {"text_wrap": True, "valign": "top"},
+    "cell": {"text_wrap": True, "valign": "top", "indent": 1},
+    "link": {"font_color": "#0072b2", "underline": 1},
+    "header": _HEADER | {"indent": 1},
+    "number header": _HEADER | {"align": "right"},
+}
 
 
-def workbook_report(result: Result) -> bytes:
+def workbook_report(report: Outline) -> bytes:
     buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
         writer = _Writer(book)
-        writer.line(report_title(result), "title")
-        for section in report_sections(result):
-            writer.row += 1
-            writer.line(section.title, "heading")
-            for block in section.blocks:
-                writer.block(section.title, block)
+        writer.begin("Decision")
+        writer.line(report.title, "title")
+        writer.line(report.byline)
+        writer.row += 1
+        writer.rows(report.figures)
+        writer.sections(report.lead, inline=True)
+        if report.body or report.method:
+            writer.begin("Details")
+            writer.sections([*report.body, *report.method], inline=False)
     return buffer.getvalue()
 
 
@@ -38,24 +52,40 @@ class _Writer:
 
     def __init__(self, book: Any) -> None:
         self.book, self.row = book, 0
-        self.story = book.add_worksheet("Report")
-        self.story.set_column(0, 0, _LINE)
-        self.story.hide_gridlines(2)
-        self.story.fit_to_pages(1, 0)
-        self.styles = {
-            "title": book.add_format({"bold": True, "font_size": 16}),
-            "heading": book.add_format({"bold": True, "font_size": 12, "bottom": 1}),
-            "text": book.add_format({"text_wrap": True, "valign": "top"}),
-            "link": book.add_format({"font_color": "#0072b2", "underline": 1}),
-            "header": book.add_format({"bold": True, "bg_color": "#e6f2fa"}),
-        }
-        self.shares: dict[str, Any] = {}
+        self.styles = {name: book.add_format(style) for name, style in _STYLES.items()}
+        self.number_style = cache(
+            lambda code: book.add_format({"num_format": code, "valign": "top"})
+        )
+
+    def begin(self, name: str) -> None:
+        self.sheet, self.row = self.book.add_worksheet(name), 0
+        for column, width in enumerate(_WIDTHS):
+            self.sheet.set_column(column, column, width)
+        self.sheet.hide_gridlines(2)
+        self.sheet.fit_to_pages(1, 0)
 
     def line(self, text: str, style: str = "text") -> None:
-        self.story.write_string(self.row, 0, printable(text), self.styles[style])
+        """A spreadsheet does not fit the height of merged cells to their text by itself."""
+        size = _STYLES[style].get("font_size", 11) / 11
+        lines = max(math.ceil(1.15 * size * len(text) / sum(_WIDTHS)), 1)
+        self.sheet.merge_range(self.row, 0, self.row, len(_WIDTHS) - 1, "", self.styles[style])
+        self.sheet.write_string(self.row, 0, printable(text), self.styles[style])
+        self.sheet.set_row(self.row, lines * size * _LINE_POINTS + 4)
         self.row += 1
 
-    def block(self, title: str, block: Block) -> None:
+    def sections(self, sections: Sequence[Section], inline: bool) -> None:
+        for section in sections:
+            self.row += self.row > 0
+            self.line(section.title, "heading")
+            for block in section.blocks:
+                self._block(section.title, block, inline)
+
+    def rows(self, rows: Sequence[Sequence[Cell | Percent]]) -> None:
+        for cells in rows[:_MOST_ROWS]:
+            self._cells(self.sheet, self.row, cells)
+            self.row += 1
+
+    def _block(self, title: str, block: Block, inline: bool) -> None:
         if isinstance(block, Text):
             self.line(block.text)
         elif isinstance(block, Bullets):
@@ -63,47 +93,65 @@ class _Writer:
                 self.line(f"• {item}")
         elif isinstance(block, Chart):
             self._picture(block)
+        elif block.rows and inline:
+            self._header(self.sheet, self.row, block)
+            self.row += 1
+            self.rows(block.rows)
         elif block.rows:
-            name = self._table(title, block)
+            name = self._own_sheet(title, block)
             link = f"internal:'{name}'!A1"
-            self.story.write_url(self.row, 0, link, self.styles["link"], f"See the sheet {name}")
+            self.sheet.write_url(self.row, 0, link, self.styles["link"], f"See the sheet {name}")
             self.row += 1
 
     def _picture(self, chart: Chart) -> None:
         image = png(chart)
         options = {"image_data": io.BytesIO(image), "description": printable(chart.title)}
-        self.story.insert_image(self.row, 0, "picture.png", options)
+        self.sheet.insert_image(self.row, 0, "picture.png", options)
         height = int.from_bytes(image[20:24])  # Where a PNG's header keeps it.
-        self.row += math.ceil(height / _ROW_PIXELS) + 1
+        # A picture is pinned to rows, and would be squeezed where a program picks their height.
+        for _ in range(math.ceil(height / _ROW_PIXELS) + 1):
+            self.sheet.set_row_pixels(self.row, _ROW_PIXELS + 1)
+            self.row += 1
 
-    def _table(self, title: str, table: Table) -> str:
+    def _own_sheet(self, title: str, table: Table) -> str:
         plain = re.sub(r"[^\w ,-]", "", title)
-        name = f"{len(self.book.worksheets())} {plain}"[:31].strip()
+        name = f"{len(self.book.worksheets()) - 1} {plain}"[:31].strip()
         sheet = self.book.add_worksheet(name)
         sheet.freeze_panes(1, 1)
-        for column, heading in enumerate(table.columns):
-            sheet.write_string(0, column, printable(heading), self.styles["header"])
+        sheet.fit_to_pages(1, 0)
+        self._header(sheet, 0, table)
+        for column in range(len(table.columns)):
             widest = max(len(cell_text(row[column])) for row in (table.columns, *table.rows[:500]))
             sheet.set_column(column, column, min(widest + 3, 70))
         for row, cells in enumerate(table.rows[:_MOST_ROWS], 1):
             self._cells(sheet, row, cells)
         return name
 
+    def _header(self, sheet: Any, row: int, table: Table) -> None:
+        for column, heading in enumerate(table.columns):
+            worded = any(isinstance(cells[column], str) for cells in table.rows[:20])
+            style = self.styles["header" if worded else "number header"]
+            sheet.write_string(row, column, printable(heading), style)
+
     def _cells(self, sheet: Any, row: int, cells: Sequence[Cell | Percent]) -> None:
         for column, cell in enumerate(cells):
-            if isinstance(cell, Percent) and math.isfinite(cell.value):
-                sheet.write_number(row, column, cell.value, self._share_style(cell.text))
-            elif isinstance(cell, str | Percent) or (cell is not None and not math.isfinite(cell)):
-                sheet.write_string(row, column, cell_text(cell))
-            elif cell is not None:
-                sheet.write_number(row, column, cell)
+            value = cell.value if isinstance(cell, Percent) else cell
+            if isinstance(value, str) or (value is not None and not math.isfinite(value)):
+                sheet.write_string(row, column, cell_text(cell), self.styles["cell"])
+            elif value is not None:
+                style = self.number_style(_number_format(value, cell_text(cell)))
+                sheet.write_number(row, column, value, style)
 
-    def _share_style(self, words: str) -> Any:
-        """The cell holds the number but shows the words, so a sample never reads as a proof."""
-        if words not in self.shares:
-            shown = words.replace('"', "")
-            plain = re.fullmatch(r"\d+\.\d%", words) and words not in ("0.0%", "100.0%")
-            self.shares[words] = self.book.add_format(
-                {"num_format": "0.0%" if plain else f'"{shown}"'}
-            )
-        return self.shares[words]
+
+def _number_format(value: float, words: str) -> str:
+    """One that shows `value` as `words`, so a sample never reads as a proof, nor a bound lower."""
+    plain = re.fullmatch(r'(-?[\d,]+(?:\.(\d+))?)(%| [^\d"]+)?', words)
+    if plain:
+        decimals, scale = len(plain[2] or ""), 100 if plain[3] == "%" else 1
+        if f"{scale * value:.{decimals}f}" == plain[1].replace(",", ""):
+            unit = f'"{plain[3]}"' if plain[3] and scale == 1 else plain[3] or ""
+            return f"#,##0{'.' * bool(decimals)}{'0' * decimals}{unit}"
+    if re.fullmatch(r"-?[\d.]+e[-+]\d+", words):
+        return "General"
+    literal = '"{}"'.format(words.replace('"', ""))
+    return f"{literal};{literal}"

@@ -1,6 +1,7 @@
 """A study's findings, with what it takes to get them again."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,9 +10,15 @@ from surefoot.core.render import in_reading_order
 from surefoot.core.result import Result
 from surefoot.core.version import FORMAT, __version__
 from surefoot.draw import Pictured
+from surefoot.study.brief import Brief
 from surefoot.study.files.document import Study
 from surefoot.study.keys import as_list
 
+_QUESTIONS = {
+    "ranking": "which to choose",
+    "sorting": "the class of each",
+    "scenario": "the decision and its risk",
+}
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 
 
@@ -33,6 +40,12 @@ class StudyResult(Pictured):
         How each table was read.
     warnings : tuple of str
         From the tables and from the findings.
+    title : str
+        The study's own, or one made from its file's name.
+    member : str or None
+        The member whose view this is, if it is one member's.
+    brief : callable
+        Gives what a report adds to the findings: key figures, and the study's own inputs.
 
     Examples
     --------
@@ -52,6 +65,9 @@ class StudyResult(Pictured):
     input_hash: str
     files: tuple[Mapping[str, Any], ...]
     warnings: tuple[str, ...]
+    title: str
+    member: str | None = None
+    brief: Callable[[], Brief] = Brief
 
     @classmethod
     def of(cls, study: Study, findings: Result, seed: int, warnings: Sequence[str] = ()) -> Self:
@@ -67,6 +83,7 @@ class StudyResult(Pictured):
             study.input_hash(),
             tuple(files.values()),
             tuple(dict.fromkeys(notes)),
+            study.title or _title_of(study),
         )
 
     def __getattr__(self, name: str) -> Any:
@@ -95,6 +112,13 @@ class StudyResult(Pictured):
         files = Bullets([reading_in_words(file) for file in self.files])
         last = Section("To reproduce this", "reproduction", [recipe, files])
         return in_reading_order([*self.findings.describe(), last])
+
+
+def _title_of(study: Study) -> str:
+    """Such as "Fleet bids: which to choose" for fleet_bids.toml."""
+    path = study.path.resolve()
+    name = " ".join(re.split(r"[-_\s]+", path.parent.name if path.stem == "study" else path.stem))
+    return f"{name[:1].upper()}{name[1:]}: {_QUESTIONS[study.kind]}"
 
 
 def reading_in_words(file: Mapping[str, Any]) -> str:

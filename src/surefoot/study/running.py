@@ -1,6 +1,8 @@
 """Running a study file."""
 
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -82,17 +84,21 @@ def run_study(
         raise InputError(f"the time limit must be a number of seconds, not {time_limit}.")
     if study.kind != "scenario":
         from surefoot.preference.parts import chosen_parts
+        from surefoot.study.preference.brief import preference_brief
 
         problem = problem_of(study, member)
         with study.located():
             analysis = problem.analyse(only=chosen_parts(parts), seed=seed, time_limit=time_limit)
-        return StudyResult.of(study, analysis, seed)
+        brief = partial(preference_brief, study, member, analysis)
+        return replace(StudyResult.of(study, analysis, seed), member=member, brief=brief)
+    from surefoot.study.scenario.brief import scenario_brief
     from surefoot.study.scenario.program import solve
 
     with study.located():
         decision = solve(study, seed=seed, time_limit=time_limit)
     unused = ["A scenario study has no parts to choose from, so all of it ran."] if parts else []
-    return StudyResult.of(study, decision, seed, unused)
+    brief = partial(scenario_brief, study.keys, decision)
+    return replace(StudyResult.of(study, decision, seed, unused), brief=brief)
 
 
 def load(path: str | Path, member: str | None = None) -> "Ranking | Sorting":

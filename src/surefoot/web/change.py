@@ -63,7 +63,7 @@ class Change:
         before = fault_of(self.draft.study(), self.member)
         yield
         if not before and (fault := fault_of(self.draft.study(), self.member)):
-            raise FieldError(name, fault)
+            raise FieldError(name, str(fault))
 
 
 def typed_number(name: str, text: str) -> float | None:
@@ -79,7 +79,7 @@ def typed_number(name: str, text: str) -> float | None:
     return int(value) if value.is_integer() and abs(value) < 1e15 else value
 
 
-def fault_of(study: Study, member: str | None) -> str:
+def fault_of(study: Study, member: str | None) -> InputError | None:
     """Why the study cannot run, if it cannot. Nothing is solved."""
     try:
         if study.kind == "scenario":
@@ -89,8 +89,17 @@ def fault_of(study: Study, member: str | None) -> str:
         else:
             build(study, member)
     except InputError as error:
-        return str(error)
-    return ""
+        return error
+    return None
+
+
+def texts_in(value: Any) -> Iterator[str]:
+    """Every key and text, however deep."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from texts_in(each)
 
 
 def table_under(keys: Mapping[str, Any], key: str) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from surefoot.study.files.examples import example_files
 from surefoot.study.files.saving import free_stem, write_new
 from surefoot.web.change import Change
 from surefoot.web.history import History, State, Step, contents
-from surefoot.web.uploads import first_study, stem_and_ending
+from surefoot.web.uploads import stem_and_ending, study_for
 from surefoot.web.versions import version_of
 
 
@@ -83,7 +83,7 @@ class Desk:
             stem = free_stem(self.folder, stem, {".toml": None, ending: data})
             table, name = f"{stem}{ending}", f"{stem}.toml"
             Path(trial, table).write_bytes(data)
-            text = first_study(Path(trial, table), kind)
+            text = study_for(Path(trial, table), kind)
             write_new({self.folder / table: data, self.folder / name: text.encode()})
         return name
 

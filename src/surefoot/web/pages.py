@@ -14,7 +14,7 @@ from surefoot.study.files.examples import examples, is_study
 from surefoot.study.preference.switching import unused_in
 from surefoot.web.change import fault_of, table_under
 from surefoot.web.desk import Desk
-from surefoot.web.screens import criteria, decide, model, question, rules, table
+from surefoot.web.screens import criteria, decide, model, question, reading, rules, table
 from surefoot.web.versions import version_of
 
 _TEMPLATES = Environment(
@@ -60,22 +60,23 @@ def study_page(desk: Desk, name: str, asked: Mapping[str, str]) -> str:
     member = asked["member"] if asked.get("member") in members else None
     page |= {"kind": study.kind, "keys": study.keys, "title": study.title, "member": member}
     page |= {"members": members, "unfinished": ""}
-    page |= {"link": partial(address, name, member), "fault": fault_of(study, member)}
+    page |= {"link": partial(address, name, member), "unused": unused_in(draft.text)}
     if asked.get("view") == "file":
-        return render("file", view="file", **page)
-    template, own = (_scenario_screen if study.kind == "scenario" else _preference_screen)(
-        study, member, asked
-    )
+        return render("file", view="file", **page, fault=str(fault_of(study, member) or ""))
+    screen = _scenario_screen if study.kind == "scenario" else _preference_screen
+    template, own = screen(study, member, asked)
     if template == "table":
         own |= {"replaced": history.before_replacing(own["key"]) is not None}
-    return render(template, **page | own | {"unused": unused_in(draft.text)})
+    return render(template, **page | own)
 
 
 def _preference_screen(
     study: Study, member: str | None, asked: Mapping[str, str]
 ) -> tuple[str, dict[str, Any]]:
     view = asked.get("view") if asked.get("view") in ("table", "rules", "analysis") else "decide"
-    own = {"view": view, "unfinished": table.main_table(study) and criteria.unfinished(study)}
+    unfinished = criteria.unfinished(study)
+    fault = reading.reading_fault(study) if unfinished else fault_of(study, member)
+    own = {"view": view, "unfinished": unfinished} | reading.fault_view(study, fault)
     if view == "table":
         return "table", own | table.view(study, asked) | criteria.view(study)
     if view == "rules":
@@ -86,8 +87,9 @@ def _preference_screen(
 def _scenario_screen(
     study: Study, member: str | None, asked: Mapping[str, str]
 ) -> tuple[str, dict[str, Any]]:
-    begun = question.has_model(study) or not table.main_table(study)
-    own: dict[str, Any] = {"begun": begun} if begun else {"begun": False, "fault": ""}
+    begun = question.has_model(study)
+    fault = fault_of(study, member) if begun else reading.reading_fault(study)
+    own = {"begun": begun} | reading.fault_view(study, fault)
     view = asked.get("view")
     if view == "table":
         return "table", own | {"view": view} | table.view(study, asked)

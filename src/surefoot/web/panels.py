@@ -18,11 +18,13 @@ from surefoot.core.errors import (
     SolverError,
     SurefootError,
 )
-from surefoot.core.render import as_html
+from surefoot.core.render import HTML_ROWS, as_html
 from surefoot.core.result import Result
 from surefoot.draw.figures import svg
 from surefoot.preference.inputs.statements import quoted
 from surefoot.preference.robust.conflicts import ALONE
+from surefoot.report.outline import contenders_first, has_picture, lead_and_rest
+from surefoot.report.page import figures_html
 from surefoot.study.files.differences import differences
 from surefoot.study.files.document import Study
 from surefoot.study.files.editing import Draft
@@ -67,20 +69,21 @@ def _picture(swept: Sequence[str], chart: Chart) -> str:
 
 
 def _findings(
-    sections: Sequence[Section], warnings: Sequence[str] = (), swept: Sequence[str] = ()
+    sections: Sequence[Section],
+    warnings: Sequence[str] = (),
+    swept: Sequence[str] = (),
+    figures: str = "",
+    details: Sequence[Section] = (),
 ) -> str:
-    return render("findings", body=as_html(sections, partial(_picture, swept)), warnings=warnings)
-
-
-def _has_picture(section: Section) -> bool:
-    return any(isinstance(block, Chart) for block in section.blocks)
+    body, more = (as_html(each, partial(_picture, swept)) for each in (sections, details))
+    return render("findings", body=figures + body, details=more, warnings=warnings)
 
 
 def _overview(result: Result, *roles: Role) -> list[Section]:
     """An overview: a table that has a picture beside it is left to the full analysis."""
     return [
         replace(each, blocks=[block for block in each.blocks if not isinstance(block, Table)])
-        if _has_picture(each)
+        if has_picture(each)
         else each
         for each in result.describe()
         if each.role in roles
@@ -123,9 +126,10 @@ def order(asked: Query) -> str:
         notes = [f"No chances can be given. {error}"]
     if result.contradicted:
         return _conflicts(asked, result)
-    pictured = filter(_has_picture, _overview(result, "certainty"))
+    pictured = filter(has_picture, _overview(result, "certainty"))
     strict = render("strict_model") if result.set_aside and _model_is_at_fault(asked) else ""
-    sections = [*_overview(result, "recommendation"), *pictured]
+    lead = [each for each in lead_and_rest(result.describe(), 5)[0] if not has_picture(each)]
+    sections = contenders_first([*lead, *pictured], result.brief().order)
     return strict + _findings(sections, [*notes, *result.warnings])
 
 
@@ -153,12 +157,22 @@ def why(asked: Query) -> str:
     return _findings(build(asked.study, asked.member).why(*words or [""]).describe())
 
 
+def _curve_first(section: Section) -> Section:
+    if not any(isinstance(block, CostRisk) for block in section.blocks):
+        return section
+    return replace(section, blocks=sorted(section.blocks, key=lambda each: isinstance(each, Table)))
+
+
 def everything(asked: Query) -> str:
     result = asked.results.of(asked.draft, asked.member)
     if getattr(result, "contradicted", False):
         return _conflicts(asked, result)
     swept = [str(point.value) for point in getattr(result, "points", ())]
-    return _findings(result.describe(), result.warnings, swept)
+    if result.kind != "scenario":
+        return _findings(contenders_first(result.describe(), result.brief().order), result.warnings)
+    lead, rest = lead_and_rest(result.describe(), rows=HTML_ROWS)
+    figures = figures_html(result.brief().figures)
+    return _findings(list(map(_curve_first, lead)), result.warnings, swept, figures, rest)
 
 
 def changes(asked: Query) -> str:

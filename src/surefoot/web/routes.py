@@ -25,7 +25,7 @@ from surefoot.web.jobs import Jobs
 from surefoot.web.pages import address, start_page, study_page
 from surefoot.web.panels import PANELS, Query
 from surefoot.web.results import Results
-from surefoot.web.screens import criteria, decide, model, question, rules, table
+from surefoot.web.screens import criteria, decide, model, question, reading, rules, table
 from surefoot.web.uploads import replace_table
 from surefoot.web.versions import version_of
 
@@ -38,7 +38,7 @@ def _set_text(change: Change) -> None:
 
 _FORMS = {"text": _set_text} | {
     action: edit
-    for screen in (table, criteria, rules, decide, question, model)
+    for screen in (table, reading, criteria, rules, decide, question, model)
     for action, edit in screen.FORMS.items()
 }
 

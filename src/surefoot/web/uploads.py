@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from surefoot.core.errors import InputError
-from surefoot.core.version import FORMAT
-from surefoot.study.files.editing import put, spelt
+from surefoot.study.files.document import Study
+from surefoot.study.files.editing import put
 from surefoot.study.files.saving import free_stem, write_new
-from surefoot.study.files.starter import starter
-from surefoot.study.keys import TableSource
-from surefoot.study.tables.reading import TABLE_ENDINGS, read_table
+from surefoot.study.tables.doubts import DoubtError
+from surefoot.study.tables.reading import TABLE_ENDINGS
 from surefoot.web.change import Change, table_under
+from surefoot.web.screens.reading import bare_study, first_study
 from surefoot.web.screens.table import TABLES, source_keys
 
 
@@ -25,12 +25,14 @@ def stem_and_ending(file_name: str) -> tuple[str, str]:
     return re.sub(r"[^\w .()-]", "_", given.stem).strip(" .")[:60] or "table", given.suffix
 
 
-def first_study(path: Path, kind: str) -> str:
-    """A scenario study starts with no model, since its user has yet to say what the question is."""
-    table = read_table(path, TableSource(file=path.name), scenarios=kind == "scenario")
-    if kind != "scenario":
-        return starter(table, kind)
-    return f'format = {FORMAT}\nkind = "scenario"\nscenarios = {spelt(path.name)}\n'
+def study_for(path: Path, kind: str) -> str:
+    """A table that can be read in several ways is kept, for the user to say which."""
+    if kind not in TABLES:
+        raise InputError(f"{kind!r} is not a kind of study.")
+    study = Study(path.with_suffix(".toml"), bare_study(kind, {"file": path.name}))
+    with suppress(DoubtError):
+        study.table(path.name)
+    return first_study(study)
 
 
 def replace_table(data: bytes, change: Change) -> None:
@@ -43,7 +45,7 @@ def replace_table(data: bytes, change: Change) -> None:
     old = source_keys(change.keys, key)
     with tempfile.TemporaryDirectory() as trial:
         Path(trial, file).write_bytes(data)
-        source = _reading(Path(trial, file), old, list(table_under(change.keys, "criteria")))
+        source = _reading(Study(Path(trial, "study.toml"), change.draft.text), file, old)
     write_new({folder / file: data})
     with change.draft.changing() as document:
         put(document, key, source if len(source) > 1 else file)
@@ -53,12 +55,22 @@ def replace_table(data: bytes, change: Change) -> None:
         change.note += f" {old['file']} is unchanged, and no longer read."
 
 
-def _reading(path: Path, old: Mapping[str, Any], wanted: list[str]) -> dict[str, Any]:
-    """Of how the older file was read, only the sheet and the column of names may still hold."""
-    for keys in (("sheet", "id"), ("id",), ("sheet",)):
-        source = {"file": path.name} | {key: old[key] for key in keys if key in old}
-        with suppress(InputError):
-            if read_table(path, TableSource.of(source), wanted).id_column is not None:
-                return source
-    read_table(path, TableSource(file=path.name), wanted)
-    return {"file": path.name}
+def _reading(study: Study, file: str, old: Mapping[str, Any]) -> dict[str, Any]:
+    """Of how the older file was read, only what is no part of its layout may still hold."""
+    wanted = list(table_under(study.keys, "criteria"))
+    lasting = {"file": file} | {key: old[key] for key in ("missing_codes",) if key in old}
+    for keys in (("sheet", "id"), ("id",), ("sheet",), ()):
+        source = lasting | {key: old[key] for key in keys if key in old}
+        try:
+            table = study.table(source, wanted)
+            table.where(0)
+        except DoubtError:
+            return source
+        except InputError:
+            if not keys:
+                raise
+        else:
+            break
+    encoding = old.get("encoding", "utf-8")
+    encoding = table.reading.get("encoding") if str(encoding).startswith("utf") else encoding
+    return source | ({} if table.is_unicode else {"encoding": encoding})

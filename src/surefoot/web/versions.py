@@ -1,14 +1,13 @@
 """A study's version, which changes with its text and with any table that it names."""
 
 import hashlib
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from surefoot.core.errors import InputError
 from surefoot.study.files.document import parsed
 from surefoot.study.files.editing import Draft
+from surefoot.web.change import texts_in
 
 _FILE_KEYS = ("table", "new", "profiles", "scenarios", "check", "constants")
 
@@ -22,18 +21,10 @@ def file_states(draft: Draft) -> list[tuple[int, ...]]:
     states: list[tuple[int, ...]] = []
     with suppress(InputError):
         keys = parsed(draft.text)
-        for name in _texts([keys.get(key) for key in _FILE_KEYS]):
+        for name in texts_in([keys.get(key) for key in _FILE_KEYS]):
             with suppress(OSError, ValueError):
                 states += map(_state, _files(draft.path.parent, name))
     return states
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _texts(each)
 
 
 def _files(folder: Path, name: str) -> list[Path]:

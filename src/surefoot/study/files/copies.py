@@ -2,11 +2,17 @@
 
 import csv
 import io
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
+from pathlib import Path
 from typing import Any
 
-from surefoot.study.tables.cells import Amount, tidy
+from surefoot.core.errors import InputError
+from surefoot.study.keys import TableSource
+from surefoot.study.tables.cells import Amount, Uncomputed, folded, tidy
+from surefoot.study.tables.reading import read_table
 from surefoot.study.tables.table import Table
 
 # The keys of a source that are about the cells. The others are about a layout that the copy loses.
@@ -22,10 +28,14 @@ _FORMATS = {
 class TableCopy:
     """The header and rows alone. A workbook is copied as a workbook, and text as CSV."""
 
-    def __init__(self, table: Table) -> None:
-        self.table = table
-        self.columns = table.columns[table.first :]
-        places = range(table.first, len(table.columns))
+    def __init__(self, table: Table, names: Iterable[str] = ()) -> None:
+        """A column that one of `names` finds in a header of several rows gets that name."""
+        self.table, places = table, range(table.first, len(table.columns))
+        own = set(map(folded, table.columns))
+        aliases = {folded(each) for others in table.aliases for each in others} - own
+        called = {table.position(name): name for name in names if folded(name) in aliases}
+        self.columns = [called.get(place, table.columns[place]) for place in places]
+        self.kept = [line in (table.source.keep or ()) for line in table.lines]
         self.rows = [list(row) for row in zip(*map(table.cells, places), strict=True)]
         self.ending = ".xlsx" if "sheet" in table.reading else ".csv"
 
@@ -38,10 +48,27 @@ class TableCopy:
         stated = amount.values.get(self.table.source.decimal or "")
         return text if amount.doubtful and stated is None else stated or max(amount.values.values())
 
+    def add(self, texts: Sequence[str]) -> None:
+        self.rows.append([self.typed(text, column) for column, text in enumerate(texts)])
+        self.kept.append(False)
+
+    def remove(self, row: int) -> None:
+        del self.rows[row], self.kept[row]
+
     def source(self, file: str) -> dict[str, Any]:
-        kept = self.table.source.model_dump(include=set(_CELL_KEYS), exclude_none=True)
-        parting = {"delimiter": self._delimiter} if self.ending == ".csv" else {}
-        return {"file": file, "header": 1, **parting, **kept}
+        """The keys that read the copy. Every row of it is an entry, whatever it looks like."""
+        keys = {"file": file, "header": 1}
+        keys |= {"delimiter": self._delimiter} if self.ending == ".csv" else {}
+        keys |= {"transpose": False} if self.table.source.transpose is not None else {}
+        keys |= self.table.source.model_dump(
+            include=set(_CELL_KEYS), exclude_none=True, mode="json"
+        )
+        lines = {line for line, kept in enumerate(self.kept, 2) if kept}
+        with tempfile.TemporaryDirectory() as trial, suppress(InputError):
+            (path := Path(trial, file)).write_bytes(self.data())
+            read = read_table(path, TableSource.of(keys), scenarios=self.table.scenarios)
+            lines |= {row.line for row in read.aside}
+        return keys | ({"keep": sorted(lines)} if lines else {})
 
     @property
     def _delimiter(self) -> str:
@@ -65,12 +92,13 @@ def _workbook(rows: Sequence[Sequence[Any]]) -> bytes:
     import xlsxwriter
 
     buffer = io.BytesIO()
-    options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
-    with xlsxwriter.Workbook(buffer, options) as book:
+    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
         sheet = book.add_worksheet()
         styles = {kind: book.add_format({"num_format": code}) for kind, code in _FORMATS.items()}
         for row, cells in enumerate(rows):
             for column, cell in enumerate(cells):
-                write = sheet.write_string if cell and isinstance(cell, str) else sheet.write
-                write(row, column, cell, styles.get(type(cell)))
+                if cell and isinstance(cell, str | Uncomputed):
+                    sheet.write_string(row, column, str(cell))
+                else:
+                    sheet.write(row, column, cell, styles.get(type(cell)))
     return buffer.getvalue()

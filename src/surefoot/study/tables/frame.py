@@ -115,6 +115,11 @@ class Frame:
         """The column as text; an empty cell is an empty string."""
         return [tidy(cell) for cell in self.computed(self.position(name), most)]
 
+    def in_percent(self, column: int) -> bool:
+        """Whether the column's numbers are written as percentages."""
+        cells = self.cells(column, SAMPLE_ROWS)
+        return any(amount.unit == "%" for cell in cells for amount in _amounts(cell))
+
     def keep_rows(self, rows: Sequence[int]) -> None:
         self.rows, self.lines = taken(self.rows, rows), [self.lines[row] for row in rows]
 

@@ -1,6 +1,7 @@
 """Which way each column points, and whether to rank or to sort. Nothing here is guessed."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from surefoot.core.blocks import listed
@@ -10,11 +11,13 @@ from surefoot.study.files.document import Study
 from surefoot.study.files.editing import put, section
 from surefoot.study.preference.switching import shortest, spelt_out, switch, unused_in
 from surefoot.study.tables.cells import folded, tidy
-from surefoot.study.tables.columns import MOST_LEVELS, distinct_words, holds_numbers, survey
+from surefoot.study.tables.columns import MOST_LEVELS, Column, distinct_words, survey
+from surefoot.study.tables.measures import DATE, YES_NO
 from surefoot.study.tables.table import Table
 from surefoot.web.change import Change, FieldError, table_under, texts_under
 from surefoot.web.screens.table import main_table
 
+_WAYS = {YES_NO: ("Yes", "No"), DATE: ("Later", "Earlier")}
 # Ways to part words, each with the step that puts them worst first.
 _PARTINGS = ((" < ", 1), (" > ", -1), ("<", 1), (">", -1), (";", 1), (",", 1))
 
@@ -35,11 +38,12 @@ def unfinished(study: Study) -> str:
     return ""
 
 
-def _name_for(column: str, keys: Mapping[str, Any]) -> str:
+def _name_for(table: Table | None, column: str, keys: Mapping[str, Any]) -> str:
     """The study's own spelling of a column."""
     names = list(table_under(keys, "criteria"))
-    alike = (name for name in names if folded(name) == folded(column))
-    return column if column in names else next(alike, column)
+    if column in names or not table or table.columns.count(column) != 1:
+        return column
+    return next((name for name in names if table.find(name) == table.find(column)), column)
 
 
 def _words(table: Table | None, column: str) -> list[str]:
@@ -53,37 +57,40 @@ def _words(table: Table | None, column: str) -> list[str]:
 
 def view(study: Study) -> dict[str, Any]:
     table, criteria = main_table(study), criteria_of(study.keys)
-    examples = str(study.keys.get("examples", ""))
-    try:
-        columns = [column.name for column in survey(table)] if table else []
-    except InputError:
-        columns = []
-    rows = [
-        _row(table, column, criteria.pop(_name_for(column, study.keys), {}))
-        for column in columns
-        if folded(column) != folded(examples)
-    ]
-    known = _words(table, examples) if examples else []
+    examples, columns, rows = str(study.keys.get("examples", "")), [], []
+    if table:
+        with suppress(InputError):
+            columns = survey(table, list(criteria))
+            for column in (each for each in columns if folded(each.name) != folded(examples)):
+                name = _name_for(table, column.name, study.keys)
+                rows.append(_row(table, column, criteria.pop(name, {})))
+            lost = (Column(name, "unusable", note="it is not in the table") for name in criteria)
+            rows += [_row(table, column, criteria[column.name]) for column in lost]
+    names, known = [each.name for each in columns], _words(table, examples) if examples else []
     return {
-        "criteria": rows + [_row(None, name, own) for name, own in criteria.items() if table],
-        "all_columns": columns,
-        "examples": next((each for each in columns if folded(each) == folded(examples)), ""),
+        "criteria": rows,
+        "all_columns": names,
+        "examples": next((each for each in names if folded(each) == folded(examples)), ""),
         "classes": " < ".join(texts_under(study.keys, "classes")),
         "class_words": known if len(known) <= MOST_LEVELS else [],
     }
 
 
-def _row(table: Table | None, column: str, own: Mapping[str, Any]) -> dict[str, Any]:
-    words = _words(table, column)
-    ordered = own.get("direction") != UNSTATED
+def _row(table: Table, column: Column, own: Mapping[str, Any]) -> dict[str, Any]:
+    words = _words(table, column.name)
     sample = ", ".join(words[:3]) + ", …" * (len(words) > 3)
+    place = table.find(column.name) if column.kind == "numbers" else None
+    unit = table.figures[place].unit if place in table.figures else ""
+    stated = column.direction and column.direction == own.get("direction")
     return {
-        "column": column,
-        "sample": sample if table else "not in the table",
-        "numeric": not table or holds_numbers(table, column),
+        "column": column.name,
+        "sample": sample if column.kind != "unusable" else "",
+        "note": f"as {column.source} says" if stated else column.note,
+        "ways": _WAYS.get(unit, ("More", "Less")),
+        "numeric": column.kind == "numbers",
         "use": "levels" if "levels" in own else own.get("direction", ""),
-        "words": words if len(words) <= MOST_LEVELS else [],
-        "levels": " < ".join(texts_under(own, "levels")) if ordered else "",
+        "words": words if 1 < len(words) <= MOST_LEVELS else [],
+        "levels": " < ".join(texts_under(own, "levels")) * (own.get("direction") != UNSTATED),
     }
 
 
@@ -109,7 +116,8 @@ def _in_order(change: Change, name: str, needed: Sequence[str]) -> list[str]:
 
 def set_criterion(change: Change) -> None:
     study, column = change.draft.study(), change.fields["column"]
-    name, words = _name_for(column, study.keys), _words(main_table(study), column)
+    table = main_table(study)
+    name, words = _name_for(table, column, study.keys), _words(table, column)
     own = criteria_of(study.keys).get(name, {})
     use = change.fields.get("use", "levels")
     if use == "levels" and change.text("levels"):
@@ -130,7 +138,8 @@ def set_task(change: Change) -> None:
         if "examples" in fields:
             put(document, "examples", fields["examples"] or None)
             # The answer must not be one of the criteria that predict it.
-            put(section(document, "criteria"), _name_for(fields["examples"], study.keys), None)
+            name = _name_for(main_table(study), fields["examples"], study.keys)
+            put(section(document, "criteria"), name, None)
         if "classes" in fields:
             column = str(document.get("examples", ""))
             known = _words(main_table(study), column) if column else []

@@ -43,7 +43,7 @@ def state(change: Change) -> None:
     with change.draft.changing() as document:
         add_statement(document, text, change.member, asked="asked" in change.fields)
     if fault := fault_of(change.draft.study(), change.member):
-        raise FieldError("text", fault)
+        raise FieldError("text", str(fault))
 
 
 def retract(change: Change) -> None:

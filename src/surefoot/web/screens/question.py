@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from surefoot.core.errors import InputError
 from surefoot.study.files.document import Study
 from surefoot.study.scenario.questions import MODEL_KEYS, Answers, answers_in, model_for
 from surefoot.study.tables.cells import tidy
-from surefoot.study.tables.columns import holds_numbers
+from surefoot.study.tables.columns import survey
 from surefoot.web.change import Change, FieldError
 from surefoot.web.screens.model import chance_text, set_key, typed_chance
-from surefoot.web.screens.table import main_table
+from surefoot.web.screens.table import table_of
 
 # The questions on offer. Where one has variants, a field of its name chooses among them.
 _VARIANTS = {"cover": ("cover",), "capacity": ("total", "peak"), "mix": ("gains", "costs")}
@@ -25,8 +26,12 @@ def answers_of(study: Study) -> Answers | None:
 
 
 def columns_of(study: Study) -> list[str]:
-    table = main_table(study)
-    return [each for each in table.columns if holds_numbers(table, each)] if table else []
+    try:
+        return [
+            each.name for each in survey(table_of(study, "scenarios")) if each.kind == "numbers"
+        ]
+    except InputError:
+        return []
 
 
 def view(study: Study) -> dict[str, Any]:

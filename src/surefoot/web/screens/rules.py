@@ -4,15 +4,17 @@ import re
 from functools import partial
 from typing import Any
 
-from surefoot.preference.inputs.statements import quoted
 from surefoot.preference.inputs.thresholds import THRESHOLDS
 from surefoot.preference.models.registry import CRITERION_KEYS
 from surefoot.study.files.document import Study
 from surefoot.study.files.editing import append, put, put_section, remove_last, section
+from surefoot.study.keys import as_list
 from surefoot.study.preference.switching import free_model, shortest
-from surefoot.study.tables.cells import folded, tidy
+from surefoot.study.tables.cells import Amount, folded, tidy
+from surefoot.study.tables.table import Table
 from surefoot.web.change import Change, FieldError, table_under, texts_under, typed_number
 from surefoot.web.screens.criteria import criteria_of, switch_with_note
+from surefoot.web.screens.table import main_table
 
 _SHAPES = ("linear", "concave", "convex")
 _PIECES = (3, 4, 5)
@@ -22,17 +24,28 @@ def view(study: Study) -> dict[str, Any]:
     criteria, tree = criteria_of(study.keys), _tree(study.keys)
     parents = {folded(child): node for node, children in tree.items() for child in children}
     keys = next((own for name, own in CRITERION_KEYS.items() if name == _model(study)), ())
+    table = main_table(study)
     return {
+        "columns": _columns(table) if table else [],
         "requirements": texts_under(study.keys, "require"),
         "nodes": list(tree),
         "parents": {name: parents.get(folded(name), "") for name in [*criteria, *tree]},
         "shapes": {name: _shape(own) for name, own in criteria.items() if "breakpoints" in keys},
         "thresholds": [key for key in THRESHOLDS if key in keys],
         "limits": {
-            name: {key: _threshold_text(own.get(key, "")) for key in THRESHOLDS}
+            name: {
+                key: _threshold_text(own.get(key, ""), _in_percent(table, name))
+                for key in THRESHOLDS
+            }
             for name, own in criteria.items()
         },
     }
+
+
+def _columns(table: Table) -> list[str]:
+    return [
+        table.columns[at] for at in range(table.first, len(table.columns)) if at != table.id_column
+    ]
 
 
 def _model(study: Study) -> Any:
@@ -57,20 +70,41 @@ def _shape(own: dict[str, Any]) -> str:
     return "own"
 
 
-def _threshold_text(given: Any) -> str:
+def _in_percent(table: Table | None, column: str) -> bool:
+    place = table.find(column) if table else None
+    return table is not None and place is not None and table.in_percent(place)
+
+
+def _spelling(value: Any, percent: bool) -> str:
+    return f"{100 * value:.12g}%" if percent and isinstance(value, int | float) else tidy(value)
+
+
+def _figure(change: Change, name: str, column: str, text: str) -> float | None:
+    """A number in the column's unit. Beside 0.9%, a bare 1 could mean 1% or 100%."""
+    value, table = typed_number(name, text), main_table(change.draft.study())
+    if value and _in_percent(table, column) and "%" not in text:
+        raise FieldError(name, f"{column} is in percent. Write {text.strip()}% if you mean that.")
+    return value
+
+
+def _threshold_text(given: Any, percent: bool) -> str:
     if isinstance(given, dict) and isinstance(slope := given.get("slope"), int | float):
         better = " of the better" * (given.get("of") == "better")
-        return f"{100 * slope:g}% of value{better} + {tidy(given.get('intercept', 0))}"
-    return " to ".join(map(tidy, given)) if isinstance(given, list) else tidy(given)
+        return (
+            f"{100 * slope:g}% of value{better} + {_spelling(given.get('intercept', 0), percent)}"
+        )
+    return " to ".join(_spelling(end, percent) for end in as_list(given))
 
 
-def _threshold(change: Change, key: str) -> Any:
+def _threshold(change: Change, key: str, column: str) -> Any:
     """A number, `2 to 5`, or `5% of value + 200`."""
-    text, number = change.text(key), partial(typed_number, key)
+    text, figure = change.text(key), partial(_figure, change, key, column)
     if line := re.fullmatch(r"(.+?) ?of value( of the better)?(?: ?\+ ?(.+))?", text):
         better = {"of": "better"} if line[2] else {}
-        return {"slope": number(line[1]), "intercept": number(line[3] or "0"), **better}
-    ends = [number(end) for end in re.split(r"\.\.| to |(?<=[\d%]) ?[-\u2013]", text)]
+        return {"slope": typed_number(key, line[1]), "intercept": figure(line[3] or "0"), **better}
+    if "%" in text and not _in_percent(main_table(change.draft.study()), column):
+        raise FieldError(key, f"{column} is not in percent. For a share, write 5% of value.")
+    ends = [figure(end) for end in re.split(r"\.\.| to |(?<=[\d%]) ?[-\u2013]", text)]
     if len(ends) > 1 and None in ends:
         raise FieldError(key, "Give both ends, as in 2 to 5.")
     return ends if len(ends) > 1 else ends[0]
@@ -80,7 +114,7 @@ def tune_criterion(change: Change) -> None:
     name = change.fields["criterion"]
     own = criteria_of(change.keys)[name]
     thresholds = [key for key in THRESHOLDS if key in change.fields]
-    own |= {key: _threshold(change, key) for key in thresholds}
+    own |= {key: _threshold(change, key, name) for key in thresholds}
     if (shape := change.fields.get("shape", "own")) != "own":
         own["shape"] = shape if shape in _SHAPES else None
         own["breakpoints"] = int(shape) if shape.isdecimal() else None
@@ -113,13 +147,13 @@ def without_empty_nodes(tree: dict[str, list[str]]) -> dict[str, list[str]]:
 
 
 def require(change: Change) -> None:
-    if not (limit := change.text("limit")):
+    column, limit = change.fields["column"], change.text("limit")
+    if not limit:
         raise FieldError("limit", "Type the limit first.")
-    column = change.fields["criterion"]
-    worded = "levels" in criteria_of(change.keys).get(column, {})
-    limit = quoted(limit) if worded else tidy(change.number("limit"))
+    if Amount(limit).values:
+        limit = _spelling(_figure(change, "limit", column, limit), "%" in limit)
     with change.keeping_it_sound("limit"), change.draft.changing() as document:
-        append(document, "require", f"{quoted(column)} {change.fields['sign']} {limit}")
+        append(document, "require", f"{column} {change.fields['sign']} {limit}")
 
 
 def waive(change: Change) -> None:

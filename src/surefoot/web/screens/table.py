@@ -1,4 +1,4 @@
-"""The study's tables: all their cells, corrections to them, and how each file is read."""
+"""The study's tables: all their cells, and corrections to them."""
 
 import re
 from collections.abc import Mapping
@@ -12,8 +12,9 @@ from surefoot.study.files.saving import free_stem
 from surefoot.study.keys import TableSource
 from surefoot.study.result import reading_in_words
 from surefoot.study.tables.cells import tidy
+from surefoot.study.tables.formats.delimited import COMMON_ENCODINGS
 from surefoot.study.tables.table import Table
-from surefoot.web.change import Change, FieldError, table_under, texts_under
+from surefoot.web.change import Change, table_under, texts_in, texts_under
 
 # The tables that each kind of study can have, the main one first.
 TABLES = {
@@ -23,7 +24,6 @@ TABLES = {
 }
 MOST_EDITED_CELLS = 1_000_000
 _PAGE_ROWS, _PAGE_CELLS = 100, 2_000
-_READING_KEYS = ("sheet", "header", "id", "decimal", "encoding", "delimiter")
 
 
 def main_key(study: Study) -> str:
@@ -39,7 +39,9 @@ def table_of(study: Study, key: str) -> Table:
     if key not in study.keys and key != main_key(study):
         return _blank(study, key)
     source = TableSource.of(study.keys.get(key, ""))
-    read = (table for table in study.tables if table.source == source)
+    read = (
+        table for table in study.tables if table.source == source and "dropped" not in table.reading
+    )
     return next(read, None) or study.table(source, list(table_under(study.keys, "criteria")))
 
 
@@ -63,7 +65,7 @@ def _blank(study: Study, key: str) -> Table:
         rows = [[name] for name in texts_under(study.keys, "classes")[1:]]
     reading = {"delimiter": main.reading.get("delimiter", ",")}
     source = TableSource(file="", decimal=main.source.decimal)
-    return Table(source, columns, rows, range(2, len(rows) + 2), reading)
+    return Table(source, columns, rows, range(2, len(rows) + 2), reading, scenarios=main.scenarios)
 
 
 def view(study: Study, asked: Mapping[str, str]) -> dict[str, Any]:
@@ -71,11 +73,12 @@ def view(study: Study, asked: Mapping[str, str]) -> dict[str, Any]:
     if study.keys.get("model") != "electre":
         tables.pop("profiles", None)
     key = asked["table"] if asked.get("table") in tables else main_key(study)
-    shown = {"tables": tables, "key": key, "stated": source_keys(study.keys, key)}
+    shown: dict[str, Any] = {"tables": tables, "key": key, "stated": source_keys(study.keys, key)}
+    shown |= {"encodings": COMMON_ENCODINGS}
     try:
         table = table_of(study, key)
     except InputError:
-        return shown | {"grid": None, "reading": {}, "sentence": "", "warnings": []}
+        return shown | {"grid": None, "reading": {}, "sentence": "", "warnings": [], "accented": []}
     reading = table.how_read() if table.source.file else {}
     return shown | {
         "grid": _grid(table, asked.get("page", "")),
@@ -83,6 +86,7 @@ def view(study: Study, asked: Mapping[str, str]) -> dict[str, Any]:
         "reading": reading,
         "sentence": reading_in_words(reading) if reading else "",
         "warnings": table.warnings,
+        "accented": table.accented(),
     }
 
 
@@ -123,7 +127,7 @@ def _copied(change: Change) -> TableCopy:
     check_limit("cells to edit here", len(table) * len(table.columns), MOST_EDITED_CELLS)
     if not can_copy(table):
         raise InputError("Only CSV files and workbooks can be edited here.")
-    return TableCopy(table)
+    return TableCopy(table, texts_in(study.keys))
 
 
 def _keep(change: Change, copy: TableCopy) -> None:
@@ -140,8 +144,8 @@ def _keep(change: Change, copy: TableCopy) -> None:
 
 def set_cells(change: Change) -> None:
     copy = _copied(change)
-    cells = (re.fullmatch(r"cell:(\d+):(\d+)", name) for name in change.fields)
-    for name, row, column in ((each[0], int(each[1]), int(each[2])) for each in cells if each):
+    for name in change.fields.keys() - {"table"}:
+        row, column = map(int, name.split(":")[1:])
         if tidy(copy.rows[row][column]) != change.text(name):
             copy.rows[row][column] = copy.typed(change.text(name), column)
     if copy.rows != TableCopy(copy.table).rows:
@@ -153,13 +157,15 @@ def add_row(change: Change) -> None:
     texts = [change.text(f"new:{column}") for column in range(len(copy.columns))]
     if not any(texts):
         raise InputError("Fill in the new row first.")
-    copy.rows.append([copy.typed(text, column) for column, text in enumerate(texts)])
+    copy.add(texts)
     _keep(change, copy)
 
 
 def remove_row(change: Change) -> None:
     copy = _copied(change)
-    del copy.rows[int(change.fields["row"])]
+    copy.remove(row := int(change.fields["row"]))
+    if copy.table.id_column is None and not copy.table.scenarios and row < len(copy.rows):
+        raise InputError("The rows are known by their numbers, which removing one would change.")
     if copy.rows:
         _keep(change, copy)
     else:
@@ -175,25 +181,9 @@ def drop_table(change: Change) -> None:
         put(document, key, None)
 
 
-def set_reading(change: Change) -> None:
-    key = change.fields["table"]
-    source = source_keys(change.keys, key)
-    for name in _READING_KEYS:
-        if (text := change.fields.get(f"read:{name}")) is not None:
-            source[name] = text if name == "delimiter" else tidy(text)
-    if isinstance(header := source.get("header"), str) and header:
-        if not header.isdecimal():
-            raise FieldError("read:header", "The header's row must be a whole number.")
-        source["header"] = int(header)
-    source = {name: each for name, each in source.items() if each != ""}
-    with change.draft.changing() as document:
-        put(document, key, source if len(source) > 1 else source.get("file"))
-
-
 FORMS = {
     "cells": set_cells,
     "add-row": add_row,
     "remove-row": remove_row,
     "drop-table": drop_table,
-    "reading": set_reading,
 }

@@ -164,6 +164,7 @@ for (const type of ["dragover", "drop"]) {
   addEventListener(type, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
 }
 
+document.body.classList.add("ready");
 if ($("#state")) {
   loadPanels();
   setInterval(() => document.hidden || study.followFiles(), 2000);

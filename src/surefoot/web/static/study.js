@@ -50,6 +50,7 @@ export const settled = () => queue;
 
 function speakAs(member) {
   const query = new URLSearchParams(location.search);
+  if ((query.get("member") ?? "") === member) return;
   query.set("member", member);
   history.replaceState(null, "", `?${query}`);
 }
