@@ -1,12 +1,13 @@
 """The risk of a fixed decision, measured on fresh scenarios."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from surefoot.bounds.levels import Doubt, bound_words, resolve_beta, whole
 from surefoot.bounds.risk import VIOLATION
-from surefoot.core.blocks import Section, Text, counted
+from surefoot.core.blocks import Section, Table, Text, counted
 from surefoot.core.errors import InputError
 from surefoot.core.result import Result
 
@@ -27,6 +28,8 @@ class Validation(Result):
         The words for a violation and for a scenario, in the printed result.
     doubts : tuple of str
         The signs that the fresh scenarios are not independent draws, as in `Risk`.
+    groups : mapping of str to Validation
+        The same for each named group of constraints, where there are several.
 
     References
     ----------
@@ -51,6 +54,7 @@ class Validation(Result):
     event: str = VIOLATION
     noun: str = "scenario"
     doubts: tuple[Doubt, ...] = ()
+    groups: Mapping[str, "Validation"] = field(default_factory=dict)
 
     @property
     def share(self) -> float:
@@ -60,6 +64,8 @@ class Validation(Result):
     def to_dict(self) -> dict[str, Any]:
         names = ("violated", "scenarios", "share", "lower", "upper", "beta")
         numbers = {name: getattr(self, name) for name in names}
+        if self.groups:
+            numbers["groups"] = {name: each.to_dict() for name, each in self.groups.items()}
         return numbers | {"method": "clopper-pearson", "doubts": list(self.doubts)}
 
     def describe(self) -> list[Section]:
@@ -70,7 +76,9 @@ class Validation(Result):
         )
         if not self.doubts:
             words += " This holds if they are independent and played no part in the decision."
-        return [Section("Test on fresh data", "certainty", [Text(words)])]
+        rows = [(name, each.violated, f"{each.share:.2%}") for name, each in self.groups.items()]
+        table = [Table(["Constraints", "Violated", "Share"], rows)] if rows else []
+        return [Section("Test on fresh data", "certainty", [Text(words), *table])]
 
 
 def validation(

@@ -43,8 +43,9 @@ class ScenarioProgram:
     uncertain : list of cvxpy constraints, or a mapping of names to such lists
         They must hold in each scenario, whose values are cvxpy parameters. ``risk`` or ``rho``
         relaxes them.
-    certain : list of cvxpy constraints, optional
-        Never relaxed. One that names a recourse variable holds in each scenario.
+    certain : list of cvxpy constraints, or a mapping of names to such lists, optional
+        Never relaxed. One that names a recourse variable holds in each scenario. Named
+        constraints are shown with their duals.
     recourse : list of cvxpy variables, optional
         Variables that are chosen anew in each scenario.
     like : mapping, optional
@@ -80,7 +81,7 @@ class ScenarioProgram:
         self,
         objective: Any,
         uncertain: Iterable[Any] | Mapping[str, Any],
-        certain: Iterable[Any] = (),
+        certain: Iterable[Any] | Mapping[str, Any] = (),
         recourse: Iterable[Any] = (),
         *,
         like: Mapping[Any, Any] | None = None,

@@ -82,7 +82,7 @@ def test_chains_give_one_constraint_a_link():
         ("square(t) >= 1", "not convex", "square(t) >= 1"),
         ("t <= 1 / 0", "zero", "1 / 0"),
         ("t <= log(-1)", "finite", "log(-1)"),
-        ("t >= mean(return)", "void the certificate", "mean(return)"),
+        ("t >= mean(return)", "For a mean over the scenarios", "mean(return)"),
         ("P >> 0.1", "eye", "P >> 0.1"),
         ("x.sum() <= 1", "only attribute", "."),
         ("sin(t) <= 1", "not variables", "sin(t)"),

@@ -1,6 +1,7 @@
 """Check what a user hands to a scenario program."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
@@ -27,19 +28,17 @@ def statement_of(objective: Any, uncertain: Any, certain: Any, recourse: Any) ->
     if not isinstance(objective, cp.Minimize | cp.Maximize):
         raise InputError("The objective must be cp.Minimize(...) or cp.Maximize(...).")
     has_names = isinstance(uncertain, Mapping)
-    grouped = [
-        (str(name), each)
-        for name, group in (uncertain.items() if has_names else [("", uncertain)])
-        for each in _listed("uncertain", group, cp.Constraint)
-    ]
+    grouped, fixed = _grouped("uncertain", uncertain), _grouped("certain", certain)
+    named = _by_name(fixed, grouped)
     limits = [each for _, each in grouped if averages_in([each])]
     grouped = [(name, each) for name, each in grouped if not averages_in([each])]
     statement = Statement(
         objective,
         tuple(each for _, each in grouped),
-        (*_listed("certain", certain, cp.Constraint), *limits),
+        (*(each for _, each in fixed), *limits),
         _listed("recourse", recourse, cp.Variable),
         tuple(name for name, _ in grouped) if has_names else (),
+        named=named,
     )
     _check_limits(statement)
     if not statement.uncertain:
@@ -58,6 +57,30 @@ def statement_of(objective: Any, uncertain: Any, certain: Any, recourse: Any) ->
     if len(set(names := list(used.values()))) < len(names):
         raise InputError(f"Two variables are called {max(names, key=names.count)}. Rename one.")
     return statement
+
+
+def _grouped(home: str, given: Any) -> list[tuple[str, Any]]:
+    """Each constraint after the name of its group, which is empty in a plain list."""
+    return [
+        (str(name), each)
+        for name, group in (given.items() if isinstance(given, Mapping) else [("", given)])
+        for each in _listed(home, group, cp.Constraint)
+    ]
+
+
+def _by_name(certain: list[tuple[str, Any]], uncertain: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Several constraints under one name are numbered, as in "lines.1"."""
+    if both := {name for name, _ in certain if name} & {name for name, _ in uncertain}:
+        raise InputError(f"{min(both)!r} names both certain and uncertain constraints. Rename one.")
+    groups = defaultdict(list)
+    for name, each in (*certain, *uncertain):
+        groups[name].append(each)
+    return {
+        name if len(group) == 1 else f"{name}.{at}": each
+        for name, group in groups.items()
+        for at, each in enumerate(group, 1)
+        if name
+    }
 
 
 def _check_limits(statement: Statement) -> None:

@@ -37,6 +37,10 @@ class Average(Auxiliary):
         self.threshold = Auxiliary(term.shape) if level else None
         self.summand = Auxiliary(term.shape) if level else self.outcome
 
+    def rename(self, text: str) -> None:
+        """Call it as the user wrote it."""
+        self._name = text
+
     @property
     def parts(self) -> list[Any]:
         """What the decision must hold for it."""

@@ -21,6 +21,7 @@ from cvxpy.atoms.axis_atom import AxisAtom
 from cvxpy.atoms.elementwise.elementwise import Elementwise
 from cvxpy.constraints import Equality, Inequality, NonNeg, NonPos, Zero
 
+from surefoot.scenario.canon.averages import Average
 from surefoot.scenario.canon.model import Statement
 from surefoot.scenario.canon.stated_labels import AxisKey, Labels, StatedLabels
 from surefoot.scenario.data.names import Axes, axis_labels
@@ -128,6 +129,8 @@ class _Walk:
         return self._seen[id(node)]
 
     def _through(self, node: Any, args: list[_Strands]) -> _Strands | None:
+        if isinstance(node, Average):
+            return self.strands(node.term)
         if isinstance(node, cp.Variable | cp.Parameter):
             return tuple(frozenset({_Strand((node.id, axis))}) for axis in range(node.ndim))
         if isinstance(node, _ENTRY_BY_ENTRY):

@@ -39,6 +39,7 @@ class Statement:
 
     `groups` has the name of each uncertain constraint's group, if they have names. Where the user
     wrote no uncertain constraint, those here are `implied`: counted, but held only to a risk.
+    `named` holds each constraint that has a name, certain or not.
     """
 
     objective: Any
@@ -47,6 +48,7 @@ class Statement:
     recourse: tuple[Any, ...]
     groups: tuple[str, ...] = ()
     implied: bool = False
+    named: Mapping[str, Any] = field(default_factory=dict)
     ids: IdFloor = field(default_factory=IdFloor)
 
     @cached_property

@@ -5,11 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from surefoot.bounds import Validation
+from surefoot.bounds import Validation, validation
 from surefoot.core.arrays import Floats
 from surefoot.core.blocks import counted
 from surefoot.scenario.data.independence import dependence, head_length, sampled_rows
 from surefoot.scenario.data.source import Data, Scenarios, check_finite, distinct
+from surefoot.scenario.history.walk import several
 from surefoot.scenario.results.decision import Decision
 
 
@@ -31,8 +32,12 @@ class Fresh:
             )
 
     def check(self, decision: Decision) -> Validation:
-        beta = decision.risk.beta
-        return replace(decision.validate(self._data, beta), doubts=self._doubts)
+        def test(group: str | None) -> Validation:
+            violated = decision.violates(self._data, group)
+            found = validation(int(violated.sum()), len(violated), decision.risk.beta)
+            return replace(found, doubts=self._doubts)
+
+        return replace(test(None), groups={name: test(name) for name in several(decision)})
 
 
 def _head(scenarios: Scenarios) -> Floats:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from surefoot.bounds import percent
+from surefoot.bounds import Validation, percent
 from surefoot.bounds.testing import breaks
 from surefoot.core.errors import InputError, located
 from surefoot.scenario import tolerances as tol
@@ -12,7 +12,7 @@ from surefoot.scenario.canon.model import Statement
 from surefoot.scenario.canon.stated_labels import StatedLabels
 from surefoot.scenario.data.source import Data, Scenarios
 from surefoot.scenario.history.fresh import Fresh
-from surefoot.scenario.history.walk import LEAST_ROWS, Refit, is_history, walk
+from surefoot.scenario.history.walk import LEAST_ROWS, Refit, Walker, is_history
 from surefoot.scenario.results.decision import Decision
 from surefoot.scenario.results.walk_forward import WalkForward
 from surefoot.scenario.sweep.result import Sweep
@@ -57,29 +57,40 @@ class Review:
     ) -> Sequence[WalkForward | None]:
         if not (is_history(self._scenarios, doubts) if self._wanted is None else self._wanted):
             return [None] * count
-        records = walk(self._scenarios, self._statement.leaves("parameters"), refit, count)
+        records = Walker(self._scenarios).records(
+            self._statement.leaves("parameters"), refit, count
+        )
         if not any(records):
             self._warnings += (
-                "There is no walk-forward record: no earlier part of the history gave a decision.",
+                "There is no walk-forward record: no earlier part of the history gave a decision, "
+                "perhaps for want of rows.",
             )
         return records
 
     def _reviewed(self, decision: Decision, record: WalkForward | None, among: int) -> Decision:
-        risk, warnings = decision.risk, [*self._warnings, *decision.warnings]
+        risk = decision.risk
         check = self._fresh.check(decision) if self._fresh else None
-        broken = bool(record and record.broken)
-        if check and breaks(check.violated, check.scenarios, risk.upper, tol.FALSE_ALARMS / among):
-            broken = True
-            warnings.append(
-                f"The fresh scenarios break the bound: {check.share:.1%} of them are violated, "
-                f"against {percent(risk.upper)}. They are unlike those of the decision."
-            )
+        breaches = _breaches(check, decision, among) if check else []
+        broken = breaches or (record and record.broken)
         return replace(
             decision,
             risk=replace(risk, doubts=(*risk.doubts, "broken")) if broken else risk,
-            warnings=tuple(warnings),
+            warnings=(*self._warnings, *decision.warnings, *breaches),
             check=check,
             walk_forward=record,
             _names=self._scenarios.names,
             _labels=self._labels,
         )
+
+
+def _breaches(check: Validation, decision: Decision, among: int) -> list[str]:
+    """A warning for each bound that the fresh scenarios break, `among` so many decisions."""
+    tests = {f" for {name}": (own, decision.risks[name]) for name, own in check.groups.items()}
+    tests[""] = check, decision.risk
+    level = tol.FALSE_ALARMS / (among * len(tests))
+    return [
+        f"The fresh scenarios break the bound{which}: {test.share:.1%} of them are violated, "
+        f"against {percent(risk.upper)}. They are unlike those of the decision."
+        for which, (test, risk) in tests.items()
+        if breaks(test.violated, test.scenarios, risk.upper, level)
+    ]

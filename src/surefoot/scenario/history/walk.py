@@ -1,13 +1,14 @@
 """Walk forward through a history: solve on the past, and count violations on what followed."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from surefoot.core.arrays import Bools, Floats, Ints
-from surefoot.core.errors import ContradictionError, InputError, SolverError, UndecidedError
+from surefoot.core.arrays import Ints
+from surefoot.core.errors import ContradictionError, InputError, SolverError
 from surefoot.core.work import progress
 from surefoot.scenario.data.names import RowNames
 from surefoot.scenario.data.source import Scenarios, as_data
@@ -35,34 +36,66 @@ def is_history(scenarios: Scenarios, doubts: Sequence[str]) -> bool:
     return not ((steps > 0).any(axis=0) ^ (steps < 0).any(axis=0)).any()
 
 
-def walk(
-    scenarios: Scenarios, parameters: Sequence[Any], refit: Refit, count: int
-) -> list[WalkForward | None]:
-    """The record of each of the `count` decisions that `refit` makes."""
-    numbers = _latest(scenarios)
-    rows, names = scenarios.rows(numbers), scenarios.names
-    times = None if names.times is None else names.times[numbers]
-    cuts = _between_dates(np.round(_CUTS * len(rows)).astype(int), times)
-    keys = {each.id: each for each in parameters}
-    periods: list[list[Period]] = [[] for _ in range(count)]
-    edges = list(cuts[:1])
-    with progress("Walking forward", len(cuts) - 1) as advance:
-        for start, end in pairwise(cuts):
-            past = as_data(scenarios.fields, rows[:start], RowNames())
-            try:
-                found = refit({keys[f.id]: v for f, v in past.items()}, start / scenarios.count)
-            except (ContradictionError, InputError, SolverError, UndecidedError):
-                found = [None] * count
-            parts = np.clip((end - start) // _PERIOD, 1, _MOST_PERIODS)
-            ends = _between_dates(np.linspace(start, end, parts + 1).astype(int), times)
-            edges += ends[1:]
-            for own, decision in zip(periods, found, strict=True):
-                own += _periods(decision, rows, numbers, names, ends)
-            advance(1)
-    places = np.minimum(edges, len(rows) - 1)
-    along = numbers[places] if times is None else times[places]
-    records = [WalkForward(tuple(each), times is not None, along) for each in periods]
-    return [record if record.scenarios else None for record in records]
+def several(decision: Decision) -> list[str]:
+    """The names of the groups of uncertain constraints, if there is more than one."""
+    return list(decision.risks) if len(decision.risks) > 1 else []
+
+
+class Walker:
+    """Holds the end of a history, in time order."""
+
+    def __init__(self, scenarios: Scenarios) -> None:
+        self._scenarios, self._numbers = scenarios, _latest(scenarios)
+        self._rows, times = scenarios.rows(self._numbers), scenarios.names.times
+        self._times = None if times is None else times[self._numbers]
+        cuts = _between_dates(np.round(_CUTS * len(self._rows)).astype(int), self._times)
+        self._spans = [self._period_ends(*each) for each in pairwise(cuts)]
+
+    def records(
+        self, parameters: Sequence[Any], refit: Refit, count: int
+    ) -> list[WalkForward | None]:
+        """Of each of the `count` decisions that `refit` makes."""
+        keys, made = {each.id: each for each in parameters}, []
+        with progress("Walking forward", len(self._spans)) as advance:
+            for start, *_ in self._spans:
+                past = as_data(self._scenarios.fields, self._rows[:start], RowNames())
+                data = {keys[field.id]: values for field, values in past.items()}
+                try:
+                    made.append(refit(data, start / self._scenarios.count))
+                except (ContradictionError, InputError, SolverError):
+                    made.append([None] * count)
+                advance(1)
+        return [self._whole([each[at] for each in made]) for at in range(count)]
+
+    def _period_ends(self, start: int, end: int) -> list[int]:
+        parts = np.clip((end - start) // _PERIOD, 1, _MOST_PERIODS)
+        return _between_dates(np.linspace(start, end, parts + 1).astype(int), self._times)
+
+    def _whole(self, decisions: list[Decision | None]) -> WalkForward | None:
+        if (some := next(filter(None, decisions), None)) is None:
+            return None
+        groups = {name: self._record(decisions, name) for name in several(some)}
+        return replace(self._record(decisions, None), groups=groups)
+
+    def _record(self, decisions: list[Decision | None], group: str | None) -> WalkForward:
+        periods = tuple(
+            self._period(decision, group, ends[0], start, end)
+            for decision, ends in zip(decisions, self._spans, strict=True)
+            for start, end in pairwise(ends)
+        )
+        edges = [*(start for ends in self._spans for start in ends[:-1]), len(self._rows) - 1]
+        along = self._numbers if self._times is None else self._times
+        return WalkForward(periods, self._times is not None, along[edges])
+
+    def _period(
+        self, decision: Decision | None, group: str | None, fitted_on: int, start: int, end: int
+    ) -> Period:
+        first, last = map(self._scenarios.names.label, self._numbers[[start, end - 1]])
+        if decision is None:
+            return Period(first, last, fitted_on, end - start, None, None)
+        violated = int(decision._violated(self._rows[start:end], group).sum())
+        risk = decision.risk if group is None else decision.risks[group]
+        return Period(first, last, fitted_on, end - start, violated, risk.upper)
 
 
 def _latest(scenarios: Scenarios) -> Ints:
@@ -78,22 +111,3 @@ def _between_dates(cuts: Ints, times: Any) -> list[int]:
             np.searchsorted(times, times[cuts[:-1].clip(max=len(times) - 1)]), cuts[-1]
         )
     return sorted(set(cuts.tolist()) - {0})
-
-
-def _periods(
-    decision: Decision | None, rows: Floats, numbers: Ints, names: RowNames, ends: list[int]
-) -> list[Period]:
-    periods = []
-    for start, end in pairwise(ends):
-        failed: Bools | None = decision._checker.violates(rows[start:end]) if decision else None
-        periods.append(
-            Period(
-                first=names.label(numbers[start]),
-                last=names.label(numbers[end - 1]),
-                fitted_on=ends[0],
-                scenarios=end - start,
-                violated=None if failed is None else int(failed.sum()),
-                bound=decision.risk.upper if decision else None,
-            )
-        )
-    return periods

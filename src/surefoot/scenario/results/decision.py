@@ -25,6 +25,7 @@ from surefoot.scenario.data.source import Data
 from surefoot.scenario.data.spread import finite
 from surefoot.scenario.gate.checker import ViolationChecker
 from surefoot.scenario.results.diagnostics import Diagnostics
+from surefoot.scenario.results.duals import duals_section
 from surefoot.scenario.results.evidence import entries_chart, scenario_chart, support_words
 from surefoot.scenario.results.walk_forward import WalkForward
 from surefoot.scenario.solve.compiled import CompiledProblem
@@ -143,11 +144,18 @@ class Decision(Pictured):
     @property
     def labels(self) -> dict[str, Any]:
         """The labels of each variable that has any. A matrix has a list, or None, for each axis."""
-        found = {}
-        for each in (*self._variables, *self._checker.model.statement.recourse):
-            if any(axes := [labels and list(labels) for labels in self._axes(each)]):
-                found[each.name()] = axes if each.ndim > 1 else axes[0]
-        return found
+        variables = (*self._variables, *self._checker.model.statement.recourse)
+        return self._labels_of({each.name(): each for each in variables})
+
+    @property
+    def duals(self) -> dict[str, Any]:
+        """The `dual` of each named constraint. Several of one name are numbered, as "lines.1"."""
+        return {name: self.dual(each) for name, each in self._priced.items()}
+
+    @property
+    def _priced(self) -> dict[str, Any]:
+        named = self._checker.model.statement.named
+        return {name: each for name, each in named.items() if each.id in self._duals}
 
     @property
     def support_names(self) -> list[str]:
@@ -209,8 +217,8 @@ class Decision(Pictured):
 
         Parameters
         ----------
-        constraint : cvxpy constraint
-            A certain or uncertain one of the program, written with <=, >= or ==.
+        constraint : cvxpy constraint or str
+            A certain or uncertain one of the program, or its name. It is written with <=, >= or ==.
 
         Returns
         -------
@@ -218,6 +226,11 @@ class Decision(Pictured):
             Where several multipliers fit the decision, one of them.
         """
         statement = self._checker.model.statement
+        if (
+            isinstance(name := constraint, str)
+            and (constraint := statement.named.get(name)) is None
+        ):
+            raise InputError(f"No constraint is named {name!r}. {suggest(name, statement.named)}")
         known = {each.id for each in (*statement.uncertain, *statement.certain)}
         if not isinstance(constraint, cp.Constraint) or constraint.id not in known:
             raise InputError(f"{quoted(constraint)} is no constraint of the program.")
@@ -283,7 +296,13 @@ class Decision(Pictured):
 
     def to_dict(self) -> dict[str, Any]:
         plain = ("cost", "penalty", "objective", "rho", "shortfall", "scenarios", "violated")
-        tests = {"check": self.check, "walk_forward": self.walk_forward}
+        named = {
+            "risks": {name: each.to_dict() for name, each in self.risks.items()},
+            "duals": {name: np.asarray(each).tolist() for name, each in self.duals.items()},
+            "dual_labels": self._labels_of(self._priced),
+            "check": self.check and self.check.to_dict(),
+            "walk_forward": self.walk_forward and self.walk_forward.to_dict(),
+        }
         return {name: getattr(self, name) for name in plain} | {
             "decision": {name: np.asarray(value).tolist() for name, value in self.values.items()},
             "labels": self.labels,
@@ -292,8 +311,7 @@ class Decision(Pictured):
             **self._names.to_dict("support", self.support),
             "degenerate": self.degenerate,
             "risk": self.risk.to_dict(),
-            **({"risks": {k: v.to_dict() for k, v in self.risks.items()}} if self.risks else {}),
-            **{name: test.to_dict() for name, test in tests.items() if test},
+            **{key: found for key, found in named.items() if found},
             "warnings": list(self.warnings),
         }
 
@@ -308,6 +326,7 @@ class Decision(Pictured):
             Section("Decision", "recommendation", self._stated()),
             *(self.check.describe() if self.check else []),
             *self._certainty(),
+            *duals_section(self.duals, {k: self._axes(v) for k, v in self._priced.items()}),
             Section("Scenarios that decide it", "evidence", self._evidence()),
             *self._pictured_entries(),
             *record[1:],
@@ -334,6 +353,13 @@ class Decision(Pictured):
         vectors = [name for name in values if name in labels and np.ndim(values[name]) == 1]
         charts = [entries_chart(name, labels[name], values[name]) for name in vectors[:3]]
         return [Section("The decision, entry by entry", "evidence", charts)] if charts else []
+
+    def _labels_of(self, items: dict[str, Any]) -> dict[str, Any]:
+        found = {}
+        for name, each in items.items():
+            if any(axes := [labels and list(labels) for labels in self._axes(each)]):
+                found[name] = axes if len(axes) > 1 else axes[0]
+        return found
 
     def _axes(self, item: Any) -> Axes:
         return self._labels.of(item) if self._labels else ()

@@ -63,7 +63,7 @@ class HeldOutDecision(Decision):
             [name, float(value), float(f"{error:.2g}")]
             for each in self.means
             for name, value, error in zip(
-                entry_names(each.average.name(), each.average.shape, ()),
+                entry_names(each.average.name(), each.average.shape, self._axes(each.average)),
                 np.ravel(each.value),
                 np.ravel(each.error),
                 strict=True,
@@ -101,7 +101,10 @@ class HeldOutDecision(Decision):
             for name, (risk, *_) in self._groups.items()
         ]
         table = Table(["Constraints", "Chance at most", "Held-out failures", "Share"], rows)
-        blocks = [*first.blocks, Text("These bounds hold at the same time:"), table]
+        lead = (
+            "By name, they would be:" if self.risk.doubts else "These bounds hold at the same time:"
+        )
+        blocks = [*first.blocks, Text(lead), table]
         return [replace(first, blocks=blocks), *rest]
 
     def _evidence(self) -> list[Block]:
@@ -121,5 +124,9 @@ class HeldOutDecision(Decision):
                 "undefined, or no recourse meets the certain constraints."
             )
         shown, names = self._shown, self._names
+        if names.known and (failed := self._checker.violates(shown.rows)).any():
+            worst = np.argsort(-self._checker.excess(shown.rows[failed]), kind="stable")[:5]
+            which = "The worst failures" if failed.sum() == self.violated else "Some bad failures"
+            words.append(f"{which}: {names.phrase(shown.numbers[failed][worst])}.")
         chart = scenario_chart(self._checker, shown, self.support, self.scenarios, names)
         return [Text(" ".join(words)), replace(chart, title=chart.title.replace("decide", "fail"))]

@@ -1,5 +1,6 @@
 """How a method did over a history: fitted on the past, and counted on what followed."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from surefoot.bounds import percent
 from surefoot.bounds.testing import breaks
-from surefoot.core.blocks import Block, Section, Table, Text, counted
+from surefoot.core.blocks import Block, Bullets, Section, Table, Text, counted
 from surefoot.core.charts import Record
 from surefoot.core.result import frame
 from surefoot.draw import Pictured
@@ -51,6 +52,8 @@ class WalkForward(Pictured):
         ``bound`` that was claimed. The last two are None where the past gave no decision.
     dated : bool
         Whether dates gave the order. If not, it is that of the rows.
+    groups : mapping of str to WalkForward
+        The record of each named group of constraints, where there are several.
 
     Examples
     --------
@@ -67,6 +70,7 @@ class WalkForward(Pictured):
     periods: tuple[Period, ...]
     dated: bool
     _edges: NDArray[Any] = field(repr=False)
+    groups: Mapping[str, "WalkForward"] = field(default_factory=dict)
 
     @property
     def scenarios(self) -> int:
@@ -90,7 +94,11 @@ class WalkForward(Pictured):
 
     @property
     def broken(self) -> bool:
-        """Whether a period, or all of them together, went further above than chance explains."""
+        """Whether it, or a group, went further above its bound than chance explains."""
+        return self._beyond_chance() or any(each.broken for each in self.groups.values())
+
+    def _beyond_chance(self) -> bool:
+        """In a period, or in all of them together."""
         tests = [(p.violated or 0, p.scenarios, p.bound) for p in self.periods if p.bound]
         usual = sum(count * bound for _, count, bound in tests) / self.scenarios
         tests.append((self.violated, self.scenarios, usual))
@@ -99,7 +107,9 @@ class WalkForward(Pictured):
     def to_dict(self) -> dict[str, Any]:
         names = ("scenarios", "violated", "share", "above", "broken", "dated")
         periods = [asdict(each) for each in self.periods]
-        return {name: getattr(self, name) for name in names} | {"periods": periods}
+        groups = {name: each.to_dict() for name, each in self.groups.items()}
+        found = {name: getattr(self, name) for name in names} | {"periods": periods}
+        return found | ({"groups": groups} if groups else {})
 
     def to_frame(self) -> "pd.DataFrame":
         """One row for each period."""
@@ -107,10 +117,17 @@ class WalkForward(Pictured):
         return frame(rows).set_index("first")
 
     def describe(self) -> list[Section]:
-        lead: list[Block] = [Text(f"{self._count()} {self._verdict()}"), self._chart()]
+        lead: list[Block] = [Text(f"{self._count()} {self._verdict()}")]
+        if self.groups:
+            own = self.groups.items()
+            lead.append(Bullets([f"{k}: {v.share:.1%} failed. {v._verdict()}" for k, v in own]))
+        lead.append(
+            self._chart("Walk-forward record: fitted on the past, counted on what followed")
+        )
+        charts = [each._chart(f"The record of {name}") for name, each in self.groups.items()]
         return [
             Section("Walk-forward record", "recommendation", lead),
-            Section("The record, period by period", "evidence", [self._table()]),
+            Section("The record, period by period", "evidence", [self._table(), *charts]),
         ]
 
     def _count(self) -> str:
@@ -130,7 +147,7 @@ class WalkForward(Pictured):
             worst = max(tested, key=lambda each: (each.share or 0) / (each.bound or 1))
             text = (
                 f"It went above its bound in {self.above:,} of {total}, "
-                f"by {'' if self.broken else 'no '}more than chance explains: "
+                f"by {'' if self._beyond_chance() else 'no '}more than chance explains: "
                 f"from {worst.first} to {worst.last}, {worst.share:.1%} failed against a bound of "
                 f"{percent(worst.bound or 0)}."
             )
@@ -149,7 +166,6 @@ class WalkForward(Pictured):
         ]
         return Table(["From", "To", "Fitted on", "Scenarios", "Violated", "Share", "Bound"], rows)
 
-    def _chart(self) -> Record:
+    def _chart(self, title: str) -> Record:
         shares, bounds = np.array([(p.share, p.bound) for p in self.periods], float).T
-        title = "Walk-forward record: fitted on the past, counted on what followed"
         return Record(title, "" if self.dated else "Scenario", self._edges, shares, bounds)

@@ -14,6 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from surefoot.core.errors import InputError, SurefootError, check_limit, suggest
+from surefoot.scenario.canon.averages import Average
 from surefoot.study.expressions.functions import (
     FUNCTIONS,
     KEYWORDS,
@@ -175,7 +176,10 @@ class Expressions:
         with self._at(node):
             if node.word in STACKS and len(given) > 1 and not isinstance(given[0], list):
                 raise InputError(f"{node.word} takes one list, as in {node.word}([a, b]).")
-            return self._checked(FUNCTIONS[node.word](*given, **options))
+            made = FUNCTIONS[node.word](*given, **options)
+            if isinstance(made, Average):
+                made.rename(" ".join(self._text[node.start : node.end].split()))
+            return self._checked(made)
 
     def _blocks(self, node: Node, function: str) -> Value:
         """The first argument, which stays a list of blocks for the functions that stack them."""

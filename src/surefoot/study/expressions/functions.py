@@ -13,11 +13,25 @@ import cvxpy as cp
 import numpy as np
 
 from surefoot.core.errors import InputError, check_limit
+from surefoot.scenario.canon.averages import expected, shortfall
 from surefoot.scenario.canon.tape import Applied
 
 Value = Any
 MOST_ENTRIES = 4_000_000
-KEYWORDS = ("axis", "keepdims", "p", "q", "k", "M", "beta", "alpha", "ddof", "order", "shape")
+KEYWORDS = (
+    "axis",
+    "keepdims",
+    "p",
+    "q",
+    "k",
+    "M",
+    "beta",
+    "alpha",
+    "ddof",
+    "order",
+    "shape",
+    "level",
+)
 STACKS = ("hstack", "vstack", "concatenate", "stack", "bmat")
 WORDS = {"pi": math.pi, "inf": math.inf, "True": True, "true": True, "False": False, "false": False}
 
@@ -138,10 +152,16 @@ def _running(name: str, x: Value, axis: Value = 0) -> Value:
 def _statistic(name: str, x: Value, *others: Value, **options: Value) -> Value:
     if not is_fixed(x) and x.size == 1:
         raise InputError(
-            f"{name} works within one scenario, where this is a single number. A statistic over "
-            "the scenarios would void the certificate: put a known value under [constants]."
+            f"{name} works within one scenario, where this is a single number. For a mean over the "
+            "scenarios, write expected(...); or put a known value under [constants]."
         )
     return getattr(cp, name)(x, *others, **options)
+
+
+def _shortfall(loss: Value, level: Value = None) -> Value:
+    if level is None:
+        raise InputError("give the level too: shortfall(loss, 0.95) is the mean of the worst 5%.")
+    return shortfall(lifted(loss), level)
 
 
 def _fixed(value: Value) -> Value:
@@ -164,6 +184,8 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     **{name: partial(_extreme, name) for name in ("max", "min")},
     **{name: partial(_statistic, name) for name in ("mean", "std", "var")},
     **{name: partial(_running, name) for name in ("cumsum", "cumprod", "cummax")},
+    "expected": lambda term: expected(lifted(term)),
+    "shortfall": _shortfall,
     "power": power,
     "convolve": lambda weights, x: cp.convolve(_fixed(weights), x),
     "pnorm": lambda x, p=2, axis=None, keepdims=False: cp.pnorm(x, p, axis, keepdims),

@@ -1,8 +1,8 @@
 """The keys of a scenario study."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Discriminator, Field, Tag, model_validator
 
 from surefoot.core.errors import check_limit
 from surefoot.study.expressions.syntax import NAME
@@ -17,6 +17,10 @@ def _as_columns(given: Any) -> Any:
 
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Texts = Annotated[list[str], BeforeValidator(as_list)]
+Constraints = Annotated[
+    Annotated[Texts, Tag("listed")] | Annotated[dict[str, Texts], Tag("by name")],
+    Discriminator(lambda given: "by name" if isinstance(given, dict) else "listed"),
+]
 Size = Annotated[
     list[Annotated[int, Field(ge=1, strict=True)]], BeforeValidator(as_list), Field(max_length=2)
 ]
@@ -59,17 +63,29 @@ class DataKeys(Keys):
 Columns = Annotated[DataKeys, BeforeValidator(_as_columns)]
 
 
+class Written(NamedTuple):
+    """An expression, with its place in the study and the name of its group, if it has one."""
+
+    place: str
+    name: str
+    text: str
+
+
 class ScenarioKeys(Keys):
     scenarios: Source
     minimize: str | None = None
     maximize: str | None = None
-    uncertain: Texts
-    certain: Texts = Field(default_factory=list)
+    uncertain: Constraints = Field(default_factory=list)
+    certain: Constraints = Field(default_factory=list)
+    risk: Any = None
     rho: Annotated[float, Field(strict=True)] | None = None
     shortfall: Number | None = None
     beta: Number | None = None
     confidence: Number | None = None
     method: str = "interval"
+    time_limit: Annotated[float, Field(strict=True, gt=0)] | None = None
+    gap: Number | None = None
+    solver: str | None = None
     target: Number | None = None
     pick: Number | list[Number] | None = None
     check: Source | None = None
@@ -81,13 +97,41 @@ class ScenarioKeys(Keys):
     constants: dict[str, Any] = Field(default_factory=dict)
     sweep: dict[str, Any] | None = None
 
+    def texts(self, *homes: str) -> list[Written]:
+        """Each expression under those keys."""
+        found = []
+        for home in homes:
+            if isinstance(given := getattr(self, home), str):
+                found.append(Written(home, "", given))
+                continue
+            for name, texts in (given if isinstance(given, dict) else {"": given or []}).items():
+                place = f"{home}.{name}" if name else home
+                alone = name and len(texts) == 1
+                found += [
+                    Written(place if alone else f"{place}[{at + 1}]", name, text)
+                    for at, text in enumerate(texts)
+                ]
+        return found
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_placed(cls, given: Any) -> Any:
+        """TOML gives every line below a table's heading to that table."""
+        for home in ("uncertain", "certain", "risk"):
+            for name in given[home] if isinstance(given.get(home), dict) else ():
+                if name in cls.model_fields:
+                    raise ValueError(f"{name}: this line is below [{home}]. Move it above.")
+        return given
+
     @model_validator(mode="after")
     def _check_together(self) -> "ScenarioKeys":
-        check_limit("constraints", len(self.uncertain) + len(self.certain), MOST_CONSTRAINTS)
+        check_limit("constraints", len(self.texts("uncertain", "certain")), MOST_CONSTRAINTS)
         if (self.minimize is None) == (self.maximize is None):
             raise ValueError('give the objective once, as minimize = "..." or maximize = "...".')
-        if not self.uncertain:
-            raise ValueError("uncertain is empty. List what must hold in each scenario.")
+        for key in ("risk", "gap", "solver") if self.sweep is not None else ():
+            if getattr(self, key) is not None:
+                advice = "Write target in its place" if key == "risk" else "Remove one of them"
+                raise ValueError(f"{key} is for one decision, and not for a [sweep]. {advice}.")
         if self.pick is not None and self.sweep is None:
             raise ValueError("pick was chosen from a sweep, and has no bound without that [sweep].")
         if self.target is not None and self.sweep is None:

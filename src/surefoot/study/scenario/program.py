@@ -28,28 +28,31 @@ from surefoot.study.files.document import Study
 from surefoot.study.keys import checked
 from surefoot.study.scenario.data import Scenarios, constant, numbers
 from surefoot.study.scenario.keys import ScenarioKeys
-from surefoot.study.scenario.model import Model, texts
+from surefoot.study.scenario.model import Model
 
 MOST_STUDY_CHARACTERS = 500_000
 _PRICES = ("rho", "shortfall")
 
 
 def solve(study: Study, *, seed: int = 0, time_limit: float | None = None) -> Result:
-    """The decision, or the sweep. Nothing in it is random, so `seed` changes nothing."""
+    """The decision, or the sweep. A search for whole numbers stops in time; other work fails."""
     problem, late = ScenarioStudy(study), threading.Event()
+    time_limit = problem.keys.time_limit if time_limit is None else time_limit
     if time_limit is None or time_limit > threading.TIMEOUT_MAX:
-        return problem.solve()
+        return problem.solve(seed)
+    if problem.keys.sweep is None and any(each.integer for each in problem.keys.variables.values()):
+        return problem.solve(seed, time_limit)
     timer = threading.Timer(time_limit, late.set)
     timer.start()
     try:
         with working(cancel=late):
-            return problem.solve()
+            return problem.solve(seed)
     except CancelledError:
         if not late.is_set():
             raise
         raise UndecidedError(
-            f"The time limit of {time_limit:g} s ran out, and only an optimum can be certified. "
-            "Raise the limit, or leave it out."
+            f"The time limit of {time_limit:g} s ran out, and only a search for whole numbers can "
+            "stop early. Raise the limit, or leave it out."
         ) from None
     finally:
         timer.cancel()
@@ -89,13 +92,14 @@ class ScenarioStudy:
         model = Model(keys, constants, scenarios.layout(self.data), scenarios.table.columns)
         self.program, self.variables, self.warnings = model.program, model.variables, model.warnings
 
-    def solve(self) -> Result:
+    def solve(self, seed: int = 0, time_limit: float | None = None) -> Result:
         keys = self.keys
         options: dict[str, Any] = {"rho": keys.rho, "shortfall": keys.shortfall}
         options |= {"beta": self.beta, "method": keys.method}
         options |= {"check": self.check, "walk_forward": keys.walk_forward}
         if not self._swept:
-            decision = self.program.solve(self.data, **options)
+            options |= {"risk": keys.risk, "gap": keys.gap, "solver": keys.solver}
+            decision = self.program.solve(self.data, **options, seed=seed, time_limit=time_limit)
             return replace(decision, warnings=(*self.warnings, *decision.warnings))
         options["pick"] = keys.pick
         sweep = self.program.sweep(self.data, **options | self._swept, target=keys.target)
@@ -113,9 +117,10 @@ class ScenarioStudy:
 
 
 def _mentioned(keys: ScenarioKeys) -> Iterator[str]:
-    written = dict(texts(keys, "minimize", "maximize", "uncertain", "certain"))
-    check_limit("characters of expressions", sum(map(len, written.values())), MOST_STUDY_CHARACTERS)
-    for place, text in written.items():
+    written = keys.texts("minimize", "maximize", "uncertain", "certain")
+    length = sum(len(each.text) for each in written)
+    check_limit("characters of expressions", length, MOST_STUDY_CHARACTERS)
+    for place, _, text in written:
         with located(place):
             yield from parse(text).names()
 
