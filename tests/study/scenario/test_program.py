@@ -79,8 +79,9 @@ def test_columns_fold_into_a_matrix_row_by_row(write):
     [
         ("[0.05, 0.1]", 0.1, 2),
         ("[0.05, 0.1]", 0.07, 3),
-        ('"auto"', 8.0, 480),
-        ('"auto"', 0.07, 481),
+        # The decision that is made for the target itself has the other half of beta.
+        ('"auto"', 8.0, 2 * 480),
+        ('"auto"', 0.07, 2 * 481),
     ],
 )
 def test_a_pick_joins_the_sweep_and_pays_for_the_choice(write, values, pick, candidates):
