@@ -123,7 +123,7 @@ def test_a_row_in_doubt_stops_and_each_choice_settles_it(read, row, place):
         "id,a,b\nA,1,-1\nB,2,3\nC,0,5",
         "id,a,b,c\nHinge,1,-1,1\nClip,0,1,-1\nStrap,-1,0,1\nBolt,1,1,0",
         "Fund,a,b,c\nCalm,0.5,0.3,0.2\nBold,0.1,0.1,0.8\nEven,0.3,0.3,0.4",
-        "Pupil,a,b,c\nAda,40,35,25\nBo,55,20,60\nCy,30,45,41",
+        "Pupil,a,b,c\nAda,41,34,25\nBo,55,20,60\nCy,30,45,41",
         "id,a,b\nA1,0.5,0.5\nA2,7,9\nA3,8,6",
         "Item,Cost,Benefit\nRoad,40,70\nRail,90,85",
         "Item,look,feel\nCup,good,poor\nMug,fair,good\nJar,poor,poor",
@@ -234,3 +234,42 @@ def test_scales_alone_do_not_turn_a_table(read):
 def test_any_numbers_may_be_a_scenario(read):
     table = read("day,a,b\nMon,1,-1\nTue,300,410\nWed,320,400\nThu,0.5,0.5", kind="scenario")
     assert (len(table.numbers(["a", "b"])), table.warnings) == (4, [])
+
+
+def test_plain_tables_are_hardly_ever_stopped_and_never_lose_a_row(read):
+    rng, stopped = np.random.default_rng(0), 0
+    scales = [
+        lambda n: np.round(10 ** rng.uniform(1, 5) * rng.lognormal(0, 0.5, n)),
+        lambda n: rng.integers(1, 6, n),
+        lambda n: rng.integers(-2, 3, n),
+        lambda n: 5 * rng.integers(1, 21, n),
+        lambda n: np.round(rng.random(n), 1),
+    ]
+    for _ in range(300):
+        count, kinds = rng.integers(2, 5), rng.integers(len(scales), size=3)
+        values = np.array([scales[kind](count) for kind in kinds[[0, 0, 0] if count % 2 else slice(None)]]).T
+        rows = (",".join([name, *map(str, row)]) for name, row in zip(NAMES, values, strict=False))
+        try:
+            table = read("\n".join([HEAD, *rows]), wanted=COLUMNS)
+        except DoubtError:
+            stopped += 1
+        else:
+            assert table.numbers(COLUMNS).tolist() == values.tolist()
+    assert stopped <= 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{HEAD}\n{BODY}".replace(",", "   "),
+        f"{HEAD}\n-----,----,----,----\n{BODY}\n==========",
+    ],
+)
+def test_tables_from_plain_text(read, text):
+    assert_vans(read(text))
+
+
+def test_figures_about_the_columns_are_no_day(read):
+    text = "Date,Nord,Syd\nCapacity,900,700\n2024-05-01,3,4\n2024-05-02,5,6"
+    with pytest.raises(DoubtError, match=r"row 2 \(Capacity\)"):
+        read(text, kind="scenario")

@@ -8,7 +8,7 @@ from surefoot.study.tables.header import MOST_HEADER_ROWS, MOST_ROWS_ABOVE, is_c
 from surefoot.study.tables.measures import is_figure
 from surefoot.study.tables.roles import Candidate, Verdict, wordy_role
 from surefoot.study.tables.scales import UNKNOWN, Entries, are_thresholds, numeric_role
-from surefoot.study.tables.sections import NOTE, is_apart, is_full, is_note
+from surefoot.study.tables.sections import NOTE, is_apart, is_full, is_note, is_rule
 from surefoot.study.tables.series import common_shape, is_dated, labels_rows, shape
 from surefoot.study.tables.vocabulary import direction_of, is_unit
 
@@ -81,7 +81,8 @@ class Judge:
             row = self.rows[index]
             if self._is_kept(index) or any(map(is_figure, row.cells.values())):
                 break
-            if (verdict := wordy_role(row, self.series)) and verdict.role != HEADER:
+            verdict = wordy_role(row, self.series)
+            if is_rule(row.row) or (verdict and verdict.role != HEADER):
                 continue
             said = not all(map(is_gap, row.cells.values()))
             dated = (self.series or "").startswith("0") and shape(row.label) != self.series
@@ -97,7 +98,9 @@ class Judge:
             row = self.rows[index] if self.columns else self._as_words(index)
             role = verdict.role if (verdict := wordy_role(row, self.series)) else None
             foot = index > plain[-1]
-            if role == "directions" or (role == "units" and (foot or index < plain[0])):
+            if is_rule(row.row):
+                self.verdicts[index] = Verdict(NOTE, "sure")
+            elif role == "directions" or (role == "units" and (foot or index < plain[0])):
                 self.rows[index], self.verdicts[index] = row, Verdict(role, "sure")
             elif foot and (is_note(self.body, index, self.columns, entries) or role):
                 sure = not row.label or is_note(self.body, index, self.columns, entries)

@@ -13,7 +13,7 @@ from surefoot.study.tables.cells import Amount, filled, folded, is_gap, tidy
 from surefoot.study.tables.grid import Row, cell_at
 from surefoot.study.tables.measures import is_figure, measure
 from surefoot.study.tables.series import shape
-from surefoot.study.tables.vocabulary import direction_of, is_unit, named_role
+from surefoot.study.tables.vocabulary import UNITS_ROW, direction_of, is_unit, named_role, plain
 
 THRESHOLDS = ("indifference", "preference", "veto")
 
@@ -106,10 +106,12 @@ def wordy_role(row: Candidate, series: str | None) -> Verdict | None:
         return Verdict("directions", "sure")
     if 2 * len(ways) >= len(said) > 1 and len(set(map(folded, said))) == 2 and not is_unit(ways[0]):
         return Verdict("directions", "sure")
-    if any(map(is_unit, said)) and (odd or len(said) > 1):
+    known = any(map(is_unit, said)) and (odd or len(said) > 1)
+    if known or (said and UNITS_ROW.fullmatch(plain(row.label))):
         return Verdict("units", "sure")
     # In a single column, a word is more likely a gap than a heading.
-    return Verdict("headings", "sure") if odd and said and len(row.row) > 1 else None
+    headings = (odd and said and len(row.row) > 1) or len(set(map(folded, said))) > 4
+    return Verdict("headings", "sure") if headings else None
 
 
 def _is_data(cell: object) -> bool:

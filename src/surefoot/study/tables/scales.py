@@ -41,7 +41,7 @@ class Entries:
         """Whether in some column it is further below the entries than they are from each other."""
         with np.errstate(all="ignore"):
             gap = np.where(row.values != 0, self.low / abs(row.values), 0)
-            return bool((gap > np.maximum(10, self.high / self.low)).any())
+            return bool(((gap > np.maximum(10, self.high / self.low)) & (self.low > 5)).any())
 
     def shares_total(self, row: Candidate) -> bool:
         return 4 * sum(own.total == row.total for own in self.rows) > len(self.rows)
@@ -69,12 +69,12 @@ def numeric_role(row: Candidate, entries: Entries, apart: bool, beside: bool) ->
 def _signs(row: Candidate, entries: Entries, odd: bool) -> Verdict | None:
     if row.named == ("directions", True):
         return Verdict("directions", "sure")
-    if set(np.unique(entries.values)) in ({-1, 1}, {-1, 0, 1}, {-1, 0}):
-        return Verdict("directions", "doubtful") if odd else None
-    foreign = bool((entries.low[row.values < 0] >= 0).all())
-    if len(row.columns) > 1 and (entries.dwarfs(row) or (foreign and odd)):
+    foreign, several = bool((entries.low >= 0).all()), len(row.columns) > 1
+    dwarfed = entries.dwarfs(row)
+    if several and ((foreign and (odd or dwarfed)) or (dwarfed and odd)):
         return Verdict("directions", "sure")
-    unlike = foreign or odd or entries.off_scale(row) or not entries.whole.any()
+    rare = len(row.columns) > 2 and not entries.whole.any()
+    unlike = odd or dwarfed or rare or (several and foreign and len(entries.rows) > 2)
     return Verdict("directions", "doubtful") if unlike else None
 
 
@@ -87,22 +87,25 @@ def _named(row: Candidate, entries: Entries, beside: bool) -> Verdict | None:
     shares = role == "weights" and row.total and not entries.shares_total(row)
     lower_case = letter and row.label.islower() and not any(o.label.islower() for o in entries.rows)
     marked = 2 * off > 1 or (beside and lower_case)
-    if (only and (off or beside or shares)) or (letter and (shares or marked)):
+    # A currency may be called Peso, so the name needs numbers that are out of place.
+    foreign = off and (role != "weights" or entries.dwarfs(row) or entries.fractions(row).any())
+    if (only and (foreign or beside or shares)) or (letter and (shares or marked)):
         return Verdict(role, "sure")
     return Verdict(role, "doubtful") if only or lower_case or shares or (letter and off) else None
 
 
 def _shares(row: Candidate, entries: Entries, odd: bool) -> Verdict | None:
-    off = entries.off_scale(row)
+    """An entry's own numbers add up to 1 or to 100 now and then, so that alone is not enough."""
+    off, foreign = entries.off_scale(row), entries.dwarfs(row) or entries.fractions(row).any()
     if row.total == 100:
-        round_numbers = not (row.numbers % 5).any()
-        if 2 * off > 1 or (odd and (off or round_numbers)) or (off and round_numbers):
+        rounder = not (row.numbers % 5).any() and (entries.values % 5 > 0).any()
+        several = len(row.numbers) > 2
+        if (off and (odd or (rounder and (several or foreign)) or (foreign and 2 * off > 1))) or (odd and rounder):
             return Verdict("weights", "doubtful")
-        return None
-    foreign = entries.dwarfs(row) or entries.fractions(row).any()
+        return Verdict("weights", "possible") if several and (rounder or 2 * off > 1) else None
     if 2 * off > 1 and (foreign or odd):
         return Verdict("weights", "sure")
-    return Verdict("weights", "doubtful" if foreign or odd or 2 * off >= 1 else "possible")
+    return Verdict("weights", "doubtful" if foreign or odd else "possible")
 
 
 def _small(row: Candidate, entries: Entries, odd: bool) -> Verdict | None:
@@ -110,16 +113,18 @@ def _small(row: Candidate, entries: Entries, odd: bool) -> Verdict | None:
     if (row.numbers < 0).any() or len(row.columns) < 2:
         return None
     several = len(row.numbers) > 2 or np.ptp(row.numbers) > 0
-    points = several and entries.dwarfs(row) and (row.numbers <= 10).all()
-    tiny = entries.below(row, 1) == 1 and 2 * entries.below(row, 5) > 1
-    if points or tiny or (odd and 2 * entries.below(row, 2) >= 1):
+    points = several and (set(row.numbers) <= set(range(1, 11)) or set(row.numbers) <= {0, 1})
+    tiny = several and entries.below(row, 1) == 1 and 2 * entries.below(row, 5) > 1
+    small = (points or tiny) and entries.dwarfs(row)
+    if (small and row.label) or (odd and 2 * entries.below(row, 2) >= 1):
         return Verdict(UNKNOWN, "doubtful")
-    return Verdict(UNKNOWN, "possible") if entries.below(row, 2) == 1 else None
+    lowest = entries.below(row, 2) == 1 and len(entries.rows) > 2
+    return Verdict(UNKNOWN, "possible") if small or lowest else None
 
 
 def are_thresholds(rows: Sequence[Candidate], entries: Entries) -> bool:
     """Thresholds come in twos and threes, each of which hides how small the next one is."""
-    if any(len(row.numbers) < 2 or shape(row.label) == entries.series for row in rows):
+    if any(len(row.numbers) < 2 or shape(row.label) in ("", entries.series) for row in rows):
         return False
     small = all(2 * entries.below(row, 2) > 1 for row in rows)
     lowest = entries.series or all(entries.below(row, 1) == 1 for row in rows)

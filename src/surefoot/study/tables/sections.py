@@ -122,6 +122,11 @@ def is_note(body: Grid, index: int, columns: Sequence[int], entries: Sequence[Ro
     return bool(marked or long or dated or is_apart(body, index, columns))
 
 
+def is_rule(row: Row) -> bool:
+    """Whether the row is a line drawn with dashes or the like."""
+    return all(re.fullmatch(r":?[-=_~*]{3,}:?", tidy(row[place])) for place in filled(row))
+
+
 def _shares_words(row: Row, entries: Sequence[Row]) -> bool:
     return any(
         folded(row[place]) == folded(cell_at(own, place))

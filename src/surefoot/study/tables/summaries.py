@@ -55,5 +55,5 @@ def ends_in(statistic: Callable[..., Floats], values: Floats) -> bool:
     """
     if len(values) < (4 if values.shape[1] > 2 else 5) or values.shape[1] < 2:
         return False
-    varied = values[-1].all() and (values[:-1] != values[-1]).any(axis=0).all()
+    varied = values[-1].all() and (abs(values[:-1]) != abs(values[-1])).all()
     return bool(varied and np.allclose(statistic(values[:-1], axis=0), values[-1], 1e-6, atol=0))

@@ -81,7 +81,9 @@ def seems_turned(header: Row, rows: Sequence[Row]) -> Literal["sure", "possible"
         return None
     if bool(about) + corner + (by_row > 2) > 1:
         return "sure"
-    telling = by_row > (2 if len(data) > 2 else 5) and not series and headings != "0"
+    telling = (
+        by_row > (2 if len(data) > 2 else 5) and len(rows) > 2 and not series and headings != "0"
+    )
     return "possible" if corner or about or (telling and len(rows) <= 30) else None
 
 

@@ -146,7 +146,7 @@ _ROW_NAMES = {
     "thresholds": _words("thresholds? seuils? \\w*schwelle* umbral* sogli[ae] limiar* próg progi "
                          "práh drempel* ambang eşik порог* 阈值"),
     "weights": _words(
-        "weight(s|ing|ings|age)? wt importan[ctz]* priorit* \\w*gewicht* wichtigkeit poids "
+        "weight(s|ing|ings|age)? wt importan[ctz]* \\w*gewicht* wichtigkeit poids "
         "pond[eé]r* pesos? pesi wag[ai] váh[ay] bobot ağirli* vikt* vægt* vekt* paino* súly* "
         "weging* веса? вага важность βάρ* 权重 權重 重み 가중치 trọng وزن"
     ),
@@ -157,6 +157,9 @@ _ROW_NAMES = {
     ),
 }  # fmt: skip
 _LETTERS = {"q": "indifference", "p": "preference", "v": "veto", "w": "weights"}
+UNITS_ROW = _words(
+    "units? uom einheit* unités? unidad* unità eenheid jednostk* jednotk* satuan birim единиц* 单位"
+)
 CRITERION = _words(
     "crit[eé]r* [kc]r[iy]t[eé]r* attribut* atribut* indicator* indicador* indikator* features? "
     "metrics? factors? merkmal* specs? specifications? критери* показател* 指标 准则 基準"

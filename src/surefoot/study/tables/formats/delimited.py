@@ -14,6 +14,7 @@ from surefoot.core.arrays import Floats
 from surefoot.core.errors import InputError
 from surefoot.study.keys import TableSource
 from surefoot.study.tables.grid import Lines
+from surefoot.study.tables.measures import is_figure
 from surefoot.study.tables.table import Table
 
 # A table holds too few letters to tell the Latin code pages apart, so only the commonest is here.
@@ -82,8 +83,7 @@ def _delimiter(texts: list[str], source: TableSource, bare: bool) -> str:
     if present == [","] and _is_one_column(sample, bare, source.decimal):
         return ";"
     if len(present) < 2:
-        spaced = bare and not present and all(" " in text.strip() for text in sample)
-        return present[0] if present else " " if spaced else ","
+        return present[0] if present else " " if _is_spaced(sample, bare) else ","
     # CleverCSV is slow to load, and only needed where there is a choice to make.
     from clevercsv import Detector
 
@@ -95,6 +95,15 @@ def _delimiter(texts: list[str], source: TableSource, bare: bool) -> str:
     if dialect is None or not dialect.delimiter:
         raise InputError('it is unclear what parts the cells. Say so, as in delimiter = ";".')
     return str(dialect.delimiter)
+
+
+def _is_spaced(sample: list[str], bare: bool) -> bool:
+    """Whether spaces part the cells. One column of `1 200` or of `10 h` has spaces too."""
+    counts = {len(text.split()) for text in sample}
+    if bare or 1 in counts:
+        return 1 not in counts
+    numbers = all(sum(map(is_figure, text.split())) > 1 for text in sample[1:])
+    return len(counts) == 1 and numbers and not all(map(is_figure, sample[1:]))
 
 
 def _is_one_column(sample: list[str], bare: bool, decimal: str | None) -> bool:
