@@ -46,7 +46,7 @@ def start_study(
     say(f"Read {reading_in_words(table.how_read())}.")
     for remark in starter.remarks():
         say(remark)
-    if sys.stdin.isatty() and sys.stdout.isatty() and not path.exists():
+    if is_terminal() and not path.exists():
         _ask(starter)
     write_new({path: starter.text().encode()})
     if unstated := [repr(column.name) for column in starter.unstated]:
@@ -54,6 +54,10 @@ def start_study(
     step = "Write your model in it" if kind == "scenario" else "Check it"
     step = 'Replace each "?" in it' if unstated else step
     say(f"Wrote {path}. {step}, then: surefoot run {argument(path)}")
+
+
+def is_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def numbers_in(option: str, text: str | None) -> list[int] | None:

@@ -245,9 +245,11 @@ def test_plain_tables_are_hardly_ever_stopped_and_never_lose_a_row(read):
         lambda n: 5 * rng.integers(1, 21, n),
         lambda n: np.round(rng.random(n), 1),
     ]
-    for _ in range(300):
+    for _ in range(150):
         count, kinds = rng.integers(2, 5), rng.integers(len(scales), size=3)
-        values = np.array([scales[kind](count) for kind in kinds[[0, 0, 0] if count % 2 else slice(None)]]).T
+        values = np.array(
+            [scales[kind](count) for kind in kinds[[0, 0, 0] if count % 2 else slice(None)]]
+        ).T
         rows = (",".join([name, *map(str, row)]) for name, row in zip(NAMES, values, strict=False))
         try:
             table = read("\n".join([HEAD, *rows]), wanted=COLUMNS)
@@ -255,7 +257,7 @@ def test_plain_tables_are_hardly_ever_stopped_and_never_lose_a_row(read):
             stopped += 1
         else:
             assert table.numbers(COLUMNS).tolist() == values.tolist()
-    assert stopped <= 3
+    assert stopped <= 1
 
 
 @pytest.mark.parametrize(

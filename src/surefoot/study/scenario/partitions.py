@@ -152,7 +152,7 @@ class PartedScenarios:
             part for name in files for part in _parts(study.locate(name), name, self.columns)
         ]
         self._checked: set[_Part] = set()
-        self._drop = drop
+        self._drop, self._lone_codes = drop, 0
         total = sum(part.stop - part.start for part in self.parts)
         if drop and (gaps := self._gaps()).rows:
             table.warn(dropped_in_words(gaps.rows, total, table.source.file))
@@ -186,7 +186,10 @@ class PartedScenarios:
                     "there, or remove the row."
                 )
             own = self.source.model_copy(update={"file": part.name})
-            check_codes(values, self.columns, own, range(part.start + 1, part.stop + 1), True)
+            lines = range(part.start + 1, part.stop + 1)
+            self._lone_codes += len(
+                check_codes(values, self.columns, own, lines, True, self._lone_codes)
+            )
             self._checked.add(part)
         return values
 

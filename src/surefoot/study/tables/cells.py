@@ -62,6 +62,11 @@ def is_gap(cell: object) -> bool:
     return folded(cell) in GAP_MARKS
 
 
+def is_error(cell: object) -> bool:
+    """Whether the cell is a spreadsheet's error, such as `#DIV/0!`."""
+    return bool(re.fullmatch(r"#(N/A|[A-Z/0]+[!?])|Err:\d+", tidy(cell)))
+
+
 def filled(row: Sequence[object]) -> list[int]:
     """The positions of the cells that hold something."""
     return [place for place, cell in enumerate(row) if tidy(cell)]

@@ -40,9 +40,17 @@ def blank_codes(values: Floats, source: TableSource) -> None:
 
 
 def check_codes(
-    values: Floats, names: Sequence[str], source: TableSource, lines: Sequence[int], scenarios: bool
+    values: Floats,
+    names: Sequence[str],
+    source: TableSource,
+    lines: Sequence[int],
+    scenarios: bool,
+    earlier: int = 0,
 ) -> list[str]:
-    """Stop at a repeated code, unless the study has spoken of codes. A lone one gives a warning."""
+    """Stop at a repeated code, unless the study has spoken of codes. A lone one gives a warning.
+
+    `earlier` counts those in other parts of the same data.
+    """
     if source.missing_codes == () or not values.size:
         return []
     found = list(likely_codes(values, prices=not scenarios))
@@ -58,14 +66,15 @@ def check_codes(
         "other figures. It looks like a code for missing data."
     )
     declared = [*(source.missing_codes or ()), *(int(n) if n % 1 == 0 else n for n in numbers)]
+    warns = cells + earlier == 1 or bool(source.missing_codes)
     doubt = DoubtError(
-        cause if cells == 1 or source.missing_codes else f"{source.file}: {cause}",
+        cause if warns else f"{source.file}: {cause}",
         {
             "read such cells as gaps": {"missing_codes": declared},
             "read them as data": {"missing_codes": []},
         },
     )
-    if cells == 1 or source.missing_codes:
+    if warns:
         return [str(doubt)]
     raise doubt
 

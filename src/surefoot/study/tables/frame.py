@@ -1,6 +1,5 @@
 """Named columns of cells, and the words for where each cell is in its file."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -17,6 +16,7 @@ from surefoot.study.tables.cells import (
     Uncomputed,
     decimal_mark,
     folded,
+    is_error,
     seems_grouped,
     tidy,
 )
@@ -25,7 +25,6 @@ from surefoot.study.tables.measures import measure
 from surefoot.study.tables.sections import Aside
 from surefoot.study.tables.series import common_shape
 
-_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 _UNICODE = ("ascii", "utf")
 
 
@@ -170,7 +169,7 @@ class Frame:
         names = [tidy(cell) for cell in self.computed(column)]
         seen: dict[str, int] = {}
         for row, name in enumerate(names):
-            if not name or _ERROR.fullmatch(name):
+            if not name or is_error(name):
                 raise InputError(
                     f"{self.place(column, row)}: the name is missing. Add it, or set the "
                     f"{self.noun} aside with skip = [{self.lines[row]}] beside the file's name."

@@ -11,7 +11,14 @@ import numpy as np
 from surefoot.core.arrays import Floats
 from surefoot.core.errors import InputError
 from surefoot.preference.inputs.cells import cell_ends
-from surefoot.study.tables.cells import PLAIN_SIGNS, Amount, Uncomputed, read_amounts, tidy
+from surefoot.study.tables.cells import (
+    PLAIN_SIGNS,
+    Amount,
+    Uncomputed,
+    is_error,
+    read_amounts,
+    tidy,
+)
 from surefoot.study.tables.dates import day_numbers, read_dates
 from surefoot.study.tables.vocabulary import MONTHS, SECONDS, time_unit, yes_or_no
 
@@ -23,6 +30,7 @@ _NOTES = {
     _TWO_PARTS: "durations, so that 1:30 counts as 90",
     _THREE_PARTS: "durations, counted in seconds",
 }
+_PLAIN = re.compile(r"-?\d+(\.\d+)?")
 _CLOCK = re.compile(r"(?:(\d{1,6}) days?,? )?(\d{1,6}):([0-5]\d)(?::([0-5]\d))?([.,]\d{1,9})?")
 _OUT_OF = re.compile(r"(\d{1,9}(?:[.,]\d{1,9})?) ?(?:/|out of|of) ?(\d{1,9})")
 _TIME_PART = re.compile(r"(\d{1,9}) ?([^\W\d]+)\.? ?")
@@ -112,10 +120,10 @@ def _range(low: Measure | None, high: Measure | None) -> Measure | None:
 
 def is_figure(cell: object) -> bool:
     """Whether the cell counts as data when a table's layout is worked out."""
-    if isinstance(cell, Uncomputed) or (type(cell) is str and cell.isdecimal()):
+    if isinstance(cell, float | Uncomputed) or (type(cell) is str and _PLAIN.fullmatch(cell)):
         return True
     found = measure(cell)
-    return found is not None and found.unit != YES_NO
+    return found.unit != YES_NO if found else is_error(cell)
 
 
 def read_figures(

@@ -100,7 +100,9 @@ def _shares(row: Candidate, entries: Entries, odd: bool) -> Verdict | None:
     if row.total == 100:
         rounder = not (row.numbers % 5).any() and (entries.values % 5 > 0).any()
         several = len(row.numbers) > 2
-        if (off and (odd or (rounder and (several or foreign)) or (foreign and 2 * off > 1))) or (odd and rounder):
+        if (off and (odd or (rounder and (several or foreign)) or (foreign and 2 * off > 1))) or (
+            odd and rounder
+        ):
             return Verdict("weights", "doubtful")
         return Verdict("weights", "possible") if several and (rounder or 2 * off > 1) else None
     if 2 * off > 1 and (foreign or odd):

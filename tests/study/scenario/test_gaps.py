@@ -1,0 +1,58 @@
+"""Gaps, and codes for them, in one file of scenarios and in a folder alike."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import surefoot as sf
+
+
+@pytest.fixture(params=["t.csv", "t.parquet", "parts"])
+def run(request, tmp_path):
+    def result(flow, top="", reading=""):
+        frame = pd.DataFrame({"site": list("abcdef"), "flow": flow})
+        (tmp_path / "parts").mkdir(exist_ok=True)
+        frame.to_csv(tmp_path / "t.csv", index=False)
+        for name, rows in {"t": frame, "parts/1": frame[:3], "parts/2": frame[3:]}.items():
+            rows.to_parquet(tmp_path / f"{name}.parquet", index=False)
+        (tmp_path / "s.toml").write_text(
+            f'kind = "scenario"\nscenarios = {{ file = "{request.param}"{reading} }}\n{top}\n'
+            'maximize = "x"\nuncertain = ["x <= flow"]\n[variables]\nx = {}'
+        )
+        return sf.run(tmp_path / "s.toml").to_dict()
+
+    return result
+
+
+@pytest.mark.parametrize("kind", [pd.Series, pd.Categorical])
+def test_one_message_counts_the_gaps_and_drop_leaves_them_out(run, kind):
+    flow = kind([4.0, None, 3.0, 6.0, None, None])
+    with pytest.raises(sf.InputError, match=r'3 gaps, in 3 rows.*missing = "drop"'):
+        run(flow)
+    found = run(flow, 'missing = "drop"')
+    assert (found["scenarios"], found["cost"]) == (3, pytest.approx(3))
+    assert "3 of 6 rows were dropped" in found["warnings"][0]
+    assert "complete rows" in found["warnings"][0]
+
+
+@pytest.mark.parametrize("code", [-9999, -999.9, np.float32(-99.99)])
+def test_a_repeated_code_stops_the_run_until_the_study_says(run, code):
+    flow, spelt = np.array([code, 4, 3, code, 5, 6], type(code)), f"{code:g}"
+    with pytest.raises(sf.InputError, match=rf"{spelt} stands in .*missing_codes = \[{spelt}\]"):
+        run(flow)
+    assert run(flow, reading=", missing_codes = []")["cost"] == pytest.approx(code)
+    found = run(flow, 'missing = "drop"', f", missing_codes = [{spelt}]")
+    assert (found["scenarios"], found["cost"]) == (4, pytest.approx(3))
+
+
+@pytest.mark.parametrize("unit", ["ns", "us"])
+def test_timestamps_are_no_data(run, unit):
+    with pytest.raises(sf.InputError, match=r"'flow'.* date"):
+        run(pd.date_range("2024-01-01", periods=6, unit=unit))
+
+
+@pytest.mark.parametrize(
+    "flow", [[-99, -80, -99, -60, -95, -70], [0, 0, -500, -500, 0, 0], [99, 80, 99, 60, 95, 7]]
+)
+def test_ordinary_extremes_are_data(run, flow):
+    assert run(flow)["cost"] == pytest.approx(min(flow))
