@@ -66,6 +66,7 @@ def test_a_past_without_a_decision_is_said():
     record = sf.ScenarioProgram(cp.Maximize(stock), [size * stock <= 1]).solve({size: sizes})
     assert [each.bound is None for each in record.walk_forward.periods] == [1, 1, 0]
     assert "the past gave no decision" in " ".join(repr(record).split())
+    assert "without end" in record.walk_forward.refusal
     assert record.plot().axes
 
 

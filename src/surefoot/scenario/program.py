@@ -18,6 +18,7 @@ from surefoot.scenario.data.first_pass import first_pass
 from surefoot.scenario.data.source import Data, Scenarios
 from surefoot.scenario.driver.loop import solve
 from surefoot.scenario.history.review import Review
+from surefoot.scenario.history.walk import Outcome
 from surefoot.scenario.results.certificate import CertificateSpec, decide
 from surefoot.scenario.results.decision import Decision
 from surefoot.scenario.solve.compiled import CompiledProblem
@@ -278,7 +279,7 @@ class ScenarioProgram:
             stated = partial(self.solve, data, risk=target, constants=constants, **history)
             sweep = sweep._with_stated(partial(stated, beta=spec.beta / 2))
 
-        def refit(past: Data, share: float) -> list[Decision | None]:
+        def refit(past: Data, share: float) -> list[Outcome]:
             same = [point.value for point in sweep.points]
             prices = penalties if over else penalties | {sweep.name: same}
             prices = prices | {"rho": _rho_for(prices["rho"], share)}
@@ -286,7 +287,7 @@ class ScenarioProgram:
                 self._statement, past, constants or {}, prices, over and (over[0], same)
             )
             each = replace(spec, beta=sweep.decisions[0].risk.beta * len(same))
-            return [point.decision for point in run_sweep(*again, each, None).points]
+            return [point.decision or point.error for point in run_sweep(*again, each, None).points]
 
         return review.sweep(sweep, refit)
 

@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 
 from surefoot.core.arrays import Ints
-from surefoot.core.errors import ContradictionError, InputError, SolverError
+from surefoot.core.errors import ContradictionError, InputError, SolverError, SurefootError
 from surefoot.core.work import progress
 from surefoot.scenario.data.names import RowNames
 from surefoot.scenario.data.source import Scenarios, as_data
 from surefoot.scenario.results.decision import Decision
 from surefoot.scenario.results.walk_forward import Period, WalkForward
 
+Outcome = Decision | SurefootError | None
 # From earlier data, and the share of all the scenarios that they are, to each decision.
-Refit = Callable[[Any, float], Sequence[Decision | None]]
+Refit = Callable[[Any, float], Sequence[Outcome]]
 
 LEAST_ROWS = 20
 _CUTS = np.arange(1, 5) / 4  # The shares of the history at which it is solved again.
@@ -62,8 +63,8 @@ class Walker:
                 data = {keys[field.id]: values for field, values in past.items()}
                 try:
                     made.append(refit(data, start / self._scenarios.count))
-                except (ContradictionError, InputError, SolverError):
-                    made.append([None] * count)
+                except (ContradictionError, InputError, SolverError) as error:
+                    made.append([error] * count)
                 advance(1)
         return [self._whole([each[at] for each in made]) for at in range(count)]
 
@@ -71,11 +72,15 @@ class Walker:
         parts = np.clip((end - start) // _PERIOD, 1, _MOST_PERIODS)
         return _between_dates(np.linspace(start, end, parts + 1).astype(int), self._times)
 
-    def _whole(self, decisions: list[Decision | None]) -> WalkForward | None:
+    def _whole(self, outcomes: list[Outcome]) -> WalkForward | None:
+        decisions = [each if isinstance(each, Decision) else None for each in outcomes]
+        errors = [str(each) for each in outcomes if isinstance(each, SurefootError)]
         if (some := next(filter(None, decisions), None)) is None:
             return None
         groups = {name: self._record(decisions, name) for name in several(some)}
-        return replace(self._record(decisions, None), groups=groups)
+        return replace(
+            self._record(decisions, None), groups=groups, refusal=errors[-1] if errors else ""
+        )
 
     def _record(self, decisions: list[Decision | None], group: str | None) -> WalkForward:
         periods = tuple(

@@ -54,6 +54,8 @@ class WalkForward(Pictured):
         Whether dates gave the order. If not, it is that of the rows.
     groups : mapping of str to WalkForward
         The record of each named group of constraints, where there are several.
+    refusal : str
+        Why the latest past that gave no decision gave none.
 
     Examples
     --------
@@ -71,6 +73,7 @@ class WalkForward(Pictured):
     dated: bool
     _edges: NDArray[Any] = field(repr=False)
     groups: Mapping[str, "WalkForward"] = field(default_factory=dict)
+    refusal: str = ""
 
     @property
     def scenarios(self) -> int:
@@ -105,7 +108,7 @@ class WalkForward(Pictured):
         return any(breaks(*each, tol.FALSE_ALARMS / len(tests)) for each in tests)
 
     def to_dict(self) -> dict[str, Any]:
-        names = ("scenarios", "violated", "share", "above", "broken", "dated")
+        names = ("scenarios", "violated", "share", "above", "broken", "dated", "refusal")
         periods = [asdict(each) for each in self.periods]
         groups = {name: each.to_dict() for name, each in self.groups.items()}
         found = {name: getattr(self, name) for name in names} | {"periods": periods}
@@ -124,10 +127,11 @@ class WalkForward(Pictured):
         lead.append(
             self._chart("Walk-forward record: fitted on the past, counted on what followed")
         )
+        why = [Text(f"Where the past gave no decision: {self.refusal}")] if self.refusal else []
         charts = [each._chart(f"The record of {name}") for name, each in self.groups.items()]
         return [
             Section("Walk-forward record", "recommendation", lead),
-            Section("The record, period by period", "evidence", [self._table(), *charts]),
+            Section("The record, period by period", "evidence", [self._table(), *why, *charts]),
         ]
 
     def _count(self) -> str:
@@ -142,7 +146,7 @@ class WalkForward(Pictured):
     def _verdict(self) -> str:
         tested = [each for each in self.periods if each.violated is not None]
         total = counted(len(tested), "period")
-        text = f"It stayed within its bound in {'all ' * (len(tested) > 1)}{total}."
+        text = f"It stayed within its bound in {len(tested):,} of {total}."
         if self.above:
             worst = max(tested, key=lambda each: (each.share or 0) / (each.bound or 1))
             text = (
