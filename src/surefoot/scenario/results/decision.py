@@ -321,11 +321,13 @@ class Decision(Pictured):
 
     def describe(self) -> list[Section]:
         record = self.walk_forward.describe() if self.walk_forward else []
+        certainty, *assumed = self._certainty()
         return [
             *record[:1],
             Section("Decision", "recommendation", self._stated()),
+            certainty,
             *(self.check.describe() if self.check else []),
-            *self._certainty(),
+            *assumed,
             *duals_section(self.duals, {k: self._axes(v) for k, v in self._priced.items()}),
             Section("Scenarios that decide it", "evidence", self._evidence()),
             *self._pictured_entries(),
