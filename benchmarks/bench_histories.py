@@ -51,6 +51,14 @@ def rows():
     ]
     work = f"Broken records of {len(broken):,} independent histories, beta 0.05"
     yield Row(work, "the aim", 1000 * np.mean(broken), 1, 1, "in 1,000")
+    stock, demand = cp.Variable(), cp.Parameter()
+    tight = sf.ScenarioProgram(cp.Minimize(stock), [demand <= stock])
+    broken = [
+        tight.solve({demand: days(rng.normal(size=4000))}, risk=0.05, beta=0.05).walk_forward.broken
+        for _ in range(500)
+    ]
+    work = f"Broken records of {len(broken):,} such histories, at a stated risk"
+    yield Row(work, "the aim", 1000 * np.mean(broken), 1, 1, "in 1,000")
     program, r = portfolio(20)
     for count in (1000, 12_000):
         data = {r: days(rng.standard_t(4, (count, 20)))}

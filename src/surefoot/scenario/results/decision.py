@@ -14,7 +14,6 @@ from surefoot.core.errors import InputError, suggest
 from surefoot.core.render import TEXT_ROWS
 from surefoot.core.result import frame
 from surefoot.draw import Pictured
-from surefoot.scenario import tolerances as tol
 from surefoot.scenario.canon.averages import Auxiliary, averages_in
 from surefoot.scenario.canon.entry_labels import EntryLabels
 from surefoot.scenario.canon.identity import is_same
@@ -22,11 +21,11 @@ from surefoot.scenario.canon.rewrite import quoted, real_form, with_constants
 from surefoot.scenario.data.names import Axes, RowNames, entry_names
 from surefoot.scenario.data.pool import Pool
 from surefoot.scenario.data.source import Data
-from surefoot.scenario.data.spread import finite
 from surefoot.scenario.gate.checker import ViolationChecker
 from surefoot.scenario.results.diagnostics import Diagnostics
 from surefoot.scenario.results.duals import duals_section
-from surefoot.scenario.results.evidence import entries_chart, scenario_chart, support_words
+from surefoot.scenario.results.evidence import entries_section, scenario_chart, support_words
+from surefoot.scenario.results.threshold import is_threshold
 from surefoot.scenario.results.walk_forward import WalkForward
 from surefoot.scenario.solve.compiled import CompiledProblem
 from surefoot.scenario.solve.duals import Duals
@@ -330,7 +329,7 @@ class Decision(Pictured):
             *assumed,
             *duals_section(self.duals, {k: self._axes(v) for k, v in self._priced.items()}),
             Section("Scenarios that decide it", "evidence", self._evidence()),
-            *self._pictured_entries(),
+            *entries_section(self.values, self.labels),
             *record[1:],
         ]
 
@@ -349,12 +348,6 @@ class Decision(Pictured):
         if len(entries) > TEXT_ROWS:
             entries.sort(key=lambda entry: entry[1] == 0)
         return [Text(self._summary()), Table(["Variable", "Value"], entries)]
-
-    def _pictured_entries(self) -> list[Section]:
-        labels, values = self.labels, self.values
-        vectors = [name for name in values if name in labels and np.ndim(values[name]) == 1]
-        charts = [entries_chart(name, labels[name], values[name]) for name in vectors[:3]]
-        return [Section("The decision, entry by entry", "evidence", charts)] if charts else []
 
     def _labels_of(self, items: dict[str, Any]) -> dict[str, Any]:
         found = {}
@@ -398,22 +391,10 @@ class Decision(Pictured):
         )
 
     def _is_shortfall(self) -> bool:
-        """Whether the cost is a lone threshold on the loss, and free to sit at its quantile."""
-        checker, model = self._checker, self._checker.model
+        """Whether the cost is a threshold on the loss, and sits at its quantile."""
         tail = (1 - (self.shortfall or 0)) * self.scenarios
-        if not self.violated <= round(tail, 6) <= self.complexity or not model.cost.is_affine():
-            return False
-        tape = model.tape([model.cost])
-        (offset,), (subgradient,) = tape.chosen(0 * checker.x, np.zeros((1, 0)), None)
-        if offset or np.count_nonzero(subgradient) != 1 or np.abs(subgradient).max() != 1:
-            return False
-        rows, step = self._shown.rows[:8], 1 + abs(self.cost)
-        points = checker.x if model.measure else finite(checker.points(rows, "stated"))
-        move = np.append(step * subgradient, np.zeros(model.recourse.size))
-        change = model.checks.values(points, rows) - model.checks.values(points + move, rows)
-        return np.allclose(
-            change / step, np.arange(model.checks.width) < model.width, atol=tol.UNIT_SLOPE
-        )
+        at_quantile = self.violated <= round(tail, 6) <= self.complexity
+        return at_quantile and is_threshold(self._checker, self._shown.rows[:8], self.cost)
 
     def _evidence(self) -> list[Block]:
         words = support_words(self.support, self.violated, self._names)

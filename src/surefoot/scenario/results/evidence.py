@@ -1,13 +1,13 @@
 """A decision's entries, and the scenarios that decide it, in words and in pictures."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from surefoot.core.arrays import Floats, Ints
-from surefoot.core.blocks import counted
+from surefoot.core.blocks import Section, counted
 from surefoot.core.charts import Entries, ScenarioPoints
 from surefoot.scenario.data.names import RowNames
 from surefoot.scenario.data.pool import Pool
@@ -49,7 +49,14 @@ def scenario_chart(
     return ScenarioPoints(title, x_label, x, y_label, y, supporting, violated, named)
 
 
-def entries_chart(name: str, labels: Sequence[str], values: Floats) -> Entries:
+def entries_section(values: Mapping[str, Any], labels: Mapping[str, Any]) -> list[Section]:
+    """A picture of each of the first few labelled vectors."""
+    vectors = [name for name in values if name in labels and np.ndim(values[name]) == 1]
+    charts = [_entries_chart(name, labels[name], values[name]) for name in vectors[:3]]
+    return [Section("The decision, entry by entry", "evidence", charts)] if charts else []
+
+
+def _entries_chart(name: str, labels: Sequence[str], values: Floats) -> Entries:
     shown = np.sort(np.argsort(-np.abs(values), kind="stable")[:_MOST_BARS])
     which = "entries" if len(shown) == len(values) else f"{len(shown)} largest entries"
     return Entries(f"The {which} of {name}", [labels[at] for at in shown], values[shown])
