@@ -4,6 +4,7 @@ import re
 import threading
 import time
 
+import numpy as np
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
@@ -142,6 +143,46 @@ def test_a_committee(page, tmp_path):
     page.get_by_label("Speaking as").select_option("")
     expect(page.locator("#order")).to_contain_text("best compromise")
     tab(page, "Rules")
+    accessible(page)
+
+
+def test_a_scenario_study(page, tmp_path):
+    begin(page, "scenario", "days.csv", acts.days(1000))
+    page.set_viewport_size(PHONE)
+    page.get_by_role("link", name="Ask your question").click()
+    page.get_by_label("Cover demand").check()
+    press(page, "Tick all")
+    page.get_by_label("Cost of a unit of north").fill("3")
+    press(page, "Solve")
+    expect(page.locator(".column", has_text="South side").locator(".error")).to_be_in_viewport()
+    page.get_by_label("Cost of a unit of South side").fill("1,5")
+    enter(page, "It may fail", "0.1%")
+    expect(page.locator("#ask .error")).to_contain_text("and there are 1,000")
+    page.get_by_label("It may fail").fill("at most 10%")
+    press(page, "Solve")
+    expect(page.locator(".figures")).to_be_in_viewport()
+    shown = page.locator("#everything").inner_text()
+    assert not re.search("rho|beta|complexity", shown)
+    amounts = [float(re.search(rf"{name}\S*\s+([\d.]+)", shown)[1]) for name in ("north", "side")]
+    later = np.loadtxt(acts.days(2000, seed=1).splitlines()[1:], delimiter=",")
+    rate = (later > amounts).any(axis=1).mean()
+    assert 0.01 < rate < 0.1
+    accessible(page)
+
+    tab(page, "Scenarios")
+    tab(page, "Later rows to check on")
+    drop(page, "[data-table]", "later.csv", acts.days(2000, seed=1))
+    expect(page.locator("#notice")).to_contain_text("later.csv")
+    tab(page, "Question")
+    expect(page.locator(".figures")).to_contain_text(f"2,000 later rows{100 * rate:g}%")
+    assert "any one of them is more than its stock" in download(page, "Report").read_text()
+
+    tab(page, "Model")
+    page.get_by_label("Constants").fill("unit_cost = [3, 1.5, 2]")
+    press(page, "Solve")
+    error = page.locator("[data-place=objective] .error")
+    expect(error).to_contain_text("the sizes do not match: a vector of 3 and a vector of 2")
+    expect(error).to_be_in_viewport(ratio=0.9)
     accessible(page)
 
 

@@ -69,10 +69,11 @@ def test_a_picked_point_keeps_its_decision_and_its_bound(page, tmp_path):
         settled(page)
         return page.locator("#everything .recommendation").first.inner_text()
 
-    def bound(text):
-        return re.search(r"([\d.]+)%\.", text[text.index("chance") :])[1]
+    def bound():
+        settled(page)
+        return page.locator(".figures dd").nth(1).inner_text()
 
-    path = stock(tmp_path, "target = 0.3", '[sweep]\nrho = "auto"')
+    path = stock(tmp_path, "target = 0.3", "[sweep]\nrho = [0.011, 0.021, 0.055]")
     visit(page)
     first, found = chosen(), sf.run(path)
     value = found.points[found.chosen].value
@@ -82,17 +83,23 @@ def test_a_picked_point_keeps_its_decision_and_its_bound(page, tmp_path):
 
     enter(page, "Price of violation", "0.0777")
     expect(page.locator("#everything")).to_contain_text("0.0777")
-    assert bound(chosen()) in download(page, "Report").read_text()
-    page.get_by_label("Constants").fill("price = 1.5")
+    assert bound() in download(page, "Report").read_text()
+    page.get_by_label("Values to sweep").fill('rho = "auto"')
     press(page, "Solve")
-    assert "stock" in chosen()
+    settled(page)
+    page.get_by_role("button", name="Pick").last.click()
+    expect(page.get_by_label("Price of violation")).not_to_have_value("")
+    page.get_by_label("Constants").fill("price = 150")
+    press(page, "Solve")
+    assert "chosen point" in chosen()
 
     enter(page, "Target risk", "40%")
-    expect(page.locator("#everything")).to_contain_text("at most 40")
+    expect(page.get_by_label("Price of violation")).to_have_value("")
+    assert 20 < float(bound()[:-1]) <= 40
     assert "pick" not in keys(path)
 
     page.get_by_role("button", name="Pick").first.click()
-    settled(page)
+    expect(page.get_by_label("Price of violation")).not_to_have_value("")
     page.get_by_label("Values to sweep").fill("")
     press(page, "Solve")
     expect(page.locator("#notice")).to_contain_text("its bound held only for the sweep")

@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any, Literal
 
 from surefoot.core import checks
-from surefoot.core.blocks import listed
+from surefoot.core.blocks import Percent, listed
 from surefoot.core.errors import InputError, LimitError, check_limit
 
 DEFAULT_BETA = 1e-6
@@ -58,6 +58,12 @@ def percent(share: float, up: bool = True) -> str:
     last_place = Decimal(1).scaleb(exact.adjusted() - 2)
     rounded = exact.quantize(last_place, ROUND_CEILING if up else ROUND_FLOOR).normalize()
     return f"{rounded:{'e' if rounded.adjusted() < -9 else 'f'}}%"
+
+
+def percent_cell(bound: float, up: bool = True) -> Percent:
+    """A bound for a table, where a workbook holds the rounded number."""
+    text = percent(bound, up)
+    return Percent(float(Decimal(text[:-1]) / 100), text, bar=False)
 
 
 def confidence_words(beta: float) -> str:

@@ -37,6 +37,13 @@ class Percent:
     bar: bool = True
 
 
+class Percentage(float):
+    """A figure that its table writes in percent: it is 0.009, and reads as 0.9%."""
+
+    def __str__(self) -> str:
+        return f"{100 * self + 0.0:,.12g}%"
+
+
 @dataclass(frozen=True)
 class Table:
     """A table, most important rows first: the terminal shows only the first few."""

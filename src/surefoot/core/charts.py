@@ -70,6 +70,7 @@ class Curve:
     low: Floats | None = None
     high: Floats | None = None
     words: Sequence[str] | None = None
+    percent: bool = False
 
 
 @dataclass(frozen=True, eq=False)

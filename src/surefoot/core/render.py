@@ -8,7 +8,18 @@ from html import escape
 from numbers import Integral
 from typing import get_args
 
-from surefoot.core.blocks import Block, Bullets, Cell, Percent, Role, Section, Table, Text, counted
+from surefoot.core.blocks import (
+    Block,
+    Bullets,
+    Cell,
+    Percent,
+    Percentage,
+    Role,
+    Section,
+    Table,
+    Text,
+    counted,
+)
 from surefoot.core.charts import Chart
 
 WIDTH = 96
@@ -34,6 +45,8 @@ def in_reading_order(sections: Sequence[Section]) -> list[Section]:
 def cell_text(cell: Cell | Percent) -> str:
     if isinstance(cell, Percent):
         return printable(cell.text)
+    if isinstance(cell, Percentage):
+        return f"{cell_text(float(f'{100 * cell:.12g}'))}%"
     if isinstance(cell, Integral):
         return f"{cell:,}"
     if isinstance(cell, float):
@@ -51,6 +64,7 @@ def _column_texts(cells: Sequence[Cell | Percent]) -> list[str]:
     mostly_whole = 2 * sum("." in text for text in fractions) <= len(fractions)
     if (
         mostly_whole
+        or any(isinstance(cell, Percentage) for cell in cells)
         or decimals > 6
         or any("e" in text or len(text) > 7 + decimals for text in fractions)
     ):

@@ -52,6 +52,8 @@ def _marginal(axes: Axes, curve: Curve, room: int) -> None:
         axes.plot(curve.points, curve.value, color=canvas.BLUE, lw=2, marker=marker, ms=3.5)
     if curve.words is None:
         axes.xaxis.set_major_locator(MaxNLocator(3))
+        if curve.percent:
+            axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:.6g}%"))
     else:
         words = [canvas.label(word, 14) for word in curve.words]
         axes.set_xticks(curve.points, words, rotation=30, ha="right", rotation_mode="anchor")

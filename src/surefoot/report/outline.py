@@ -31,10 +31,11 @@ class Outline:
 def outline(result: Result, title: str | None = None) -> Outline:
     study = result if isinstance(result, StudyResult) else None
     brief = study.brief() if study else Brief()
-    lead, rest = lead_and_rest(contenders_first(result.describe(), brief.order))
+    lead, rest = lead_and_rest(result)
+    rest = contenders_first(rest, brief.order)
     warnings = Bullets(getattr(result, "warnings", ()))
     lead += [Section("Warnings", "certainty", [warnings])] * bool(warnings.items)
-    rest = in_reading_order([*brief.sections, *rest])
+    rest = in_reading_order([*brief.inputs(), *rest])
     method = [each for each in rest if each.role in ("assumptions", "reproduction")]
     today = date.today()
     view = f"The view of {study.member} alone. " if study and study.member else ""
@@ -48,15 +49,15 @@ def outline(result: Result, title: str | None = None) -> Outline:
     )
 
 
-def lead_and_rest(
-    sections: Sequence[Section], rows: int = LEAD_ROWS
-) -> tuple[list[Section], list[Section]]:
-    """The recommendation with the first word on how sure it is, and all else.
+def lead_and_rest(result: Result, rows: int = LEAD_ROWS) -> tuple[list[Section], list[Section]]:
+    """The recommendation with how sure it is, and all else.
 
-    Where that word is cut to its first `rows`, the rest holds it again in full.
+    A ranking or sorting has many measures of that, and leads with the first alone. Where its table
+    is cut to the first `rows`, the rest holds it again in full.
     """
-    ordered = in_reading_order(sections)
-    count = sum(each.role == "recommendation" for each in ordered)
+    ordered = in_reading_order(result.describe())
+    roles = ["recommendation"] + ["certainty"] * (getattr(result, "kind", "") == "scenario")
+    count = sum(each.role in roles for each in ordered)
     lead, rest = ordered[:count], ordered[count:]
     if rest and rest[0].role == "certainty" and not _is_picture(rest[0]):
         short = replace(rest[0], blocks=[b for each in rest[0].blocks for b in _cut(each, rows)])

@@ -1,6 +1,6 @@
 """What a reader who never saw the study needs beside its findings."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from surefoot.core.blocks import Cell, Percent, Section
@@ -8,11 +8,11 @@ from surefoot.core.blocks import Cell, Percent, Section
 
 @dataclass(frozen=True)
 class Brief:
-    """The `figures` that sum the findings up, and `sections` with what the study was given.
+    """The `figures` that sum the findings up, and sections with the study's own `inputs`.
 
     `order` lists the alternatives of a ranking, the contenders first.
     """
 
     figures: Sequence[tuple[str, Cell | Percent]] = ()
-    sections: Sequence[Section] = ()
+    inputs: Callable[[], Sequence[Section]] = tuple
     order: Sequence[str] = ()

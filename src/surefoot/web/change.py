@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from surefoot.core.errors import InputError
+from surefoot.bounds.holdout import RiskNotMetError
+from surefoot.core.errors import InputError, SurefootError
 from surefoot.study.files.document import Study
 from surefoot.study.files.editing import Draft
 from surefoot.study.preference.problem import build
@@ -29,6 +30,18 @@ def at_field(name: str) -> Iterator[None]:
         raise
     except InputError as error:
         raise FieldError(name, str(error)) from None
+
+
+@contextmanager
+def worded_for_page(draft: Draft) -> Iterator[None]:
+    """The page names the study already. A risk that cannot be met belongs beside its field."""
+    try:
+        yield
+    except SurefootError as error:
+        error.args = (str(error).removeprefix(f"{draft.path}: "),)
+        if isinstance(error, RiskNotMetError):
+            raise FieldError("risk", str(error)) from None
+        raise
 
 
 @dataclass

@@ -18,7 +18,7 @@ from surefoot.core.errors import (
     SolverError,
     SurefootError,
 )
-from surefoot.core.render import HTML_ROWS, as_html
+from surefoot.core.render import as_html
 from surefoot.core.result import Result
 from surefoot.draw.figures import svg
 from surefoot.preference.inputs.statements import quoted
@@ -128,7 +128,7 @@ def order(asked: Query) -> str:
         return _conflicts(asked, result)
     pictured = filter(has_picture, _overview(result, "certainty"))
     strict = render("strict_model") if result.set_aside and _model_is_at_fault(asked) else ""
-    lead = [each for each in lead_and_rest(result.describe(), 5)[0] if not has_picture(each)]
+    lead = [each for each in lead_and_rest(result, 5)[0] if not has_picture(each)]
     sections = contenders_first([*lead, *pictured], result.brief().order)
     return strict + _findings(sections, [*notes, *result.warnings])
 
@@ -170,7 +170,7 @@ def everything(asked: Query) -> str:
     swept = [str(point.value) for point in getattr(result, "points", ())]
     if result.kind != "scenario":
         return _findings(contenders_first(result.describe(), result.brief().order), result.warnings)
-    lead, rest = lead_and_rest(result.describe(), rows=HTML_ROWS)
+    lead, rest = lead_and_rest(result)
     figures = figures_html(result.brief().figures)
     return _findings(list(map(_curve_first, lead)), result.warnings, swept, figures, rest)
 

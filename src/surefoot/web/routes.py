@@ -18,7 +18,7 @@ from surefoot.report import report_writer
 from surefoot.study.files.document import MOST_STUDY_BYTES
 from surefoot.study.files.editing import EditedElsewhereError
 from surefoot.web.assets import asset_routes
-from surefoot.web.change import Change
+from surefoot.web.change import Change, worded_for_page
 from surefoot.web.desk import Desk
 from surefoot.web.guard import Guard
 from surefoot.web.jobs import Jobs
@@ -94,7 +94,7 @@ class _Site:
         name, member = _subject(request)
         history = self.desk.histories[name]
         query = Query(self.desk.draft(name), member, request.query_params, history, self.results)
-        with self.jobs.running(request.query_params.get("job", "")):
+        with self.jobs.running(request.query_params.get("job", "")), worded_for_page(query.draft):
             return HTMLResponse(PANELS[request.path_params["panel"]](query))
 
     def download(self, request: Request, body: bytes) -> Response:
@@ -102,7 +102,7 @@ class _Site:
         draft, ending = self.desk.draft(name), request.path_params["ending"]
         target, data = Path(f"{draft.path.stem}.{ending}"), draft.text.encode()
         if ending != "toml":
-            with self.jobs.running(request.query_params.get("job", "")):
+            with self.jobs.running(request.query_params.get("job", "")), worded_for_page(draft):
                 data = report_writer(target)(self.results.of(draft, member))
         file = f"{target.stem} ({member}).{ending}" if member and ending != "toml" else target.name
         disposition = f"attachment; filename*=UTF-8''{quote(file, safe='')}"

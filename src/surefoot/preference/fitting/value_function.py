@@ -132,9 +132,10 @@ def curve(compatible: CompatibleSet, j: int, **lines: Floats) -> Curve:
     criterion, points = compatible.table.criteria[j], compatible.model.shapes[j].points
     scores = np.array(points, float)
     if not compatible.model.marginal:
-        return Curve(criterion.name, scores, words=None, **lines)
+        return Curve(criterion.name, scores, words=None, percent=criterion.percent, **lines)
     words = [str(criterion.shown(each)) for each in points] if criterion.levels else None
-    return Curve(criterion.name, criterion.sign * scores + 0.0, words=words, **lines)
+    values = criterion.sign * scores + 0.0
+    return Curve(criterion.name, values, words=words, percent=criterion.percent, **lines)
 
 
 def read_function(

@@ -6,6 +6,7 @@ from fractions import Fraction
 from numbers import Real
 from typing import Any, Literal
 
+from surefoot.core.blocks import Percentage
 from surefoot.core.checks import whole
 from surefoot.core.errors import InputError, check_limit, located
 from surefoot.preference.inputs import checks
@@ -39,6 +40,7 @@ class Criterion:
     preference: Threshold | None = None
     veto: Threshold | None = None
     shape: str | None = None
+    percent: bool = False
 
     @property
     def shaped(self) -> bool:
@@ -49,13 +51,21 @@ class Criterion:
         """A score as the user would write it."""
         if self.levels and score == int(score):
             return self.levels.all[int(score)]
-        return float(self.sign * score) + 0.0
+        return self.figure(float(self.sign * score) + 0.0)
+
+    def figure(self, value: float) -> float:
+        """A value, or a difference between two, that reads as the table writes it."""
+        return Percentage(value) if self.percent else value
 
 
 def worded(low: float, high: float, levels: Names | None) -> str:
     """A value or a range, such as "1,200 to 1,450" or "fair to good"."""
-    ends = (levels.all[int(end)] if levels else f"{end:,.12g}" for end in sorted({low, high}))
-    return " to ".join(ends)
+    ends = sorted({low, high})
+    return " to ".join(levels.all[int(end)] if levels else in_figures(end) for end in ends)
+
+
+def in_figures(value: float) -> str:
+    return str(value) if isinstance(value, Percentage) else f"{value:,.12g}"
 
 
 def read_criteria(criteria: Any) -> tuple[Criterion, ...]:
@@ -95,7 +105,9 @@ def refuse_unstated(criteria: Mapping[str, Any]) -> None:
 
 
 def _criterion(name: str, keys: Mapping[str, Any]) -> Criterion:
-    checks.known_keys(keys, ("direction", "levels", "range", "breakpoints", "shape", *THRESHOLDS))
+    checks.known_keys(
+        keys, ("direction", "levels", "range", "breakpoints", "shape", "percent", *THRESHOLDS)
+    )
     if "direction" not in keys and "levels" not in keys:
         raise InputError('Say whether more is better: direction = "max" or "min".')
     direction = checks.one_of("direction", keys.get("direction", "max"), ("max", "min"))
@@ -117,7 +129,9 @@ def _criterion(name: str, keys: Mapping[str, Any]) -> Criterion:
         if points not in (None, 2):
             raise InputError("A linear shape has no break points. Remove one of the two keys.")
         points = 2
-    return Criterion(name, sign, levels, span, points, shape=shape, **thresholds)
+    if not isinstance(percent := keys.get("percent", False), bool):
+        raise InputError(f"percent must be true or false, not {percent!r}.")
+    return Criterion(name, sign, levels, span, points, shape=shape, percent=percent, **thresholds)
 
 
 def _breakpoints(given: Any, sign: int, span: Interval | None) -> int | tuple[Fraction, ...]:

@@ -124,7 +124,8 @@ class Performance:
         criterion, low, high = self.criteria[j], self.low[a, j], self.high[a, j]
         if low == high:
             return criterion.shown(low)
-        return worded(criterion.sign * low + 0.0, criterion.sign * high + 0.0, criterion.levels)
+        low, high = (criterion.figure(criterion.sign * end + 0.0) for end in (low, high))
+        return worded(low, high, criterion.levels)
 
     def with_new(
         self, scores: Floats, ends: Floats | None = None, original: int | None = None

@@ -9,8 +9,18 @@ import numpy as np
 
 from surefoot.bounds import percent, scenarios_needed
 from surefoot.bounds.holdout import RiskNotMetError
-from surefoot.bounds.levels import chance, confidence_words, doubt_words
-from surefoot.core.blocks import Block, Bullets, Cell, Section, Table, Text, counted
+from surefoot.bounds.levels import chance, confidence_words, doubt_words, percent_cell
+from surefoot.core.blocks import (
+    Block,
+    Bullets,
+    Cell,
+    Percent,
+    Percentage,
+    Section,
+    Table,
+    Text,
+    counted,
+)
 from surefoot.core.charts import CostRisk
 from surefoot.core.errors import InputError, SolverError, SurefootError
 from surefoot.core.result import frame
@@ -83,6 +93,8 @@ class Sweep(Pictured):
         The point to present first: by default the cheapest that meets ``target``.
     stated : Decision or None
         A decision that was made for ``target`` itself, where that is cheaper than any such point.
+    picked : bool
+        Whether ``chosen`` is your own ``pick``.
 
     References
     ----------
@@ -109,12 +121,20 @@ class Sweep(Pictured):
     warnings: tuple[str, ...]
     chosen: int | None = None
     stated: Decision | None = None
+    picked: bool = False
     _needed: int | None = None
 
     @property
     def decisions(self) -> list[Decision]:
         """The decisions of the points that have one."""
         return [point.decision for point in self.points if point.decision]
+
+    @property
+    def presented(self) -> Decision | None:
+        """The decision that the sweep leads with: the picked one, or that for the target."""
+        if self.stated and not self.picked:
+            return self.stated
+        return None if self.chosen is None else self.points[self.chosen].decision
 
     def cheapest(self, target: float | None = None) -> Decision | None:
         """Pick the best decision whose risk is certified to be at most a target.
@@ -195,7 +215,7 @@ class Sweep(Pictured):
 
     def describe(self) -> list[Section]:
         risk = self.decisions[0].risk
-        chosen = self.chosen
+        chosen = None if self.presented is self.stated else self.chosen
         opening = (
             f"Each value of {self.name} gives a decision from the same "
             f"{counted(risk.scenarios, 'scenario')}. "
@@ -250,16 +270,18 @@ class Sweep(Pictured):
         return f"{self.name} = {label if isinstance(label, str) else format(label, '.6g')}"
 
     def _chosen_section(self) -> list[Section]:
-        if self.stated and self.target and self.chosen == self.choice(self.target):
-            return [each for each in self.stated.describe() if each.role != "assumptions"]
-        if self.chosen is None or not (decision := self.points[self.chosen].decision):
+        if (decision := self.presented) is None:
             return []
-        text = f"The chosen point is {self._at(self.points[self.chosen])}."
+        if decision is self.stated:
+            return [each for each in decision.describe() if each.role != "assumptions"]
+        assert self.chosen is not None
+        text = f"It is the chosen point of the sweep, at {self._at(self.points[self.chosen])}."
         if self.target is not None and self.choice(self.target) == self.chosen:
             claim = "bound is" if decision.risk.doubts else "chance of violation is certified to be"
             best = "best" if self.maximises else "cheapest"
             text += f" It is the {best} whose {claim} at most {percent(self.target)}."
-        blocks = [Text(f"{text} {decision.risk.sentence()}"), *decision._stated()]
+        summary, *entries = decision._stated()
+        blocks = [summary, Text(decision.risk.sentence()), *entries, Text(text)]
         record = decision.walk_forward.describe() if decision.walk_forward else []
         checked = decision.check.describe() if decision.check else []
         return [*record[:1], Section("Decision", "recommendation", blocks), *checked]
@@ -281,17 +303,17 @@ class Sweep(Pictured):
         ]
 
     def _table(self) -> Table:
-        rows: list[list[Cell]] = []
+        rows: list[list[Cell | Percent]] = []
         for point in self.points:
             rows.append([_label(point.value), point.status, None, None, None, None])
             if each := point.decision:
-                lower = None if each.risk.lower is None else percent(each.risk.lower, up=False)
+                lower = None if each.risk.lower is None else percent_cell(each.risk.lower, False)
                 rows[-1][1:] = (
                     each.cost,
                     each.violated,
                     each.complexity,
                     lower,
-                    percent(each.risk.upper),
+                    percent_cell(each.risk.upper),
                 )
         word = "Value" if self.maximises else "Cost"
         columns = [self.name, word, "Violated", "Complexity", "Risk at least", "Risk at most"]
@@ -299,7 +321,7 @@ class Sweep(Pictured):
         for name in dict.fromkeys(name for each in tests for name in each):
             columns.append(_TESTS[name])
             for row, own in zip(rows, tests, strict=True):
-                row.append(f"{own[name].share:.1%}" if name in own else None)
+                row.append(Percentage(round(own[name].share, 3)) if name in own else None)
         return Table(columns, rows)
 
     def _chart(self, chosen: int | None) -> CostRisk:

@@ -47,7 +47,8 @@ def run_sweep(
         more = Chain(axis.scenarios, spec, None).run(axis.stop(value) for value in closer)
         sweep = replace(sweep, points=tuple(sorted((*sweep.points, *more), key=lambda p: p.value)))
     if pick is not None:
-        return replace(sweep, chosen=_place([point.value for point in sweep.points], pick))
+        chosen = _place([point.value for point in sweep.points], pick)
+        return replace(sweep, chosen=chosen, picked=True)
     return sweep if target is None else replace(sweep, chosen=sweep.choice(target))
 
 

@@ -9,6 +9,7 @@ from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 
+from surefoot.core.blocks import Percentage
 from surefoot.core.errors import InputError
 from surefoot.study.keys import TableSource
 from surefoot.study.tables.cells import Amount, Uncomputed, folded, tidy
@@ -18,6 +19,7 @@ from surefoot.study.tables.table import Table
 # The keys of a source that are about the cells. The others are about a layout that the copy loses.
 _CELL_KEYS = ("id", "decimal", "missing_codes")
 _FORMATS = {
+    Percentage: "0.0#####%",
     datetime: "yyyy-mm-dd hh:mm:ss",
     date: "yyyy-mm-dd",
     time: "hh:mm:ss",
@@ -42,11 +44,18 @@ class TableCopy:
     def typed(self, text: str, column: int) -> Any:
         """The cell that a spreadsheet would make of `text`."""
         amount, text = Amount(text), tidy(text)
-        numeric = any(type(row[column]) in (int, float) for row in self.rows)
-        if self.ending == ".csv" or not numeric or not amount.values:
+        kinds = {type(row[column]) for row in self.rows}
+        if self.ending == ".csv" or not kinds & {int, float, Percentage} or not amount.values:
             return text
-        stated = amount.values.get(self.table.source.decimal or "")
-        return text if amount.doubtful and stated is None else stated or max(amount.values.values())
+        # 1.234 is a number as the page shows one; 1,234 is left for the reader to judge.
+        if amount.doubtful and "," in text:
+            return text
+        value = amount.values.get(".", max(amount.values.values()))
+        if Percentage in kinds and value and amount.unit != "%":
+            raise InputError(
+                f"{self.columns[column]} is in percent. Write {text}% if you mean that."
+            )
+        return Percentage(value) if amount.unit == "%" else value
 
     def add(self, texts: Sequence[str]) -> None:
         self.rows.append([self.typed(text, column) for column, text in enumerate(texts)])
@@ -82,6 +91,11 @@ class TableCopy:
         csv.writer(text, delimiter=self._delimiter).writerows(rows)
         # Excel takes a file for UTF-8 only if it starts with the mark.
         return text.getvalue().encode("utf-8-sig")
+
+
+def written(cell: object) -> str:
+    """A cell as its user would type it."""
+    return str(cell) if isinstance(cell, Percentage) else tidy(cell)
 
 
 def can_copy(table: Table) -> bool:

@@ -1,9 +1,10 @@
 """A ranking or sorting in brief: its key figures, its table, and who said what."""
 
+from functools import partial
 from typing import Any
 
 from surefoot.core import blocks
-from surefoot.core.blocks import Block, Bullets, Cell, Percent, Section, Text, listed
+from surefoot.core.blocks import Block, Bullets, Cell, Percent, Percentage, Section, Text, listed
 from surefoot.preference.findings import Findings
 from surefoot.study.brief import Brief
 from surefoot.study.files.document import Study
@@ -13,8 +14,16 @@ from surefoot.study.tables.table import Table
 
 
 def preference_brief(study: Study, member: str | None, findings: Findings) -> Brief:
-    keys, advice = preference_keys(study), _advice(findings)
+    advice = _advice(findings)
     order = list(dict.fromkeys([*advice.get("short_list", ()), *advice.get("order", ())]))
+    figures = _key_figures(advice, "group" in findings.parts)
+    return Brief(figures, partial(_inputs, study, member, findings, order), order)
+
+
+def _inputs(
+    study: Study, member: str | None, findings: Findings, order: list[str]
+) -> list[Section]:
+    keys = preference_keys(study)
     titles = {"table": "The alternatives", "new": "The new ones", "profiles": "The class limits"}
     tables = {table.source: table for table in study.tables}
     sections = [
@@ -22,8 +31,7 @@ def preference_brief(study: Study, member: str | None, findings: Findings) -> Br
         for key, title in titles.items()
         if (source := getattr(keys, key, None)) in tables
     ]
-    said = Section("What was said", "inputs", _statements(keys, member, findings))
-    return Brief(_key_figures(advice, "group" in findings.parts), [*sections, said], order)
+    return [*sections, Section("What was said", "inputs", _statements(keys, member, findings))]
 
 
 def _advice(findings: Findings) -> dict[str, Any]:
@@ -76,8 +84,8 @@ def _shown(cell: object, table: Table) -> Cell | Percent:
     value = values.pop() if len(values) == 1 else amount.values.get(table.decimal or "")
     if value is None:
         return tidy(cell)
-    if amount.unit == "%":
-        return Percent(value, f"{100 * value:.12g}%", bar=False)
+    if amount.unit == "%" or isinstance(cell, Percentage):
+        return Percentage(value)
     return Percent(value, f"{value:,.12g} {amount.unit}", bar=False) if amount.unit else value
 
 

@@ -34,6 +34,7 @@ def build(study: Study, member: str | None = None) -> "Ranking | Sorting":
         present = set(given.get("statements", ())).union(*given.get("members", {}).values())
         given["asked"] = [statement for statement in keys.asked if statement in present]
     frame, given["require"] = _frame(study, given.pop("table"), keys, "table")
+    given["criteria"] = _marking_percent(study.tables[-1], keys.criteria)
     if not isinstance(keys, SortingKeys):
         from surefoot.preference.ranking import Ranking
 
@@ -55,6 +56,16 @@ def _frame(study: Study, source: TableSource, keys: RankingKeys, key: str) -> tu
             columns |= number_cells(table, [keys.published])
     frame = {column: dict(zip(names, cells, strict=True)) for column, cells in columns.items()}
     return frame, required
+
+
+def _marking_percent(table: Table, criteria: dict[str, Any]) -> dict[str, Any]:
+    """So that findings show 0.9% as the table does."""
+    return {
+        name: {"percent": True, **(own if isinstance(own, dict) else {"direction": own})}
+        if table.in_percent(table.position(name))
+        else own
+        for name, own in criteria.items()
+    }
 
 
 def _levels(keys: RankingKeys) -> dict[str, list[Any]]:

@@ -4,7 +4,18 @@ from collections.abc import Mapping
 from typing import Any
 
 from surefoot.bounds import percent
-from surefoot.core.blocks import Block, Bullets, Cell, Percent, Section, Table, Text, listed
+from surefoot.bounds.levels import percent_cell
+from surefoot.core.blocks import (
+    Block,
+    Bullets,
+    Cell,
+    Percent,
+    Percentage,
+    Section,
+    Table,
+    Text,
+    listed,
+)
 from surefoot.scenario.results.decision import Decision
 from surefoot.scenario.sweep.result import Sweep
 from surefoot.study.brief import Brief
@@ -43,29 +54,28 @@ _WORDS = {
 
 
 def scenario_brief(keys: Mapping[str, Any], findings: object) -> Brief:
-    if isinstance(findings, Sweep) and findings.chosen is not None:
-        findings = findings.points[findings.chosen].decision
+    findings = findings.presented if isinstance(findings, Sweep) else findings
     answers = answers_in(keys)
     worth = _WORDS[answers.question][2] if answers else "Value" if "maximize" in keys else "Cost"
     model = _question(answers) if answers else _model(keys)
     return Brief(
         _key_figures(findings, worth) if isinstance(findings, Decision) else [],
-        [Section("The model, and what counts as a failure", "inputs", model)],
+        lambda: [Section("The model, and what counts as a failure", "inputs", model)],
     )
 
 
 def _key_figures(decision: Decision, worth: str) -> list[tuple[str, Cell | Percent]]:
-    risk = decision.risk
-    proviso = ", if the rows are independent" * bool(risk.doubts)
-    bound = percent(risk.upper)
-    figures: list[tuple[str, Cell | Percent]] = [
-        (worth, decision.cost),
-        (f"Chance of failure, at most{proviso}", Percent(float(bound[:-1]) / 100, bound, False)),
-    ]
+    figures: list[tuple[str, Cell | Percent]] = [(worth, decision.cost)]
+    if (record := decision.walk_forward) and record.scenarios:
+        figures.append(("Failures when fitted on the past", Percentage(round(record.share, 4))))
+    proviso = ", if the rows are independent" * bool(decision.risk.doubts)
+    named = getattr(decision, "risks", {})
+    risks = {f" of {name}": own for name, own in named.items()} if len(named) > 1 else {}
+    for subject, risk in (risks or {"": decision.risk}).items():
+        figures.append((f"Chance of failure{subject}, at most{proviso}", percent_cell(risk.upper)))
     if check := decision.check:
-        rate = check.violated / check.scenarios
-        name = f"Failures in {check.scenarios:,} later rows"
-        figures.append((name, Percent(rate, f"{rate:.1%}", bar=False)))
+        share = Percentage(round(check.share, 4))
+        figures.append((f"Failures in {check.scenarios:,} later rows", share))
     return figures
 
 
@@ -85,9 +95,10 @@ def _model(keys: Mapping[str, Any]) -> list[Block]:
     sense, way = ("maximize", "high") if "maximize" in keys else ("minimize", "low")
     told: list[Block] = [
         Text(f"Choose {listed(list(keys['variables']))} to make {keys[sense]} as {way} as can be."),
-        Text("A scenario is a failure, or violation, if any of these does not hold in it:"),
-        Bullets(_constraints(keys["uncertain"])),
     ]
+    if keys.get("uncertain"):
+        told.append(Text("A scenario is a failure, or violation, if any of these fails in it:"))
+        told.append(Bullets(_constraints(keys["uncertain"])))
     if keys.get("certain"):
         told += [Text("These always hold:"), Bullets(_constraints(keys["certain"]))]
     kinds = {"variables": "chosen", "data": "columns", "constants": "given"}
@@ -110,6 +121,8 @@ def _plain(given: Any) -> str:
         return ", ".join(
             key if own is True else f"{key} {_plain(own)}" for key, own in given.items()
         )
+    if isinstance(given, list) and given and isinstance(given[0], list):
+        return f"a {len(given)} x {len(given[0])} matrix"
     if isinstance(given, list):
         return listed(list(map(_plain, given)), 12)
     return given if isinstance(given, str) else spelt(given)

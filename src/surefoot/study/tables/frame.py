@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from surefoot.core.blocks import listed
+from surefoot.core.blocks import Percentage, listed
 from surefoot.core.errors import InputError, suggest
 from surefoot.preference.inputs.cells import cell_ends
 from surefoot.study.keys import TableSource
@@ -117,7 +117,10 @@ class Frame:
     def in_percent(self, column: int) -> bool:
         """Whether the column's numbers are written as percentages."""
         cells = self.cells(column, SAMPLE_ROWS)
-        return any(amount.unit == "%" for cell in cells for amount in _amounts(cell))
+        typed = (amount for cell in cells if "%" in str(cell) for amount in _amounts(cell))
+        return any(isinstance(cell, Percentage) for cell in cells) or any(
+            amount.unit == "%" for amount in typed
+        )
 
     def keep_rows(self, rows: Sequence[int]) -> None:
         self.rows, self.lines = taken(self.rows, rows), [self.lines[row] for row in rows]

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from surefoot.core.arrays import Floats
+from surefoot.core.blocks import Percentage
 from surefoot.core.errors import InputError
 from surefoot.core.work import checkpoint
 from surefoot.study.tables.cells import folded, is_gap, tidy
@@ -100,7 +101,7 @@ class Table(Frame):
             return None
         cells = self.cells(columns[0])
         cells = cells if rows is None else [cells[row] for row in rows]
-        plain = all(type(cell) in (float, int) for cell in cells)
+        plain = all(type(cell) in (float, int, Percentage) for cell in cells)
         return np.array(cells, dtype=float)[:, None] if plain else None
 
     def read_column(self, column: int) -> Floats:

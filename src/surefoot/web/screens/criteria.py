@@ -8,7 +8,7 @@ from surefoot.core.blocks import listed
 from surefoot.core.errors import InputError
 from surefoot.preference.inputs.criteria import UNSTATED
 from surefoot.study.files.document import Study
-from surefoot.study.files.editing import put, section
+from surefoot.study.files.editing import put, put_section, section
 from surefoot.study.preference.switching import shortest, spelt_out, switch, unused_in
 from surefoot.study.tables.cells import folded, tidy
 from surefoot.study.tables.columns import MOST_LEVELS, Column, distinct_words, survey
@@ -24,6 +24,24 @@ _PARTINGS = ((" < ", 1), (" > ", -1), ("<", 1), (">", -1), (";", 1), (",", 1))
 
 def criteria_of(keys: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     return {name: spelt_out(each) for name, each in table_under(keys, "criteria").items()}
+
+
+def tree_of(keys: Mapping[str, Any]) -> dict[str, list[str]]:
+    tree = table_under(keys, "tree")
+    return {node: texts_under(tree, node) for node in tree}
+
+
+def regrouped(tree: dict[str, list[str]], child: str, parent: str) -> dict[str, list[str]]:
+    """The tree with `child` under `parent`, or under none. A node that is left empty goes."""
+    tree = {
+        node: [each for each in own if folded(each) != folded(child)] for node, own in tree.items()
+    }
+    if parent:
+        parent = next((node for node in tree if folded(node) == folded(parent)), parent)
+        tree.setdefault(parent, []).append(child)
+    for empty in (node for node, own in tree.items() if not own):
+        return regrouped({node: own for node, own in tree.items() if node != empty}, empty, "")
+    return tree
 
 
 def unfinished(study: Study) -> str:
@@ -130,6 +148,8 @@ def set_criterion(change: Change) -> None:
         own["direction"] = use
     with change.draft.changing() as document:
         put(section(document, "criteria"), name, shortest(own) if use else None)
+        if not use:
+            put_section(document, "tree", regrouped(tree_of(study.keys), name, ""))
 
 
 def set_task(change: Change) -> None:

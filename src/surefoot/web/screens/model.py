@@ -7,6 +7,7 @@ from typing import Any
 from surefoot.core.errors import InputError
 from surefoot.study.files.document import parsed
 from surefoot.study.files.editing import Document, put, put_section, spelt, spelt_key
+from surefoot.study.keys import as_list
 from surefoot.study.tables.cells import tidy
 from surefoot.web.change import Change, FieldError, at_field, table_under, typed_number
 
@@ -32,12 +33,14 @@ def swept_in(keys: Mapping[str, Any]) -> str:
 
 
 def chance_text(given: Any) -> str:
+    if isinstance(given, dict):
+        return "; ".join(f"{name}: {chance_text(own)}" for name, own in given.items())
     return f"{100 * given:.12g}%" if isinstance(given, float) else tidy(given)
 
 
-def typed_chance(change: Change, name: str) -> float | None:
+def typed_chance(name: str, text: str) -> float | None:
     """Such as 10%, 0.1 or "at most 10%". A bare 10 is a percentage too, but 1 could be either."""
-    text = re.sub(r"(?i)^(at most|<=?|\u2264) ?", "", change.text(name))
+    text = re.sub(r"(?i)^(at most|<=?|\u2264) ?", "", tidy(text))
     value = typed_number(name, text)
     if value is not None and value > 1 and "%" not in text:
         value = float(f"{value}e-2")
@@ -51,8 +54,12 @@ def model_fields(keys: Mapping[str, Any]) -> dict[str, str]:
     fields = {"sense": sense, "objective": str(keys.get(sense, ""))}
     for key in _LISTS:
         given = keys.get(key, [])
-        texts = given if isinstance(given, list) else [given]
-        fields[key] = "\n".join(" ".join(str(text).split("\n")) for text in texts)
+        groups = given if isinstance(given, dict) else {"": given}
+        fields[key] = "\n".join(
+            f"{name}: " * bool(name) + " ".join(str(text).split("\n"))
+            for name, texts in groups.items()
+            for text in as_list(texts)
+        )
     for key in _TABLES:
         pairs = table_under(keys, key).items()
         fields[key] = "\n".join(f"{spelt_key(name)} = {spelt(value)}" for name, value in pairs)
@@ -97,9 +104,13 @@ def set_model(change: Change) -> None:
 def set_key(document: Document, key: str, value: Any) -> None:
     for rival in _RIVALS.get(key, ()) if value else ():
         put(document, rival, None)
-    if key in _TABLES:
+    if key in _TABLES or (key in _LISTS and isinstance(value, dict)):
+        if not isinstance(document.get(key, {}), dict):
+            del document[key]
         put_section(document, key, value or {})
     else:
+        if isinstance(document.get(key), dict) and not isinstance(value, dict):
+            del document[key]
         put(document, key, value)
 
 
@@ -122,12 +133,29 @@ def _change_sweep(
 
 
 def _value(change: Change, key: str) -> Any:
+    text = change.fields[key]
     if key in _LISTS:
-        return [line.strip() for line in change.fields[key].splitlines() if line.strip()]
+        return _constraints(key, [line.strip() for line in text.splitlines() if line.strip()])
     if key in _TABLES:
         with at_field(key):
-            return _entries(change.fields[key])
-    return typed_chance(change, key) if key in _CHANCES else change.number(key)
+            return _entries(text)
+    if key == "risk" and ":" in text:
+        pairs = (each.partition(":") for each in re.split(r";|, ", text) if each.strip())
+        return {tidy(name): typed_chance(key, own or "0") for name, _, own in pairs}
+    return typed_chance(key, text) if key in _CHANCES else change.number(key)
+
+
+def _constraints(key: str, lines: list[str]) -> list[str] | dict[str, Any]:
+    """A list; or a table, where the lines start with names, as in `reserve: spare >= 5`."""
+    named = [re.fullmatch(r"([^:\[]+): *(.*)", line) for line in lines]
+    if not any(named):
+        return lines
+    groups: dict[str, list[str]] = {}
+    for number, found in enumerate(named, 1):
+        if not found:
+            raise FieldError(key, f"Line {number} has no name. Name every line, or none.")
+        groups.setdefault(found[1].strip(), []).append(found[2])
+    return {name: texts if len(texts) > 1 else texts[0] for name, texts in groups.items()}
 
 
 def _entries(text: str) -> dict[str, Any]:

@@ -47,8 +47,14 @@ def view(study: Study) -> dict[str, Any]:
         "cost": "" if cover else "".join(costs[:1]),
         "most": chance_text(answers.most),
         "risk": chance_text(study.keys.get("risk")),
+        "confidence": _confidence(study),
         "replaces": has_model(study) and not answers.question,
     }
+
+
+def _confidence(study: Study) -> str:
+    beta = study.keys.get("beta")
+    return chance_text(1 - beta if isinstance(beta, float) else study.keys.get("confidence"))
 
 
 def _cost(change: Change, name: str) -> float:
@@ -72,7 +78,7 @@ def _answers(change: Change) -> Answers:
         return Answers(variant, columns, [_cost(change, f"cost:{each}") for each in columns])
     if question == "capacity":
         return Answers(variant, columns, [_cost(change, "cost")])
-    most = typed_chance(change, "most")
+    most = typed_chance("most", change.text("most"))
     if most is not None and most * len(columns) < 1:
         raise FieldError("most", f"{len(columns)} shares of that size do not add up to 100%.")
     return Answers(variant, columns, most=most)
@@ -80,7 +86,7 @@ def _answers(change: Change) -> Answers:
 
 def ask(change: Change) -> None:
     study, model = change.draft.study(), model_for(_answers(change))
-    if (risk := typed_chance(change, "risk")) is None:
+    if (risk := typed_chance("risk", change.text("risk"))) is None:
         raise FieldError("risk", "Say how often it may fail, such as 10%.")
     if has_model(study) and not answers_of(study):
         change.note = "This question has replaced your own model. Undo brings that back."
@@ -88,6 +94,9 @@ def ask(change: Change) -> None:
         for key in MODEL_KEYS:
             set_key(document, key, model.get(key))
         set_key(document, "risk", risk)
+        if (confidence := change.text("confidence")) != _confidence(study):
+            set_key(document, "beta", None)
+            set_key(document, "confidence", typed_chance("confidence", confidence))
 
 
 FORMS = {"ask": ask}

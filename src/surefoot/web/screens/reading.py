@@ -40,7 +40,9 @@ def first_study(study: Study) -> str:
 def reading_fault(study: Study) -> InputError | None:
     """What is wrong with the main table, whatever the study will make of it."""
     try:
-        survey(table := table_of(study, main_key(study)), list(table_under(study.keys, "criteria")))
+        table = table_of(study, main_key(study))
+        columns = survey(table, list(table_under(study.keys, "criteria")))
+        table.spans([each.name for each in columns if each.kind == "numbers" and not each.faulty])
         if not table.scenarios:
             table.names()
     except InputError as error:

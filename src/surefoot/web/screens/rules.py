@@ -10,10 +10,10 @@ from surefoot.study.files.document import Study
 from surefoot.study.files.editing import append, put, put_section, remove_last, section
 from surefoot.study.keys import as_list
 from surefoot.study.preference.switching import free_model, shortest
-from surefoot.study.tables.cells import Amount, folded, tidy
+from surefoot.study.tables.cells import folded, tidy
 from surefoot.study.tables.table import Table
-from surefoot.web.change import Change, FieldError, table_under, texts_under, typed_number
-from surefoot.web.screens.criteria import criteria_of, switch_with_note
+from surefoot.web.change import Change, FieldError, texts_under, typed_number
+from surefoot.web.screens.criteria import criteria_of, regrouped, switch_with_note, tree_of
 from surefoot.web.screens.table import main_table
 
 _SHAPES = ("linear", "concave", "convex")
@@ -21,7 +21,7 @@ _PIECES = (3, 4, 5)
 
 
 def view(study: Study) -> dict[str, Any]:
-    criteria, tree = criteria_of(study.keys), _tree(study.keys)
+    criteria, tree = criteria_of(study.keys), tree_of(study.keys)
     parents = {folded(child): node for node, children in tree.items() for child in children}
     keys = next((own for name, own in CRITERION_KEYS.items() if name == _model(study)), ())
     table = main_table(study)
@@ -50,11 +50,6 @@ def _columns(table: Table) -> list[str]:
 
 def _model(study: Study) -> Any:
     return study.keys.get("model", "additive")
-
-
-def _tree(keys: dict[str, Any]) -> dict[str, list[str]]:
-    tree = table_under(keys, "tree")
-    return {node: texts_under(tree, node) for node in tree}
 
 
 def _shape(own: dict[str, Any]) -> str:
@@ -124,34 +119,15 @@ def tune_criterion(change: Change) -> None:
 
 
 def set_parent(change: Change) -> None:
-    """Naming a group makes it, and one that is left empty goes."""
-    child, tree = change.fields["child"], _tree(change.keys)
-    typed = change.text("parent")
-    parent = next((node for node in tree if folded(node) == folded(typed)), typed)
-    if parent:
-        tree[parent] = [*(each for each in tree.get(parent, ()) if each != child), child]
-    for node in tree.keys() - {parent}:
-        tree[node] = [each for each in tree[node] if folded(each) != folded(child)]
+    tree = regrouped(tree_of(change.keys), change.fields["child"], change.text("parent"))
     with change.keeping_it_sound("parent"), change.draft.changing() as document:
-        put_section(document, "tree", without_empty_nodes(tree))
-
-
-def without_empty_nodes(tree: dict[str, list[str]]) -> dict[str, list[str]]:
-    while empty := {folded(node) for node, children in tree.items() if not children}:
-        tree = {
-            node: [each for each in children if folded(each) not in empty]
-            for node, children in tree.items()
-            if children
-        }
-    return tree
+        put_section(document, "tree", tree)
 
 
 def require(change: Change) -> None:
     column, limit = change.fields["column"], change.text("limit")
     if not limit:
         raise FieldError("limit", "Type the limit first.")
-    if Amount(limit).values:
-        limit = _spelling(_figure(change, "limit", column, limit), "%" in limit)
     with change.keeping_it_sound("limit"), change.draft.changing() as document:
         append(document, "require", f"{column} {change.fields['sign']} {limit}")
 

@@ -5,13 +5,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from surefoot.core.errors import InputError, check_limit
-from surefoot.study.files.copies import TableCopy, can_copy
+from surefoot.study.files.copies import TableCopy, can_copy, written
 from surefoot.study.files.document import Study
 from surefoot.study.files.editing import put
 from surefoot.study.files.saving import free_stem
 from surefoot.study.keys import TableSource
 from surefoot.study.result import reading_in_words
-from surefoot.study.tables.cells import tidy
 from surefoot.study.tables.formats.delimited import COMMON_ENCODINGS
 from surefoot.study.tables.table import Table
 from surefoot.web.change import Change, table_under, texts_in, texts_under
@@ -20,7 +19,7 @@ from surefoot.web.change import Change, table_under, texts_in, texts_under
 TABLES = {
     "ranking": {"table": "Alternatives"},
     "sorting": {"table": "Alternatives", "new": "New ones to classify", "profiles": "Class limits"},
-    "scenario": {"scenarios": "Scenarios", "check": "Later rows to check on"},
+    "scenario": {"scenarios": "Rows to decide on", "check": "Later rows to check on"},
 }
 MOST_EDITED_CELLS = 1_000_000
 _PAGE_ROWS, _PAGE_CELLS = 100, 2_000
@@ -97,7 +96,7 @@ def _grid(table: Table, page: str) -> dict[str, Any]:
     number = min(max(int(page), 1), pages) if page.isdecimal() else 1
     start, rows = (number - 1) * size, []
     for row, cells in enumerate(table.rows[start : start + size], start):
-        texts = list(map(tidy, cells[table.first :]))
+        texts = list(map(written, cells[table.first :]))
         rows.append((row, table.lines[row], [*texts, *[""] * len(columns)][: len(columns)]))
     return {
         "columns": columns,
@@ -146,7 +145,7 @@ def set_cells(change: Change) -> None:
     copy = _copied(change)
     for name in change.fields.keys() - {"table"}:
         row, column = map(int, name.split(":")[1:])
-        if tidy(copy.rows[row][column]) != change.text(name):
+        if written(copy.rows[row][column]) != change.text(name):
             copy.rows[row][column] = copy.typed(change.text(name), column)
     if copy.rows != TableCopy(copy.table).rows:
         _keep(change, copy)

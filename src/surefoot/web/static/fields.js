@@ -76,13 +76,14 @@ export function hideRefusals() {
 }
 
 // A refusal stands beside the field that it names, or else at the end of its form.
+export function showRefusal(form, { field, message }) {
+  const line = Object.assign(document.createElement("p"), { className: "error refusal", role: "alert", textContent: message });
+  const control = field && form.querySelector(`[name="${CSS.escape(field)}"]`);
+  control?.setAttribute("aria-invalid", true);
+  control?.closest("details")?.setAttribute("open", "");
+  (control?.closest("[data-place]") ?? form).append(line);
+}
+
 export function showRefusals() {
-  hideRefusals();
-  for (const [form, { field, message }] of refusals) {
-    const line = Object.assign(document.createElement("p"), { className: "error refusal", role: "alert", textContent: message });
-    const control = field && form.querySelector(`[name="${CSS.escape(field)}"]`);
-    control?.setAttribute("aria-invalid", true);
-    control?.closest("details")?.setAttribute("open", "");
-    (control?.closest("[data-place]") ?? form).append(line);
-  }
+  for (const [form, refusal] of refusals) showRefusal(form, refusal);
 }

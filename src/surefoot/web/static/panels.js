@@ -1,5 +1,6 @@
 // Findings: loading them in turn, and making their pictures answer to clicks.
 
+import { showRefusal } from "./fields.js";
 import { morph, parsed } from "./morph.js";
 import { cancelJobs, job } from "./server.js";
 
@@ -69,6 +70,8 @@ async function load(panel, mine, state) {
     if (mine !== round) return;
     shown.delete(panel);
     if (error.name !== "AbortError") {
+      const form = error.field && document.querySelector(`[name="${error.field}"]`)?.form;
+      if (form) showRefusal(form, error);
       const aside = error.contradiction && panel.id !== "everything";
       return say(panel, aside ? "This needs statements that agree." : error.message, aside ? "hint" : "error");
     }

@@ -6,6 +6,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
@@ -29,10 +30,14 @@ _OPEN_TAG = re.compile(
 
 @dataclass
 class Marks:
-    """A sheet's hidden rows, and what is to stand in some cells. Both count from 1."""
+    """A sheet's hidden rows, what is to stand in some cells, and which are in percent.
+
+    All count from 1.
+    """
 
     hidden: list[range] = field(default_factory=list)
     cells: dict[tuple[int, int], object] = field(default_factory=dict)
+    percent: list[tuple[int, int]] = field(default_factory=list)
 
 
 def opened(path: Path) -> BinaryIO:
@@ -86,7 +91,11 @@ def marks_of(path: Path, sheet: str) -> Marks:
         for link in (tag for tag in _tags(links, "Relationship") if _attribute(tag, "Id") in ids):
             member = str(PurePosixPath("/xl", _attribute(link, "Target")))[1:]
             unsaved = any(_is_set(tag, "fullCalcOnLoad") for tag in _tags(book, "calcPr"))
-            return _excel_marks(archive.read(member), unsaved) if member in members else Marks()
+            if member in members:
+                marks = _excel_marks(xml := archive.read(member), unsaved)
+                styles = archive.read("xl/styles.xml") if "xl/styles.xml" in members else b""
+                marks.percent = _excel_percent(xml, styles)
+                return marks
     return Marks()
 
 
@@ -130,6 +139,19 @@ def _excel_marks(xml: bytes, unsaved: bool) -> Marks:
             computed.add(column)
     marks.cells |= {place: Uncomputed() for place in zeros if place[1] not in computed}
     return marks
+
+
+def _excel_percent(xml: bytes, styles: bytes) -> list[tuple[int, int]]:
+    """Formats 9 and 10 are the built-in percentages. A quoted or escaped % is mere text."""
+    formats = {"9", "10"} | {
+        _attribute(tag, "numFmtId")
+        for tag in _tags(styles, "numFmt")
+        if "%" in re.sub(r'"[^"]*"|\\.', "", _attribute(tag, "formatCode"))
+    }
+    used = enumerate(_tags(styles.partition(b"cellXfs")[2], "xf"))
+    numbers = b"|".join(b"%d" % at for at, tag in used if _attribute(tag, "numFmtId") in formats)
+    cells = re.findall(rb' r="([A-Z]{1,3})(\d{1,9})" s="(?:%b)"' % numbers, xml) if numbers else ()
+    return [(int(row), _column_number(letters)) for letters, row in cells]
 
 
 def _excel_extent(xml: bytes) -> int:
@@ -180,4 +202,6 @@ def _open_marks(sheet: bytes) -> Marks:
         elif b":formula=" in tag[2] and (tag[3] or b"value" not in tag[2]):
             cell = tag[3].decode() if tag[3] else Uncomputed()
             marks.cells |= {(row, column): cell for row in rows for column in columns}
+        elif b'value-type="percentage"' in tag[2]:
+            marks.percent += product(rows, columns)
     return marks

@@ -7,6 +7,7 @@ from typing import Any
 
 import python_calamine as calamine
 
+from surefoot.core.blocks import Percentage
 from surefoot.core.errors import InputError, check_limit, suggest
 from surefoot.study.tables.cells import folded, tidy
 from surefoot.study.tables.formats.markup import MOST_CELLS, marks_of, opened
@@ -28,6 +29,10 @@ def read_sheet(
         raise InputError(
             f"the workbook cannot be read ({error}). Save it again as .xlsx, with no password."
         ) from None
+    for row, column in marks.percent:
+        own = rows[row - 1] if 0 < row <= len(rows) else []
+        if column <= len(own) and type(own[column - 1]) in (int, float):
+            own[column - 1] = Percentage(own[column - 1])
     for (row, column), cell in marks.cells.items():
         rows += [[] for _ in range(row - len(rows))]
         rows[row - 1] += [""] * (column - len(rows[row - 1]))
