@@ -13,6 +13,7 @@ import pytest
 import surefoot as sf
 from surefoot.preference.inputs.statements import quoted
 from tests.preference.studies import KINDS, random_study
+from tests.preference.tenders import random_tender
 
 MODELS = ["additive", "choquet", "promethee", "electre"]
 COUNT, LIMITS = 9, {"indifference": [0, 1], "preference": [2, 4]}
@@ -52,10 +53,12 @@ class Person:
         sign = "<" if not self.truth[a, b] else "=" if self.truth[b, a] else ">"
         return f"{first} {sign} {second}"
 
-    def problem(self, answers=8, names=NAMES, order=range(COUNT), columns=range(4), **keys):
+    def problem(
+        self, answers=8, names=NAMES, order=range(COUNT), columns=range(4), each=(), **keys
+    ):
         table = {f"c{j}": {names[a]: self.scores[a, j] for a in order} for j in columns}
         limits = LIMITS if self.model in ("promethee", "electre") else {}
-        criteria = {name: {"direction": "max", **limits} for name in table}
+        criteria = {name: {"direction": "max", **limits, **dict(each)} for name in table}
         criteria["c0"] |= {"veto": [5, 7]} if self.model == "electre" else {}
         statements = [self.answer(a, b, names) for a, b in self.asked[:answers]]
         return sf.Ranking(table, criteria, statements, model=self.model, **keys)
@@ -138,6 +141,72 @@ def test_results_do_not_depend_on_jobs(model):
             return Person(model, 1).problem(4).analyse(seed=3).to_dict()
 
     assert run(1) == run(3)
+
+
+def blurred(person):
+    """Some true scores, hidden in ranges and gaps."""
+    cells = person.scores.astype(object)
+    for a in range(0, COUNT, 2):
+        cells[a, a % 4] = (cells[a, a % 4] - 1, cells[a, a % 4] + 0.5) if a else None
+    return cells
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_the_truth_stays_possible_with_ranges_or_the_model_says_that_it_has_none(model):
+    person = Person(model, 0)
+    exact, person.scores = person.problem().relations(), blurred(person)
+    keys = {"missing": "unknown", "each": {"range": [0, 9]}}
+    if model in ("promethee", "electre"):
+        with pytest.raises(sf.InputError, match=f"range.*no meaning for the {model} model"):
+            person.problem(**keys)
+        return
+    found = person.problem(**keys).relations()
+    assert (found.is_necessary <= exact.is_necessary).all()
+    assert (exact.is_possible <= found.is_possible).all()
+    values = person.problem(**keys).sample(200).values
+    assert all(((values[:, a] > values[:, b]) == person.truth[a, b]).all() for a, b in person.asked)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_tree_changes_no_proof_or_the_model_says_that_it_has_none(model):
+    person, tree = Person(model, 0), {"all": ["half", "c1", "c2"], "half": ["c0", "c3"]}
+    if model in ("choquet", "electre"):
+        with pytest.raises(sf.InputError, match=f"tree.*no meaning for the {model} model"):
+            person.problem(tree=tree)
+        return
+    found, flat = person.problem(tree=tree).analyse(["relations"]), person.problem().relations()
+    assert found.to_dict()["necessary"] == found.to_dict()["nodes"]["all"]["necessary"]
+    assert found.to_dict()["necessary"] == flat.necessary
+
+
+@pytest.mark.parametrize("model", MODELS[1:])
+def test_only_the_additive_model_has_shapes(model):
+    with pytest.raises(sf.InputError, match=f"shape has no meaning for the {model} model"):
+        Person(model, 0).problem(each={"shape": "concave"})
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_requirements_and_points_serve_every_model(model):
+    person = Person(model, 0)
+    problem = person.problem(require=["c1 > 2"])
+    kept = np.flatnonzero(person.scores[:, 1] > 2)
+    assert problem.names == tuple(NAMES[a] for a in kept) != tuple(NAMES)
+    # Flows are against the other alternatives, so they change with who takes part.
+    if model != "promethee":
+        found, truth = problem.relations(), person.truth[np.ix_(kept, kept)]
+        assert (found.is_necessary <= truth).all() and (truth <= found.is_possible).all()
+    points = person.problem(0).add(*(f"weight(c{j}) = {j + 1}" for j in range(4)))
+    assert np.allclose(points.sample(5).weights, [0.1, 0.2, 0.3, 0.4])
+
+
+@pytest.mark.parametrize(("model", "rule"), KINDS)
+def test_a_whole_tender_is_plain_json_and_reads_as_text(model, rule):
+    problem = random_tender(0, model, rule, size=3, stated=0, excluded=1, drawn=True).problem()
+    found = problem.analyse(["relations", "recommendation", "unknowns", "ranges", "representative"])
+    assert found.to_dict()["excluded"] == {"D": ["late < 1"]}
+    for result in (found, problem.why("A", "B"), problem.next_question(), problem.sample(3)):
+        assert json.loads(json.dumps(result.to_dict(), allow_nan=False)) == result.to_dict()
+        assert repr(result)
 
 
 def test_members_on_a_cluster_give_the_local_result():

@@ -12,7 +12,7 @@ def seeds(quick, long):
     return [*range(quick), *(pytest.param(k, marks=pytest.mark.long) for k in range(quick, long))]
 
 
-@pytest.mark.parametrize("seed", seeds(2, 30))
+@pytest.mark.parametrize("seed", seeds(1, 30))
 @pytest.mark.parametrize(("model", "rule"), KINDS)
 def test_proofs(model, rule, seed):
     study = random_tender(seed, model, rule)
@@ -29,7 +29,7 @@ def test_proofs(model, rule, seed):
             assert all(study.possibly(study.rank(a, own, own)) for own in (best, worst)), study
 
 
-@pytest.mark.parametrize("seed", seeds(2, 20))
+@pytest.mark.parametrize("seed", seeds(1, 20))
 @pytest.mark.parametrize("rule", [None, "thresholds"])
 @pytest.mark.parametrize("model", ["additive", "promethee"])
 def test_proofs_on_nodes(model, rule, seed):
@@ -53,7 +53,14 @@ def assert_shares(found, claim, study, points):
 @pytest.mark.parametrize("prior", ["balanced", "uniform"])
 @pytest.mark.parametrize(
     ("model", "rule"),
-    [("additive", None), ("additive", "thresholds"), ("additive", "examples"), ("choquet", None)],
+    [
+        ("additive", None),
+        ("choquet", None),
+        *(
+            pytest.param("additive", own, marks=pytest.mark.long)
+            for own in ("thresholds", "examples")
+        ),
+    ],
 )
 def test_shares_and_volume(model, rule, prior, seed):
     study = random_tender(seed, model, rule, stated=2, excluded=1, drawn=True, prior=prior)

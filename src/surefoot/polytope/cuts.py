@@ -107,3 +107,8 @@ def option_margins(disjunction: Disjunction, points: Floats) -> Floats:
     if len(values) < len(disjunction.starts):
         return values
     return np.array([values[a:b].min(axis=0) for a, b in pairwise(disjunction.starts)])
+
+
+def by_part(rows: Floats, parts: list[slice], points: Floats) -> Floats:
+    """Points x rows x parts: what each part adds to each row."""
+    return np.stack([points[part].T @ rows[:, part].T for part in parts], axis=2)

@@ -6,7 +6,7 @@ from itertools import combinations, islice
 import numpy as np
 
 from surefoot.core.arrays import Bools, Floats
-from surefoot.polytope.cone import Cone, row_basis, runs
+from surefoot.polytope.cone import Cone, runs
 from surefoot.polytope.penalties import Penalties
 
 MOST_SUBSETS = 20_000
@@ -84,5 +84,6 @@ def _inside(parts: Bools) -> Bools:
 def _can_vanish(cone: Cone, parts: Bools) -> bool:
     """Whether the equalities leave the other coordinates any total, once these parts have none."""
     rest = ~parts.any(axis=0)
-    basis, total = row_basis(cone.equalities[:, rest]), cone.total[rest]
+    _, sizes, basis = np.linalg.svd(cone.equalities[:, rest], full_matrices=False)
+    basis, total = basis[sizes > 1e-9], cone.total[rest]
     return bool(abs(total - total @ basis.T @ basis).max(initial=0) > 1e-9)

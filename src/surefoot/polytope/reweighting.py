@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from surefoot.core.arrays import Floats
-from surefoot.polytope.cuts import margin
+from surefoot.polytope.cuts import by_part, margin
 from surefoot.polytope.density import Density
 from surefoot.polytope.region import Cut
 
@@ -37,7 +37,7 @@ class Reweighting:
         if len(groups) < 2 or max(cone.shapes[run].sum() for run in groups) < LONG:
             return None
         parts = [*groups, *(slice(k, k + 1) for k in range(groups[-1].stop, cone.size))]
-        tied = _by_part(cone.equalities, parts, sample[:, :1])[0]
+        tied = by_part(cone.equalities, parts, sample[:, :1])[0]
         rank = np.linalg.matrix_rank(tied, NEGLIGIBLE / cone.size) if len(tied) else 0
         freedom = len(parts) - rank - 1
         if freedom < 1 or abs(rank + density.absorbed.sum() - len(tied)) > NEGLIGIBLE:
@@ -49,9 +49,9 @@ class Reweighting:
         rows = cut.rows[thin] / np.linalg.norm(cut.rows[thin], axis=1)[:, None]
         # The two walls of a slab are one direction.
         repeated = np.triu(np.abs(rows @ rows.T) > 1 - THIN**2, 1).any(axis=0)
-        return cls(
-            density, cut, parts, np.vstack([cone.equalities, rows[~repeated][: freedom - 1]])
-        )
+        held = np.vstack([cone.equalities, rows[~repeated][: freedom - 1]])
+        # In a tree, the steps between siblings do better, unless rows must be held.
+        return cls(density, cut, parts, held) if len(held) or not len(cone.nodes) else None
 
     @property
     def cost(self) -> int:
@@ -71,7 +71,7 @@ class Reweighting:
         totals = totals.T * random.standard_gamma(self.density.degree, (count, 1))
         directions = np.broadcast_to(np.eye(number), (count, number, number))
         if len(self.held):
-            _, sizes, normals = np.linalg.svd(_by_part(self.held, self.parts, shares), False)
+            _, sizes, normals = np.linalg.svd(by_part(self.held, self.parts, shares), False)
             normals *= sizes[:, :, None] > NEGLIGIBLE
             directions = directions - normals.transpose(0, 2, 1) @ normals
         rates = directions[:, :, : len(self.density.groups)].sum(axis=2)
@@ -79,7 +79,7 @@ class Reweighting:
         rates = np.maximum(np.abs(rates), 1e-7)
 
         penalties, bounded = self.density.penalties, number + len(self.cut.rows)
-        rows = _by_part(np.concatenate([self.cut.rows, penalties.rows]), self.parts, shares)
+        rows = by_part(np.concatenate([self.cut.rows, penalties.rows]), self.parts, shares)
         slopes = np.concatenate([directions, directions @ rows.transpose(0, 2, 1)], axis=2)
         slopes = np.ascontiguousarray(slopes.transpose(1, 2, 0))
         values = np.concatenate([totals.T, np.einsum("prg,pg->rp", rows, totals)])
@@ -109,8 +109,3 @@ class Reweighting:
                 step *= rise < random.standard_exponential(count)
             values += slope * step
         return np.asarray(shares * np.repeat(values[:number], lengths, axis=0))
-
-
-def _by_part(rows: Floats, parts: list[slice], points: Floats) -> Floats:
-    """Points x rows x parts: what each part adds to each row."""
-    return np.stack([points[part].T @ rows[:, part].T for part in parts], axis=2)

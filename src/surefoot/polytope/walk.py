@@ -16,6 +16,7 @@ from surefoot.polytope.density import Density
 from surefoot.polytope.region import Cut, Disjunction
 from surefoot.polytope.reweighting import Reweighting
 from surefoot.polytope.screening import nearby
+from surefoot.polytope.siblings import Siblings
 from surefoot.polytope.tableau import Tableau
 
 LANES = 64
@@ -72,16 +73,15 @@ class Walk:
             + sum(rows.size for rows in all_rows(cut)) // 12
             + 10 * cone.size
         )
-        self._reweighting = Reweighting.fitted(density, cut, sample)
-        if self._reweighting:
-            self.cost += self._reweighting.cost
+        fitted = Reweighting.fitted(density, cut, sample), Siblings.fitted(density, cut, sample)
+        self._reweightings = [each for each in fitted if each]
+        self.cost += sum(each.cost for each in self._reweightings)
 
     def tempered(self, power: float) -> "Walk":
         """The same walk, with the likelihood raised to `power`."""
         other = copy(self)
         other.density = self.density.penalised(power)
-        if self._reweighting:
-            other._reweighting = replace(self._reweighting, density=other.density)
+        other._reweightings = [replace(each, density=other.density) for each in self._reweightings]
         return other
 
     def _lay_out(self, tableau: Tableau, scales: Floats) -> int:
@@ -129,10 +129,11 @@ class Walk:
 
     def moved(self, points: Floats, sweeps: int, random: np.random.Generator) -> Floats:
         """Each point after `sweeps` steps along every direction."""
-        if self._reweighting is None:
+        if not self._reweightings:
             return self._swept_in_blocks(points, sweeps, random)
         for done in range(0, sweeps, 2):
-            points = self._settled(self._reweighting.moved(points, random), points)
+            for each in self._reweightings:
+                points = self._settled(each.moved(points, random), points)
             points = self._swept_in_blocks(points, min(2, sweeps - done), random)
         return points
 
@@ -144,7 +145,7 @@ class Walk:
         self, points: Floats, sweeps: int, stops: int, random: np.random.Generator, skipped: int = 0
     ) -> Floats:
         """The points after each of `stops` moves, in order, once `skipped` moves have been made."""
-        if self._reweighting is None and not self.screened:
+        if not self._reweightings and not self.screened:
             return self._swept(points, sweeps, stops, random, skipped)
         for _ in range(skipped):
             points = self.moved(points, sweeps, random)

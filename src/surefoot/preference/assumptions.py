@@ -63,7 +63,7 @@ def notes_on_weights(compatible: CompatibleSet) -> list[str]:
     stated = [each for each in compatible.statements if isinstance(each, Importance)]
     notes = list(dict.fromkeys(each.note for each in stated if each.note))
     sides = (side for each in stated if each.signs == ["="] for side in each.terms)
-    fixed = {of for side in sides for _, of in side if len(of) == 1}
+    fixed = {side[0][1] for side in sides if len(side) == 1 and len(side[0][1]) == 1}
     table, model = compatible.table, compatible.model
     if model.marginal and (len(fixed) == len(table.criteria) or table.published):
         shapes = zip(table.criteria, model.shapes, strict=True)

@@ -4,7 +4,7 @@ A node's value is the sum of its criteria's, so its conclusions are the usual on
 columns, under all the statements.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -19,6 +19,7 @@ from surefoot.core.result import frame
 from surefoot.preference.compatible_set import CompatibleSet
 from surefoot.preference.inputs.names import Names
 from surefoot.preference.inputs.statements import Comparison
+from surefoot.preference.inputs.table import Performance
 from surefoot.preference.models.base import Model, Revalued
 from surefoot.preference.results import Part, frozen
 from surefoot.preference.robust.extreme_ranks import SECONDS, Ranks, ranks
@@ -180,14 +181,28 @@ def _span(best: int, worst: int) -> str:
     return f"{best}" if best == worst else f"{best} to {worst}"
 
 
+def _columns(table: Performance) -> dict[str, tuple[int, ...]]:
+    """The nodes, then the criteria that are in none."""
+    alone = sorted(set(range(len(table.criteria))).difference(*table.tree.nodes.values()))
+    return table.tree.nodes | {table.criteria[j].name: (j,) for j in alone}
+
+
+def tree_shares(compatible: CompatibleSet, seed: int, error: float) -> "list[Credibility]":
+    """The whole study's, then those of each column of the picture, all from the same draws."""
+    from surefoot.preference.stochastic.credibility import credibilities
+
+    views = (_View.of(compatible, own) for own in _columns(compatible.table).values())
+    return credibilities(compatible, [compatible, *views], seed, error)
+
+
 def nodes(
     compatible: CompatibleSet,
     parts: Collection[str],
     seed: int,
-    error: float,
+    draw: "Callable[[], list[Credibility]]",
     seconds: float | None,
 ) -> Nodes:
-    """The `parts` that a node has. All its ranks share the `seconds`."""
+    """The `parts` that a node has. `draw` gives the `tree_shares`; ranks share the `seconds`."""
     table = compatible.table
     if not table.tree:
         raise InputError("This study has no tree of criteria, and so no nodes.")
@@ -198,13 +213,9 @@ def nodes(
     if "recommendation" in parts:
         for name, lead in zip(views, _leads(compatible, seed), strict=True):
             found[name] |= lead
-    alone = sorted(set(range(len(table.criteria))).difference(*table.tree.nodes.values()))
     strengths = None
     if "credibility" in parts:
-        from surefoot.preference.stochastic.credibility import credibilities
-
-        shown = [*views.values(), *(_View.of(compatible, (j,)) for j in alone)]
-        shares = credibilities(compatible, shown, seed, error)
+        shares = draw()[1:]
         for name, own in zip(views, shares, strict=False):
             found[name]["credibility"] = own
         strengths = frozen(np.column_stack([_strength(each.shares) for each in shares]))
@@ -217,7 +228,7 @@ def nodes(
         name: Node(tuple(names[j] for j in view.criteria), **found[name])
         for name, view in views.items()
     }
-    return Nodes(compatible.names, results, (*views, *(names[j] for j in alone)), strengths)
+    return Nodes(compatible.names, results, tuple(_columns(table)), strengths)
 
 
 def _strength(shares: Floats) -> Floats:

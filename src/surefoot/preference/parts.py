@@ -4,13 +4,14 @@ Modules that load a sampler or SciPy are imported only when their part is run.
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 
 from surefoot.preference.compatible_set import CompatibleSet
 from surefoot.preference.inputs import checks
 from surefoot.preference.inputs.table import NewAlternatives
-from surefoot.preference.nodes import NODE_PARTS, nodes
+from surefoot.preference.nodes import NODE_PARTS, nodes, tree_shares
 from surefoot.preference.results import Part
 from surefoot.preference.robust.assignments import Classes, classes
 from surefoot.preference.robust.extreme_ranks import ranks
@@ -20,6 +21,7 @@ from surefoot.proof.clock import remaining, within
 if TYPE_CHECKING:
     from surefoot.preference.advice.likely_classes import Assignment
     from surefoot.preference.advice.recommendation import Recommendation
+    from surefoot.preference.stochastic.credibility import Credibility
 
 PartName = Literal[
     "relations", "outranking", "classes", "recommendation", "volume", "credibility", "ranks",
@@ -35,7 +37,8 @@ DEFAULT_SECONDS, BRIEF_SECONDS = 15.0, 2.0
 class Request:
     """`last` says that no other part waits for what is left of the time limit.
 
-    `on_nodes` are the parts to work out for each node of a tree.
+    `on_nodes` are the parts to work out for each node of a tree. `shares` keeps what one set of
+    draws says about a study and its nodes, which two parts need.
     """
 
     only: tuple[PartName, ...] | None
@@ -44,6 +47,7 @@ class Request:
     new: NewAlternatives | None
     last: bool = False
     on_nodes: tuple[str, ...] = NODE_PARTS
+    shares: "dict[CompatibleSet, list[Credibility]]" = field(default_factory=dict)
 
     @property
     def patience(self) -> float | None:
@@ -78,7 +82,15 @@ def _volume(compatible: CompatibleSet, request: Request) -> Part:
 def _credibility(compatible: CompatibleSet, request: Request) -> Part:
     from surefoot.preference.stochastic.credibility import credibility
 
+    if compatible.table.tree:
+        return _tree_shares(compatible, request)[0]
     return credibility(compatible, request.seed, SHARE_ERROR)
+
+
+def _tree_shares(compatible: CompatibleSet, request: Request) -> "list[Credibility]":
+    if compatible not in request.shares:
+        request.shares[compatible] = tree_shares(compatible, request.seed, SHARE_ERROR)
+    return request.shares[compatible]
 
 
 def _ranks(compatible: CompatibleSet, request: Request) -> Part:
@@ -121,7 +133,8 @@ def _unknowns(compatible: CompatibleSet, request: Request) -> Part:
 
 def _nodes(compatible: CompatibleSet, request: Request) -> Part:
     seconds = BRIEF_SECONDS if request.patience and not _small(compatible) else request.time_limit
-    return nodes(compatible, request.on_nodes, request.seed, SHARE_ERROR, seconds)
+    draw = partial(_tree_shares, compatible, request)
+    return nodes(compatible, request.on_nodes, request.seed, draw, seconds)
 
 
 def _small(compatible: CompatibleSet) -> bool:

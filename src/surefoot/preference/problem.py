@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
 from surefoot.core.checks import whole
@@ -15,7 +16,7 @@ from surefoot.preference.inputs.checks import one_of
 from surefoot.preference.methods.fitted import Fitted
 from surefoot.preference.methods.proved import Proved
 from surefoot.preference.methods.sampled import Sampled
-from surefoot.preference.nodes import NODE_PARTS, Nodes, nodes
+from surefoot.preference.nodes import NODE_PARTS, Nodes, nodes, tree_shares
 from surefoot.preference.parts import SHARE_ERROR, PartName, Request, advice, chosen_parts
 
 if TYPE_CHECKING:
@@ -129,7 +130,9 @@ class Problem(Proved, Sampled, Fitted):
         parts = [
             one_of("A node's part", own, NODE_PARTS) for own in chosen_parts(only) or NODE_PARTS
         ]
-        return nodes(self._sound(), parts, whole("seed", seed), SHARE_ERROR, None)
+        compatible, seed = self._sound(), whole("seed", seed)
+        draw = partial(tree_shares, compatible, seed, SHARE_ERROR)
+        return nodes(compatible, parts, seed, draw, None)
 
     def unknowns(self, seed: int = 0) -> "Unknowns":
         """Which range or gap is most worth finding out, and what hangs on each.

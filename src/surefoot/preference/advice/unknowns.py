@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from surefoot.core.arrays import Floats
+from surefoot.core.arrays import Floats, Ints
 from surefoot.core.blocks import Block, Cell, Percent, Section, Table, Text, counted
 from surefoot.core.result import frame
 from surefoot.preference.advice.posterior import Posterior, chance_in_words, posterior
@@ -21,15 +21,15 @@ if TYPE_CHECKING:
 QUARTERS = 4
 # Less than this, in bits, is within the noise of a few thousand draws.
 NEGLIGIBLE = 0.003
-MOST_SHOWN = 10
+MOST_SHOWN, MOST_CONTENDERS = 10, 20
 
 
 @dataclass(frozen=True)
 class Unknown:
     """One cell, and the `bits` that its figure is expected to say about the result.
 
-    `if_worse` and `if_better` are the chances of the `event`, should the figure lie in the worst
-    and in the best quarter of its `range`.
+    The `event` is what hangs most on it. `if_worse` and `if_better` are its chances, should the
+    figure lie in the worst and in the best quarter of its `range`.
     """
 
     alternative: str
@@ -112,27 +112,35 @@ def unknowns(compatible: CompatibleSet, seed: int, new: NewAlternatives | None) 
             low, high = table.low[a, j], table.high[a, j]
             shares = (places - low) / (high - low + bool(table.criteria[j].levels))
             quarters = np.unique((QUARTERS * shares).astype(int), return_inverse=True)[1]
-            outcomes, event, holds = _outcomes(drawn, a, names[a])
+            outcomes, events, holds = _outcomes(drawn, a, names[a])
             counts = np.zeros((quarters.max() + 1, outcomes.max() + 1))
             np.add.at(counts, (quarters, outcomes), 1)
-            worse, better = (float(holds[quarters == k].mean()) for k in (0, quarters.max()))
+            worse, better = (holds[quarters == k].mean(axis=0) for k in (0, quarters.max()))
+            # The first event is the likeliest winner, or the lowest class; another must move more.
+            k = int(np.argmax(abs(better - worse) >= 0.9 * abs(better - worse).max()))
             cell = names[a], table.criteria[j].name, str(table.shown(a, j))
-            cells.append(Unknown(*cell, _information(counts), event, worse, better))
+            chances = float(worse[k]), float(better[k])
+            cells.append(Unknown(*cell, _information(counts), events[k], *chances))
     return Unknowns(tuple(sorted(cells, key=lambda each: -each.bits)))
 
 
-def _outcomes(drawn: Posterior, a: int, name: str) -> tuple[Any, str, Any]:
-    """What each draw decides; and the likeliest decision, in words and for each draw."""
+def _outcomes(drawn: Posterior, a: int, name: str) -> tuple[Ints, list[str], Floats]:
+    """What each draw decides; then the events that may hang on a's cell, and draws x events."""
     if classes := drawn.compatible.classes:
-        level, (low, high) = int(drawn.class_chances[a].argmax()), drawn.levels[:, a, [0, -1]].T
-        shares = ((low <= level) & (level <= high)) / (high - low + 1)
-        return low + high, f"{name} is in {classes.all[level]}", shares
-    leader = drawn.favourites[0]
-    event = f"{drawn.compatible.names[leader]} is the best"
+        (low, high), levels = drawn.levels[:, a, [0, -1]].T[..., None], np.arange(len(classes))
+        shares = ((low <= levels) & (levels <= high)) / (high - low + 1)
+        return (
+            np.ravel(low + high),
+            [f"{name} is in {each}" for each in classes.all],
+            np.asarray(shares),
+        )
+    contenders = [b for b in drawn.favourites[:MOST_CONTENDERS] if drawn.first[:, b].any()]
+    first = drawn.first[:, contenders]
+    winners = np.where(first.any(axis=1), first.argmax(axis=1), len(contenders))
     return (
-        np.where(drawn.first[:, leader], leader, drawn.first.argmax(axis=1)),
-        event,
-        drawn.first[:, leader],
+        winners,
+        [f"{drawn.compatible.names[b]} is the best" for b in contenders],
+        first.astype(float),
     )
 
 

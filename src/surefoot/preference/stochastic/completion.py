@@ -233,7 +233,7 @@ class Completed:
             raise TooUnlikelyError
         if self._tried > self._kept + PILOT:
             tick()
-        tries = min(max(int(0.25 / rate), 1), MOST_TRIES)
+        tries = min(max(round(0.9 / rate), 1), MOST_TRIES)
         count = math.ceil(min(1.1 * short / rate + 8, self._most) / tries)
 
         def complete(task: tuple[Floats, np.random.Generator]) -> tuple[Floats, Floats]:

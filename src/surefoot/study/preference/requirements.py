@@ -8,7 +8,7 @@ import numpy as np
 from surefoot.core.errors import InputError, located
 from surefoot.preference.inputs.cells import Gap
 from surefoot.preference.inputs.requirements import Converted, Requirement, is_plain
-from surefoot.study.tables.cells import is_gap
+from surefoot.study.tables.cells import is_gap, tidy
 from surefoot.study.tables.measures import DATE, measure, read_figures
 from surefoot.study.tables.table import Table
 
@@ -54,18 +54,15 @@ def _in_units(table: Table, rule: Requirement, read: list[Any]) -> str:
     if is_plain(rule.limit):
         _check_plain(rule, cells, lows)
         return rule.text
-    if not measure(rule.limit) and rule.sign != "in":
-        raise InputError(f"{rule.limit!r} is not a figure such as the column holds.")
-    ends = (
-        rule.limit.split("..", 1) if rule.sign == "in" and not measure(rule.limit) else [rule.limit]
-    )
-    if not any(own.unit for cell in cells if (own := measure(cell))):
-        cells, lows = [], lows[:0]
-    found = read_figures(
-        [*cells, *ends], table.source.decimal, table.decimal, lambda _: "its limit"
-    )
-    if found.unit and not cells:
-        raise InputError("The column has no unit, so write the limit as a plain number in its own.")
+    whole = rule.sign != "in" or ((own := measure(rule.limit)) and len(own.ends) == 2)
+    ends = [rule.limit] if whole else rule.limit.split("..", 1)
+    try:
+        found = read_figures([*cells, *ends], table.source.decimal, table.decimal, str)
+    except InputError:
+        raise InputError(
+            f"{rule.limit!r} does not read as one more cell of its column. Write it in the same "
+            f"unit as {tidy(cells[0])!r}, and without a separator of thousands."
+        ) from None
     largest = int(abs(lows).argmax()) if lows.any() else None
     scale = 1 if largest is None else found.low[largest] / lows[largest]
     return Converted.of(rule, found.low[len(cells)] / scale, found.high[-1] / scale)
