@@ -275,3 +275,30 @@ def test_figures_about_the_columns_are_no_day(read):
     text = "Date,Nord,Syd\nCapacity,900,700\n2024-05-01,3,4\n2024-05-02,5,6"
     with pytest.raises(DoubtError, match=r"row 2 \(Capacity\)"):
         read(text, kind="scenario")
+
+
+def test_a_column_of_words_has_a_weight_too(read):
+    text = "look,fee,Town\ngood,120,Ely\npoor,95,Rye\ngood,140,Hay\n0.4,0.6,Qqq"
+    assert started(read(text))["statements"] == ["weight(look) = 0.4", "weight(fee) = 0.6"]
+
+
+def test_the_best_and_the_worst_of_each_column_are_no_entries(read):
+    with pytest.raises(DoubtError, match=r"skip = \[6, 7\]"):
+        read(f"{HEAD}\n{BODY}\nParas,385,9,350\nHuonoin,520,5,240").numbers(COLUMNS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",Unit,Kite,Lark\nRent,EUR,410,385\nLoad,t,7,6\nReach,km,240,310",
+        "x,Kite,Lark\nRent,€410,€385\nLoad,7 t,6 t\nReach,240 km,310 km",
+    ],
+)
+def test_units_by_row_show_that_the_criteria_are_in_rows(read, text):
+    table = read(text)
+    assert (table.names(), table.numbers(COLUMNS).tolist()) == (NAMES[:2], NUMBERS[:2])
+
+
+def test_a_second_table_under_years_is_not_mixed_in(read):
+    with pytest.raises(DoubtError, match="last = 3"):
+        read("Month,a,b\nJan,1,2\nFeb,3,4\n\n,2023,2024\nAll,14,30", kind="scenario")

@@ -44,6 +44,8 @@ class Uncomputed:
 
 def tidy(cell: object) -> str:
     """A cell as text, without stray spaces. A workbook's 7.0 is the name `7`."""
+    if type(cell) is str and cell.isascii() and "\0" not in cell:
+        return " ".join(cell.split())
     if isinstance(cell, float):
         return "" if math.isnan(cell) else repr(cell).removesuffix(".0")
     if isinstance(cell, datetime) and cell.time() == time():
@@ -59,7 +61,7 @@ def folded(cell: object) -> str:
 
 def is_gap(cell: object) -> bool:
     """Whether the cell is empty, or says that its figure is missing."""
-    return folded(cell) in GAP_MARKS
+    return not tidy(cell)[-1:].isdigit() and folded(cell) in GAP_MARKS
 
 
 def is_error(cell: object) -> bool:

@@ -17,6 +17,7 @@ from surefoot.study.tables.vocabulary import (
     named_role,
     plain,
     tagged_directions,
+    yes_or_no,
 )
 
 MOST_LEVELS = 12
@@ -77,8 +78,8 @@ def _mostly_figures(cells: list[object]) -> bool:
 def distinct_words(table: Table, place: int) -> tuple[str, ...]:
     """A word such as `none` may be a level, so only empty cells and marks are left out."""
     words = map(tidy, table.cells(place, 20 * _LOOKED_AT))
-    levels = (w for w in words if not is_gap(w) or folded(w) in ("none", "-", "--"))
-    return tuple({folded(word): word for word in reversed(list(levels))}.values())[::-1]
+    levels = (word for word in words if not is_gap(word) or folded(word) == "none")
+    return tuple({folded(word): word for word in levels}.values())
 
 
 def _kind(
@@ -163,6 +164,11 @@ def _row_directions(table: Table, label: str, cells: Mapping[int, object]) -> di
     if given := set(signs.values()) - {None}:
         ways = {1.0: "max", -1.0: "min"} if -1 in given and given <= {1, -1} else {}
         return {place: ways[sign] for place, sign in signs.items() if sign in ways}
+    answers = {place: yes_or_no(cell) for place, cell in cells.items()}
+    if None not in answers.values():
+        asked = direction_of(label.rstrip("?"))
+        other = {"min": "max", "max": "min"}.get(asked or "", "")
+        return {place: asked if yes else other for place, yes in answers.items() if asked}
     minutes = all(may_be_minutes(cell, table.columns[place]) for place, cell in cells.items())
     if minutes and named_role(label)[0] != "directions":
         return {}

@@ -121,9 +121,9 @@ def _describes(row: Row) -> bool:
     if all(map(direction_of, cells)):
         marks = {folded(cell)[:3] for cell in cells}
         return len(marks) < len(cells) or marks <= {"min", "max", "+", "-"}
-    return all(is_unit(cell) or is_gap(cell) for cell in cells) and not any(
-        len(tidy(cell)) == 1 and tidy(cell).isalpha() for cell in cells
-    ) and not all(tidy(cell).istitle() for cell in cells)  # fmt: skip
+    # Columns may be called `x, y, t` or `Days, Stars` too.
+    names = all((len(text) == 1 and text.isalpha()) or text.istitle() for text in map(tidy, cells))
+    return not names and all(is_unit(cell) or is_gap(cell) for cell in cells)
 
 
 def _numbers_of(row: Row) -> list[float]:

@@ -14,7 +14,7 @@ from surefoot.study.tables.vocabulary import direction_of, is_unit
 
 HEADER = "headings"
 # Rows that are looked at, at either end. The columns of a wider table are sampled too.
-_EDGE_ROWS, _EDGE_COLUMNS = 30, 250
+_EDGE_ROWS, _EDGE_COLUMNS = 30, 100
 
 
 def figure_columns(rows: Sequence[Row], heading: Row) -> tuple[list[int], int]:
@@ -146,7 +146,11 @@ class Judge:
         if not self.alternatives and row.named != ("weights", True):
             dated = is_dated([self.rows[own].label for own in others])
             worded = row.label and not any(map(str.isdigit, row.label))
-            return Verdict("figures about the columns", "doubtful") if dated and worded else None
+            if worded and (
+                dated or (index > others[-1] and is_apart(self.body, index, self.columns))
+            ):
+                return Verdict("figures about the columns", "doubtful" if dated else "possible")
+            return None
         low, high = sorted((index, min(others, key=lambda own: abs(own - index))))
         apart = any(map(self.body.follows_gap, range(low + 1, high + 1)))
         apart = apart and is_apart(self.body, high, self.columns)

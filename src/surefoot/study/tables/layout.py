@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from surefoot.core.errors import InputError
-from surefoot.study.tables.cells import filled, folded
+from surefoot.study.tables.cells import filled, folded, tidy
 from surefoot.study.tables.doubts import DoubtError, skip_or_keep
 from surefoot.study.tables.grid import Grid, Row, label_of
 from surefoot.study.tables.header import MOST_ROWS_ABOVE
@@ -72,5 +72,7 @@ def _refuse_doubts(judge: Judge) -> None:
 def _aside(line: int, role: str, row: Candidate) -> Aside:
     if role == NOTE:
         return Aside(line, role, label_of(row.row))
-    cells = {p: row.row[p] for p in filled(row.row) if p != row.first or p in row.cells}
+    cells = {
+        p: row.row[p] for p in filled(row.row) if tidy(row.row[p]) != row.label or p in row.cells
+    }
     return Aside(line, role, row.label, cells)

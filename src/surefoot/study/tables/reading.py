@@ -17,6 +17,7 @@ from surefoot.study.tables.grid import SAMPLE_ROWS, Grid, Lines, Row
 from surefoot.study.tables.header import find_header, headings
 from surefoot.study.tables.layout import Layout, lay_out
 from surefoot.study.tables.measures import is_figure
+from surefoot.study.tables.roles import THRESHOLDS
 from surefoot.study.tables.sections import NOTE, SECOND
 from surefoot.study.tables.table import Table
 from surefoot.study.tables.turning import names_rows, seems_turned, turned
@@ -156,7 +157,8 @@ def _remarks(table: Table, layout: Layout, hidden: Sequence[int]) -> list[str]:
                 f"last = {table.lines[-1]}."
             )
         elif own.role != NOTE:
-            remarks.append(f"{where} holds {own.role}, and was set aside.")
+            what = f"{own.role} thresholds" if own.role in THRESHOLDS else own.role
+            remarks.append(f"{where} holds {what}, and was set aside.")
     if notes := [own for own in layout.aside if own.role == NOTE]:
         lines = listed(
             [f"{notes[0].line} ({notes[0].label:.60})", *(str(n.line) for n in notes[1:])]

@@ -13,7 +13,14 @@ from surefoot.study.tables.cells import Amount, filled, folded, is_gap, tidy
 from surefoot.study.tables.grid import Row, cell_at
 from surefoot.study.tables.measures import is_figure, measure
 from surefoot.study.tables.series import shape
-from surefoot.study.tables.vocabulary import UNITS_ROW, direction_of, is_unit, named_role, plain
+from surefoot.study.tables.vocabulary import (
+    UNITS_ROW,
+    direction_of,
+    is_unit,
+    named_role,
+    plain,
+    yes_or_no,
+)
 
 THRESHOLDS = ("indifference", "preference", "veto")
 
@@ -72,8 +79,17 @@ class Candidate:
     @cached_property
     def total(self) -> int | None:
         """1 or 100, where its numbers are shares that add up to that, but for rounding."""
-        given = self.numbers
-        if len(given) < 2 or (given < 0).any() or np.count_nonzero(given) < 2:
+        beside = [
+            (p, rough_value(self.row[p])) for p in filled(self.row[:200]) if p not in self.columns
+        ]
+        # Columns of words have their weights too.
+        given = np.r_[self.numbers, [v for p, v in beside if v < 1 or (v >= 1 and p != self.first)]]
+        if (
+            len(given) < 2
+            or not len(self.numbers)
+            or (given < 0).any()
+            or np.count_nonzero(given) < 2
+        ):
             return None
         for total in (1, 100):
             percents = np.round(given / total * 100, 9)
@@ -106,9 +122,13 @@ def wordy_role(row: Candidate, series: str | None) -> Verdict | None:
         return Verdict("directions", "sure")
     if 2 * len(ways) >= len(said) > 1 and len(set(map(folded, said))) == 2 and not is_unit(ways[0]):
         return Verdict("directions", "sure")
+    if len(said) > 1 and None not in map(yes_or_no, said):
+        return Verdict("directions", "sure")
     known = any(map(is_unit, said)) and (odd or len(said) > 1)
     if known or (said and UNITS_ROW.fullmatch(plain(row.label))):
         return Verdict("units", "sure")
+    if len(said) > 2 and len(set(map(folded, said))) == 2:
+        return Verdict("directions", "sure")
     # In a single column, a word is more likely a gap than a heading.
     headings = (odd and said and len(row.row) > 1) or len(set(map(folded, said))) > 4
     return Verdict("headings", "sure") if headings else None

@@ -120,7 +120,7 @@ def _small(row: Candidate, entries: Entries, odd: bool) -> Verdict | None:
     small = (points or tiny) and entries.dwarfs(row)
     if (small and row.label) or (odd and 2 * entries.below(row, 2) >= 1):
         return Verdict(UNKNOWN, "doubtful")
-    lowest = entries.below(row, 2) == 1 and len(entries.rows) > 2
+    lowest = entries.below(row, 1) == 1 and 2 * entries.below(row, 2) > 1 and len(entries.rows) > 2
     return Verdict(UNKNOWN, "possible") if small or lowest else None
 
 
@@ -130,4 +130,7 @@ def are_thresholds(rows: Sequence[Candidate], entries: Entries) -> bool:
         return False
     small = all(2 * entries.below(row, 2) > 1 for row in rows)
     lowest = entries.series or all(entries.below(row, 1) == 1 for row in rows)
-    return bool(small and lowest and any(map(entries.dwarfs, rows)))
+    steps = np.diff([row.values for row in rows], axis=0)
+    graded = len(rows[0].numbers) > 2 and not ((steps <= 0).any() and (steps >= 0).any())
+    far = any(entries.dwarfs(row) or (graded and entries.below(row, 5)) for row in rows)
+    return bool(small and lowest and far)

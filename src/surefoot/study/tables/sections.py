@@ -10,7 +10,7 @@ from surefoot.study.tables.cells import filled, folded, is_gap, tidy
 from surefoot.study.tables.doubts import DoubtError, skip_or_keep
 from surefoot.study.tables.grid import SAMPLE_ROWS, Grid, Row, cell_at, label_of
 from surefoot.study.tables.measures import is_figure
-from surefoot.study.tables.series import common_shape, shape
+from surefoot.study.tables.series import common_shape, is_dated, shape
 from surefoot.study.tables.vocabulary import direction_of, is_unit
 
 NOTE, SECOND = "a note", "a second table"
@@ -32,9 +32,9 @@ def second_table(body: Grid, header: Sequence[Row], used: Collection[int]) -> in
     skipped = np.flatnonzero(np.diff(body.lines) > 1) + 1 if _has_gaps(body) else ()
     near = [*range(len(body))[:SAMPLE_ROWS], *range(len(body))[-SAMPLE_ROWS:]]
     for start in sorted({*map(int, skipped), *near} - {0}):
-        above, apart = body.rows[start - 1], body.follows_gap(start)
-        if _has_figures(body.rows[start]) or not _has_figures(above):
+        if _has_figures(body.rows[start]) or not _has_figures(above := body.rows[start - 1]):
             continue
+        apart = body.follows_gap(start)
         for index in range(start, min(start + _MOST_TITLE_ROWS, len(body) - 1)):
             row = body.rows[index]
             if body.source.keeps(body.lines[index]) or _has_figures(row):
@@ -55,8 +55,9 @@ def _has_gaps(body: Grid) -> bool:
 
 def _has_figures(row: Row) -> bool:
     """Beside its label, which may be a date or a number itself."""
-    places = filled(row)
-    return any(is_figure(row[place]) for place in places[1:] or places)
+    label = next((place for place, cell in enumerate(row) if tidy(cell)), 0)
+    rest = row[label + 1 :]
+    return any(map(is_figure, rest)) or (not any(map(tidy, rest)) and is_figure(row[label]))
 
 
 def repeats(row: Row, header: Sequence[Row]) -> bool:
@@ -117,14 +118,14 @@ def is_note(body: Grid, index: int, columns: Sequence[int], entries: Sequence[Ro
         return bool(marked) and figures < len(columns)
     if _shares_words(row, entries) or 2 * len(places) > len(filled(entries[0])) > len(columns) + 1:
         return bool(marked)
-    long = len(label.split()) > max(3, *(len(own.split()) + 1 for own in labels))
+    long = len(label.split()) > max(2, *(len(own.split()) + 1 for own in labels))
     dated = series is not None and series.startswith("0") and len(places) == 1
     return bool(marked or long or dated or is_apart(body, index, columns))
 
 
 def is_rule(row: Row) -> bool:
     """Whether the row is a line drawn with dashes or the like."""
-    return all(re.fullmatch(r":?[-=_~*]{3,}:?", tidy(row[place])) for place in filled(row))
+    return all(re.fullmatch(r":?[-=_~*`]{3,}:?", tidy(row[place])) for place in filled(row))
 
 
 def _shares_words(row: Row, entries: Sequence[Row]) -> bool:
@@ -155,16 +156,17 @@ def is_full(row: Row, columns: Sequence[int]) -> bool:
 
 
 def refuse_sections(body: Grid, columns: Sequence[int], labels: Sequence[str]) -> None:
-    """A lone title below an empty row may start other data, which must not be mixed in."""
+    """A title or a row of years below an empty row may start data of another kind."""
     for index in map(int, np.flatnonzero(np.diff(body.lines) > 1) + 1 if _has_gaps(body) else ()):
         row, line = body.rows[index], body.lines[index]
-        if len(places := filled(row)) > 1 or body.source.keeps(line):
+        if not columns or body.source.keeps(line) or (tidy(row[0]) and any(map(tidy, row[1:]))):
             continue
-        label = tidy(row[places[0]])
-        entry = is_figure(label) or is_gap(label) or shape(label) == common_shape(labels)
-        if columns and not entry and is_apart(body, index, columns):
+        label, places = label_of(row), filled(row)
+        title = not (is_figure(label) or is_gap(label) or shape(label) == common_shape(labels))
+        years = places[0] > min(filled(body.rows[0])) and is_dated([row[p] for p in places], "year")
+        if (years if len(places) > 1 else title) and is_apart(body, index, columns):
             raise DoubtError(
-                f"{body.where(index)} holds no figures, and seems to start another section.",
+                f"{body.where(index)} seems to start another section, or a second table.",
                 {"end the table above it": {"last": body.lines[index - 1]}}
                 | dict(skip_or_keep(body.source, line)),
             )

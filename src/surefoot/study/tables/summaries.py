@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from surefoot.core.arrays import Floats
 
-_STATISTICS: dict[str, Callable[..., Floats]] = {
+_STATISTICS: dict[str, Callable[..., Any]] = {
     "(grand |sub-?)?tota(l|ls|al|le|ux|lt)|sum|summ[ae]|suma|somm[ae]|gesamt(summe)?|insgesamt"
     "|razem|итого|всего|合計|合计|总计": np.sum,
     "average|avg|mean|mittelwert|durchschnitt|moyenne|media|média|promedio|gemiddelde|среднее"
     "|平均": np.mean,
     "m[eé]dian[ae]?": np.median,
+    "sd|std|stdev|standard deviation": partial(np.std, ddof=1),
     "min|minimum": np.min,
     "max|maximum": np.max,
 }
@@ -57,3 +60,11 @@ def ends_in(statistic: Callable[..., Floats], values: Floats) -> bool:
         return False
     varied = values[-1].all() and (abs(values[:-1]) != abs(values[-1])).all()
     return bool(varied and np.allclose(statistic(values[:-1], axis=0), values[-1], 1e-6, atol=0))
+
+
+def ends_in_extremes(values: Floats) -> bool:
+    """Whether the last two rows hold the best and the worst of the others, whatever their names."""
+    others, ends = values[:-2], np.sort(values[-2:], axis=0)
+    if len(others) < 3 or values.shape[1] < 2 or any(len(set(own)) < 3 for own in others.T):
+        return False
+    return bool((ends == [others.min(axis=0), others.max(axis=0)]).all())

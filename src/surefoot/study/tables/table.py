@@ -17,7 +17,7 @@ from surefoot.study.tables.gaps import dropped_in_words, gaps_in_words
 from surefoot.study.tables.grid import SAMPLE_ROWS, cell_at, label_of
 from surefoot.study.tables.measures import DATE, Figures, measure, read_figures
 from surefoot.study.tables.series import is_compact_date
-from surefoot.study.tables.summaries import ends_in, summary_rows
+from surefoot.study.tables.summaries import ends_in, ends_in_extremes, summary_rows
 
 
 class Table(Frame):
@@ -176,6 +176,8 @@ class Table(Frame):
         series = last in labels and self.continues_series(last)
         if last in labels and not series and ends_in(np.sum, values):
             rows = rows or [last]
+        if last in labels and not series and not self.scenarios and ends_in_extremes(values):
+            rows = rows or [last - 1, last]
         if rows:
             raise DoubtError(
                 f"{self.source.file}, {self.noun} {self.lines[rows[0]]} ({labels[rows[0]]:.60}) "

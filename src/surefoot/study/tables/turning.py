@@ -9,14 +9,17 @@ import numpy as np
 
 from surefoot.core.arrays import Floats
 from surefoot.core.errors import check_limit
-from surefoot.study.tables.cells import filled, folded, tidy
+from surefoot.study.tables.cells import Amount, filled, folded, is_gap, tidy
 from surefoot.study.tables.grid import SAMPLE_ROWS, Grid, Row, cell_at
 from surefoot.study.tables.header import MOST_COLUMNS, row_with
-from surefoot.study.tables.roles import rough_value
+from surefoot.study.tables.measures import is_figure, measure
+from surefoot.study.tables.roles import Candidate, rough_value
 from surefoot.study.tables.series import common_shape
 from surefoot.study.tables.vocabulary import (
     CRITERION,
+    UNITS_ROW,
     direction_of,
+    is_unit,
     named_role,
     plain,
     tagged_directions,
@@ -41,15 +44,25 @@ def turned(grid: Grid) -> Grid:
 
 
 def names_rows(grid: Grid, wanted: Sequence[str]) -> bool:
-    """Whether the study's names stand in one of the first columns, and in no row."""
-    if (
-        not wanted
-        or len(grid) > MOST_COLUMNS
-        or row_with(grid.rows[:SAMPLE_ROWS], wanted) is not None
-    ):
+    """Whether the study's names stand in one of the first columns, and in no header."""
+    if not wanted or len(grid) > MOST_COLUMNS:
+        return False
+    index = row_with(grid.rows[:SAMPLE_ROWS], wanted)
+    if index is not None and not (index and len(wanted) == 1 and _is_below_words(grid, index)):
         return False
     columns = [[cell_at(row, place) for row in grid.rows[:_MOST_CRITERIA]] for place in range(4)]
     return row_with(columns, wanted) is not None
+
+
+def _is_below_words(grid: Grid, index: int) -> bool:
+    """Whether the row holds figures, and one above it could be their header."""
+    places = filled(grid.rows[index])[1:]
+
+    def figures(row: Row) -> set[bool]:
+        return {is_figure(cell_at(row, place)) for place in places}
+
+    full = (row for row in grid.rows[:index] if set(places) <= set(filled(row)))
+    return figures(grid.rows[index]) == {True} and {False} in map(figures, full)
 
 
 def seems_turned(header: Row, rows: Sequence[Row]) -> Literal["sure", "possible"] | None:
@@ -59,45 +72,64 @@ def seems_turned(header: Row, rows: Sequence[Row]) -> Literal["sure", "possible"
     is why that alone is not enough.
     """
     rows = [row for row in rows[:_MOST_CRITERIA] if len(filled(row)) > 2]
-    if len(rows) < 2 or len(rows) == _MOST_CRITERIA or len(header) > 10 * _MOST_CRITERIA:
+    if len(rows) < 2 or len(rows) == _MOST_CRITERIA or len(header) > _MOST_CRITERIA:
         return None
     first = min(filled(rows[0]))
     places = [place for place in filled(header) if place > first]
     labels = [tidy(cell_at(row, first)) for row in rows]
-    if any(tagged_directions([tidy(header[place]) for place in places])):
+    numbered = all(map(is_figure, labels[1:-1] or labels))
+    if numbered or any(tagged_directions([tidy(header[place]) for place in places])):
         return None
-    if 2 * sum(map(bool, tagged_directions(labels))) > len(labels):
-        return "sure"
-    about = [place for place in places if _describes_rows(header[place], rows, place)]
+    about = {p: role for p in places if (role := _column_role(header[p], rows, p))}
     data = [place for place in places if place not in about]
-    values = np.array([[rough_value(cell_at(row, place)) for place in data] for row in rows])
-    by_row, by_column = _contrast(values), _contrast(values.T)
     series, headings = common_shape(labels), common_shape([tidy(header[place]) for place in data])
-    coded = bool(_CRITERIA.fullmatch(series or "") and _ALTERNATIVES.fullmatch(headings or ""))
-    corner = any(map(CRITERION.fullmatch, plain(cell_at(header, first)).split()))
-    if coded or any(direction_of(cell_at(rows[0], place)) for place in about):
+    coded = _CRITERIA.fullmatch(series or "") and _ALTERNATIVES.fullmatch(headings or "")
+    tagged = 2 * sum(map(bool, tagged_directions(labels))) > len(labels)
+    if coded or tagged or "directions" in about.values():
         return "sure"
-    if by_column > 2:
+    candidates = (Candidate(row, data, first) for row in rows)
+    entries = [row for row in candidates if not (row.total == 1 or row.is_signs or row.named[0])]
+    values = np.array([row.values for row in entries]).reshape(len(entries), len(data))
+    by_row, units = _contrast(values), _row_units(entries)
+    if _contrast(values.T) > 2:
         return None
-    if bool(about) + corner + (by_row > 2) > 1:
+    corner = any(map(CRITERION.fullmatch, plain(cell_at(header, first)).split()))
+    if bool(about) + corner + (by_row > 2 or units > 1) + (units > 2) > 1:
         return "sure"
-    telling = (
-        by_row > (2 if len(data) > 2 else 5) and len(rows) > 2 and not series and headings != "0"
-    )
-    return "possible" if corner or about or (telling and len(rows) <= 30) else None
+    telling = by_row > (2 if len(data) > 2 else 5) and 2 < len(entries) <= 30
+    hinted = corner or about or units > 1
+    return "possible" if hinted or (telling and not series and headings != "0") else None
 
 
-def _describes_rows(heading: object, rows: Sequence[Row], place: int) -> bool:
-    """Whether the column holds the rows' directions or weights."""
+def _column_role(heading: object, rows: Sequence[Row], place: int) -> str | None:
+    """Whether the column holds the rows' directions, weights or units."""
     cells = [cell_at(row, place) for row in rows]
     role, only = named_role(tidy(heading))
     if all(map(direction_of, cells)):
         words = {folded(cell)[:3] for cell in cells}
-        return words <= {"min", "max"} or (len(words) <= 2 and role == "directions")
+        known = words <= {"min", "max"} or (len(words) <= 2 and role == "directions")
+        return "directions" if known else None
     values = [rough_value(cell) for cell in cells]
-    if role == "directions":
-        return only and set(values) <= {-1, 1}
-    return role == "weights" and bool(np.isclose(sum(values), [1, 100], rtol=0.011).any())
+    if role == "directions" and only and set(values) <= {-1, 1}:
+        return role
+    # A last row of totals does not count.
+    sums = [[sum(values)], [sum(values[:-1])]]
+    if role == "weights" and np.isclose(sums, [1, 100], rtol=0.011).any():
+        return role
+    units = len({tidy(cell) for cell in cells if is_unit(cell)})
+    return "units" if UNITS_ROW.fullmatch(plain(heading)) and units > 1 else None
+
+
+def _row_units(rows: Sequence[Candidate]) -> int:
+    """How many units the rows of figures have between them, where each keeps to one."""
+    units = set()
+    for row in rows:
+        found = [measure(cell) for cell in row.cells.values() if not is_gap(cell)]
+        own = {each and (each.unit or Amount(each.ends[0]).unit) for each in found}
+        if len(own) > 1:
+            return 0
+        units |= own - {None}
+    return len(units)
 
 
 def _contrast(values: Floats) -> float:

@@ -22,21 +22,23 @@ def _words(text: str) -> re.Pattern[str]:
 
 _DIRECTIONS = {
     "min": _words(
-        "min minim* mín мин миним* мін 最小化? ↓ ⬇\ufe0f? ▼ - -ve negati[vf]* lower smaller less "
-        "(lower|less|smaller|low|fewer)_(is_|the_|=_)?(better|best) non_?benefi* costs? kosten "
-        "coûts? costos? costes? custos? koszt* náklad* kostnad* költség biaya maliyet loss "
-        "destymulanta затрат* 成本型? コスト 비용"
+        "min minim* mín мин миним* мін 最小化? ↓ ⬇\ufe0f? ▼ - -ve negati[vf]* low lower "
+        "smaller less (lower|less|smaller|low|fewer)_(is_|the_|=_)?(better|best) non_?benefi* "
+        "costs? kosten coûts? costos? costes? custos? koszt* náklad* kostnad* költség biaya "
+        "maliyet loss destymulanta затрат* 成本型? コスト 비용"
     ),
     "max": _words(
         r"max maxim* massim* maks maks[iy]m* макс максим* 最大化? ↑ ⬆\ufe0f? ▲ \+ \+ve positi[vf]* "
-        "higher larger more (higher|more|larger|bigger|high|greater)_(is_|the_|=_)?(better|best) "
+        "high higher larger more "
+        "(higher|more|larger|bigger|high|greater)_(is_|the_|=_)?(better|best) "
         "benefi* gain profit nutzen ertrag baten zysk* korzyś* výnos* přínos nytta haszon manfaat "
         "keuntungan fayda ganancia stymulanta выгод* 效益型? 便益 편익"
     ),
 }
 # In a heading these tell what is counted, as in `Profit (loss)` or `Salary (lower)`.
-_NO_TAG = _words("loss gain profit lower higher smaller larger less more negati* positi* minimum "
-                 "maximum")  # fmt: skip
+_NO_TAG = _words(
+    "loss gain profit low(er)? high(er)? smaller larger less more negati* positi* m(in|ax)imum"
+)
 _TAG = re.compile(
     r"[(\[{](?:([^()\[\]{}]*)[,;] ?)?([^()\[\]{},;]+)[)\]}]|([↑↓▲▼⬆⬇])|(?:->|→) ?(\w+)$"
 )
