@@ -59,23 +59,20 @@ def likeliest_names(table: Table, criteria: Collection[str] = ()) -> int | None:
     cells = table.cells(table.first, _LOOKED_AT)
     words = not _holds_amounts(cells) and not counts_rows(cells)
     distinct = len(set(map(folded, cells)) - {""})
+    other = _column_of_names(table, used)
     # One name twice is a slip to report, and no reason to take the names from the remarks.
-    if (
-        words
-        and table.first not in used
-        and distinct >= max(0.9 * len(cells) - 1, 0.6 * len(cells))
-    ):
-        other = None if _are_distinct(cells) else _column_of_names(table, used, table.first + 2)
-        return table.first if other is None else other
-    if (other := _column_of_names(table, used)) is not None:
+    share = 0.6 if other is None else 1 if other == table.first + 1 else 0.75
+    if words and table.first not in used and distinct >= share * len(cells):
+        return table.first
+    if other is not None:
         return other
     usable = table.first not in used and _are_distinct(cells)
     return table.first if usable and _identifies(table, cells) else None
 
 
-def _column_of_names(table: Table, used: Collection[int | None], stop: int = 200) -> int | None:
+def _column_of_names(table: Table, used: Collection[int | None]) -> int | None:
     """The first column in which each row has a text of its own."""
-    for place in range(table.first, min(len(table.columns), stop)):
+    for place in range(table.first, min(len(table.columns), 200)):
         cells = table.cells(place, _LOOKED_AT)
         if place not in used and _are_distinct(cells) and not _holds_figures(cells):
             return place
