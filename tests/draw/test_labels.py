@@ -41,7 +41,7 @@ def test_labels_fit_and_differ(names):
 def test_a_label_keeps_what_tells_its_name_apart():
     for name, short in zip(OFFICES, labels(OFFICES, 22), strict=True):
         town, number = name.split()[4], name.split()[-3]
-        assert town[:4] in short
+        assert town in short
         assert number in short.replace("…", " ").split()
     assert labels(["Golf", "Golf", "Polo"]) == ["Golf", "Golf", "Polo"]
 

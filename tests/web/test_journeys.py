@@ -88,6 +88,8 @@ def test_a_ranking(page, tmp_path):
     expect(page.locator("#volume svg")).to_contain_text("Crane > Bolt")
     report = download(page, "Report").read_text()
     assert re.search("<h1>Bids: which to choose.*1,150.*Crane &gt; Bolt", report, re.DOTALL)
+    page.goto("start")
+    accessible(page)
     page.set_content(report)
     accessible(page)
 

@@ -138,3 +138,17 @@ def test_what_was_typed_survives_a_conflict_between_tabs(page, tmp_path):
         press(page, way)
         expect(page.get_by_label("Objective")).to_have_value(expected)
         assert keys(path)["minimize"] == expected
+
+
+def test_a_cell_is_not_saved_into_the_row_that_took_its_place(page, tmp_path):
+    path = bids(tmp_path)
+    visit(page, "table")
+    page.get_by_label("Support of Bolt").fill("none")
+    lines = acts.BIDS.splitlines(keepends=True)
+    (tmp_path / "bids.csv").write_text("".join([lines[0], *lines[2:]]))
+    expect(page.locator("#notice")).to_contain_text("changed elsewhere")
+    page.keyboard.press("Enter")
+    press(page, "Discard it")
+    saved(page)
+    expect(page.get_by_label("Support of Crane")).to_have_value("on site")
+    assert keys(path)["table"] == "bids.csv"

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 from surefoot.core.render import printable
 
@@ -18,13 +18,28 @@ def label(text: object, most: int = 32) -> str:
 def labels(names: Sequence[object], most: int = 32) -> list[str]:
     """One label for each name, and no two alike for names that differ."""
     lines = [label(name, 10_000) for name in names]
-    short = _apart(list(dict.fromkeys(lines)), most)
+    telling = _without_common_words(list(dict.fromkeys(lines)), most)
+    cut = _apart(list(telling.values()), most)
+    short = {line: cut[own] for line, own in telling.items()}
     counts, seen = Counter(short.values()), Counter[str]()
     for line, own in short.items():
         if counts[own] > 1:
             seen[own] += 1
             short[line] = f"{label(own, most - 5)} #{seen[own]}"
     return [short[line] for line in lines]
+
+
+def _without_common_words(lines: list[str], most: int) -> dict[str, str]:
+    """Words that most of the long lines share tell little, so they go first."""
+    long = [line for line in lines if len(line) > most]
+    counts = Counter(word for line in long for word in set(line.split()))
+    common = {word for word, count in counts.items() if count > max(len(long) / 2, 2)}
+    telling = {line: line for line in lines}
+    for line in long:
+        runs = groupby(line.split(), common.__contains__)
+        telling[line] = "".join("…" if shared else " ".join(words) for shared, words in runs)
+    differ = len(set(telling.values()) - {"…"}) == len(lines)
+    return telling if differ else {line: line for line in lines}
 
 
 def _apart(lines: list[str], most: int) -> dict[str, str]:

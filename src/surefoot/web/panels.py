@@ -18,7 +18,7 @@ from surefoot.core.errors import (
     SolverError,
     SurefootError,
 )
-from surefoot.core.render import as_html
+from surefoot.core.render import HTML_ROWS, as_html
 from surefoot.core.result import Result
 from surefoot.draw.figures import svg
 from surefoot.preference.inputs.statements import quoted
@@ -37,6 +37,8 @@ from surefoot.web.pages import render
 from surefoot.web.results import Results
 from surefoot.web.screens.decide import statements_of
 from surefoot.web.screens.table import main_key, table_of
+
+_LEADERS = 5
 
 
 @dataclass(frozen=True)
@@ -128,7 +130,8 @@ def order(asked: Query) -> str:
         return _conflicts(asked, result)
     pictured = filter(has_picture, _overview(result, "certainty"))
     strict = render("strict_model") if result.set_aside and _model_is_at_fault(asked) else ""
-    lead = [each for each in lead_and_rest(result, 5)[0] if not has_picture(each)]
+    rows = HTML_ROWS if asked.study.kind == "sorting" else _LEADERS
+    lead = [each for each in lead_and_rest(result, rows)[0] if not has_picture(each)]
     sections = contenders_first([*lead, *pictured], result.brief().order)
     return strict + _findings(sections, [*notes, *result.warnings])
 

@@ -1,7 +1,7 @@
 // What was typed and is not saved yet, and why it was refused.
 
 export const FIELDS = "input, select, textarea";
-// Each such field, with its `value`, and the `served` one that the user started from.
+// Each such field, with its `value`, and the `basis` on which the user started to type.
 export const typed = new Map();
 const refusals = new Map();
 
@@ -14,6 +14,9 @@ export function servedValue(field) {
   return ([...field.options].find((each) => each.defaultSelected) ?? field.options[0])?.value ?? "";
 }
 
+// A cell's label names its row, so the basis also changes when another row takes its place.
+const basisOf = (field) => `${field.ariaLabel} ${servedValue(field)}`;
+
 export function setValue(field, value) {
   if (isTick(field)) field.checked = value !== "";
   else if (field.value !== value && field.type !== "file") field.value = value;
@@ -22,7 +25,7 @@ export function setValue(field, value) {
 export function noteTyping(field) {
   const group = field.type === "radio" ? [...field.form.elements[field.name]] : [field];
   for (const each of group) {
-    typed.set(each, { value: valueOf(each), served: typed.get(each)?.served ?? servedValue(each) });
+    typed.set(each, { value: valueOf(each), basis: typed.get(each)?.basis ?? basisOf(each) });
   }
 }
 
@@ -49,10 +52,12 @@ export function sending(form) {
 }
 
 // The fields that were also changed elsewhere, since the typing began.
-export const clashing = () => [...typed].filter(([field, own]) => own.served !== servedValue(field)).map(([field]) => field);
+export const clashing = () => [...typed].filter(([field, own]) => own.basis !== basisOf(field)).map(([field]) => field);
+
+export const wouldBeLost = () => [...typed].some(([field, own]) => own.value !== servedValue(field));
 
 export function rebase(fields) {
-  for (const field of fields) if (typed.has(field)) typed.get(field).served = servedValue(field);
+  for (const field of fields) if (typed.has(field)) typed.get(field).basis = basisOf(field);
 }
 
 export function discardTyping() {

@@ -1,6 +1,6 @@
 // What each click, key and drop does.
 
-import { FIELDS, noteTyping, typed } from "./fields.js";
+import { FIELDS, noteTyping, typed, wouldBeLost } from "./fields.js";
 import { diagramClicked, explain, loadPanels, reload, skipped } from "./panels.js";
 import { cancelJobs, job, request } from "./server.js";
 import * as study from "./study.js";
@@ -171,5 +171,5 @@ if ($("#state")) {
   addEventListener("focus", study.followFiles);
   addEventListener("pageshow", (event) => event.persisted && study.followFiles().then(loadPanels));
   addEventListener("pagehide", cancelJobs);
-  addEventListener("beforeunload", (event) => [...typed.values()].some((own) => own.value !== own.served) && event.preventDefault());
+  addEventListener("beforeunload", (event) => wouldBeLost() && event.preventDefault());
 }
