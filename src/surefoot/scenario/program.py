@@ -15,6 +15,7 @@ from surefoot.scenario.canon.arguments import model_of, rho_of, statement_of
 from surefoot.scenario.canon.stated_labels import StatedLabels
 from surefoot.scenario.data.blocks import in_blocks
 from surefoot.scenario.data.first_pass import first_pass
+from surefoot.scenario.data.gaps import Missing, without_gaps
 from surefoot.scenario.data.source import Data, Scenarios
 from surefoot.scenario.driver.loop import solve
 from surefoot.scenario.history.review import Review
@@ -109,6 +110,7 @@ class ScenarioProgram:
         seed: int = 0,
         check: Data | None = None,
         block: int | str | None = None,
+        missing: Missing = "stop",
         walk_forward: bool | None = None,
     ) -> Decision:
         """Find the best decision for the scenarios, with bounds on its chance of violation.
@@ -147,6 +149,9 @@ class ScenarioProgram:
             Fresh scenarios, on which the decision's violations are counted.
         block : int or {"hour", "day", "week", "month", "year"}, optional
             Makes each block of rows one scenario. A parameter's first axis then runs through it.
+        missing : {"stop", "drop"}, default "stop"
+            "drop" leaves out each scenario that holds a NaN. The bounds are then about complete
+            scenarios, and a warning says how many went.
         walk_forward : bool, optional
             Whether to solve again on the past alone, and count violations on what followed. By
             default that is done for rows that have dates, or that follow on from each other.
@@ -181,14 +186,14 @@ class ScenarioProgram:
         """
         check_method(method)
         spec = CertificateSpec(resolve_beta(beta, confidence), method)
-        data = in_blocks(data, block)
+        data = without_gaps(in_blocks(data, block), missing)
         model = model_of(self._statement, data, constants or {})
         scenarios = Scenarios(data, model.fields)
         effort, seed = effort_of(time_limit, gap, solver), whole("seed", seed)
         if risk is not None and (rho is not None or shortfall is not None):
             raise InputError("Give risk, rho or shortfall: each says how much may be violated.")
         request = Request(groups_of(model, risk), spec.beta, seed, effort, shortfall=shortfall)
-        review = self._review(scenarios, check, block, walk_forward)
+        review = self._review(scenarios, check, block, missing, walk_forward)
 
         def fit(rows: Scenarios, share: float) -> Decision:
             price = rho_of(_rho_for(rho, share), shortfall, rows.count)
@@ -219,6 +224,7 @@ class ScenarioProgram:
         constants: Mapping[Any, Any] | None = None,
         check: Data | None = None,
         block: int | str | None = None,
+        missing: Missing = "stop",
         walk_forward: bool | None = None,
     ) -> Sweep:
         """Solve for several values of one thing. The bounds hold whichever point is picked.
@@ -245,7 +251,7 @@ class ScenarioProgram:
             Which bounds to give; see `risk_bounds`.
         constants : mapping, optional
             Values of the parameters that are not data. By default, each one's own ``value``.
-        check, block, walk_forward : optional
+        check, block, missing, walk_forward : optional
             As in `solve`, for each point.
 
         Returns
@@ -268,14 +274,15 @@ class ScenarioProgram:
         target = None if target is None else chance("target", target)
         spec = CertificateSpec(resolve_beta(beta, confidence), method)
         penalties = {"rho": rho, "shortfall": shortfall}
-        blocks = in_blocks(data, block)
+        blocks = without_gaps(in_blocks(data, block), missing)
         axis, values = axis_of(self._statement, blocks, constants or {}, penalties, over)
-        review = self._review(axis.scenarios, check, block, walk_forward)
+        review = self._review(axis.scenarios, check, block, missing, walk_forward)
         # Where the user fixed no price, half of beta goes to the best decision at the target.
         aimed = target is not None and values is None and over is None
         sweep = run_sweep(axis, values, replace(spec, candidates=1 + aimed), target, pick)
         if aimed:
-            history: dict[str, Any] = {"check": check, "block": block, "walk_forward": walk_forward}
+            history: dict[str, Any] = {"check": check, "block": block, "missing": missing}
+            history["walk_forward"] = walk_forward
             stated = partial(self.solve, data, risk=target, constants=constants, **history)
             sweep = sweep._with_stated(partial(stated, beta=spec.beta / 2))
 
@@ -296,10 +303,11 @@ class ScenarioProgram:
         scenarios: Scenarios,
         check: Data | None,
         block: int | str | None,
+        missing: Missing,
         walk_forward: bool | None,
     ) -> Review:
         with located("check"):
-            fresh = None if check is None else in_blocks(check, block)
+            fresh = None if check is None else without_gaps(in_blocks(check, block), missing)
         return Review(self._statement, self._labels, scenarios, fresh, walk_forward)
 
 

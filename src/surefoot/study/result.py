@@ -144,8 +144,6 @@ def reading_in_words(file: Mapping[str, Any]) -> str:
         facts.append(
             f"{noun}{'s' * (len(skipped) > 1)} {listed(list(map(str, skipped)))} set aside"
         )
-    if file.get("dropped"):
-        facts.append(f"{counted(file['dropped'], 'row')} dropped for gaps")
     if file.get("empty_rows"):
         facts.append(f"{counted(file['empty_rows'], 'empty row')} skipped")
     return f"{file['file']}: {', '.join(facts)}"

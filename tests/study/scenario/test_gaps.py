@@ -1,5 +1,6 @@
 """Gaps, and codes for them, in one file of scenarios and in a folder alike."""
 
+import cvxpy as cp
 import numpy as np
 import pandas as pd
 import pytest
@@ -56,3 +57,28 @@ def test_timestamps_are_no_data(run, unit):
 )
 def test_ordinary_extremes_are_data(run, flow):
     assert run(flow)["cost"] == pytest.approx(min(flow))
+
+
+def test_python_drops_under_the_same_name():
+    cap, flow, rain = (
+        cp.Variable(2, name="cap"),
+        cp.Parameter(2, name="flow"),
+        cp.Parameter(name="rain"),
+    )
+    program = sf.ScenarioProgram(cp.Minimize(cp.sum(cap)), uncertain=[flow + rain <= cap])
+    flows = pd.DataFrame({"east": [1, 9, 3, 2], "west": [4, None, 2, 50]}, index=list("abcd"))
+    data = {flow: flows, rain: pd.Series([None, 1, 0, 0], index=list("dcba"), dtype="Float64")}
+    decision = program.solve(data, missing="drop", check=data)
+    assert decision.value(cap) == pytest.approx([4, 4])
+    assert decision.to_dict()["labels"] == {"cap": ["east", "west"]}
+    assert "2 of 4 rows were dropped for gaps: b and d" in decision.warnings[0]
+    assert "dropped" in decision.warnings[1]
+    with pytest.raises(sf.InputError, match="missing"):
+        program.solve(data)
+
+
+def test_a_gap_drops_its_whole_block():
+    cap, flow = cp.Variable(2, name="cap"), cp.Parameter(2, name="flow")
+    program = sf.ScenarioProgram(cp.Minimize(cp.sum(cap)), uncertain=[flow <= cap])
+    decision = program.solve({flow: [1, 5, 9, np.nan, 2, 6]}, block=2, missing="drop")
+    assert decision.value(cap) == pytest.approx([2, 6])

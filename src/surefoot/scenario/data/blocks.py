@@ -43,15 +43,21 @@ def in_blocks(data: Any, block: int | str | None) -> Any:
     """`data` with one block of rows along the first axis, and the rows of a block on the second."""
     if block is None:
         return data
+    given, count = paired_rows(data, "block")
+    blocks = blocks_of(row_names(given.values()), count, block)
+    return {key: blocks.of(values) for key, values in given.items()}
+
+
+def paired_rows(data: Any, option: str) -> tuple[dict[Any, Any], int]:
+    """`data` with its rows in one order, and how many there are, for an `option` to work on."""
     if not isinstance(data, Mapping) or not data:
-        raise InputError("block needs scenarios that are in memory, as {parameter: values}.")
+        raise InputError(f"{option} needs scenarios that are in memory, as {{parameter: values}}.")
     named = {_Key(key, key if isinstance(key, str) else key.name()): v for key, v in data.items()}
     given = in_row_order(named)
     counts = {np.shape(values)[:1] for values in given.values()}
     if len(counts) > 1 or () in counts:
-        raise InputError("block needs the same number of rows for each parameter.")
-    blocks = blocks_of(row_names(given.values()), counts.pop()[0], block)
-    return {each.key: blocks.of(values) for each, values in given.items()}
+        raise InputError(f"{option} needs the same number of rows for each parameter.")
+    return {each.key: values for each, values in given.items()}, counts.pop()[0]
 
 
 def blocks_of(names: RowNames, count: int, block: int | str, keys: Any = None) -> Blocks:

@@ -8,6 +8,7 @@ import numpy as np
 
 from surefoot.core.errors import InputError, located
 from surefoot.scenario.data.blocks import UNITS, Blocks, blocks_of
+from surefoot.scenario.data.gaps import without_gaps
 from surefoot.scenario.data.names import Axes, Labelled, RowNames
 from surefoot.study.expressions.builder import plain
 from surefoot.study.expressions.functions import Value
@@ -91,14 +92,13 @@ class Scenarios:
             if self._block is not None:
                 raise InputError("block needs one table that fits in memory.")
             return PartedScenarios(self._study, self._files, fields, table, self._drop)
-        together = self._block if type(self._block) is int and self._block > 0 else 1
-        values = table.complete(columns, together) if self._drop else table.numbers(columns)
+        values = table.with_gaps(columns) if self._drop else table.numbers(columns)
         names = row_names(table, {table.columns[table.position(each)] for each in columns})
         data = split(values, fields, names)
-        if self._block is None:
-            return data
-        blocks = self._blocks(names)
-        return {name: blocks.of(each) for name, each in data.items()}
+        if self._block is not None:
+            blocks = self._blocks(names)
+            data = {name: blocks.of(each) for name, each in data.items()}
+        return dict(without_gaps(data, "drop")) if self._drop else data
 
     def layout(self, data: Any) -> dict[str, tuple[tuple[int, ...], Axes]]:
         """The shape and the labels of each field in one scenario, given what was `read`."""

@@ -13,12 +13,13 @@ from numpy.typing import NDArray
 from surefoot.core.arrays import Floats
 from surefoot.core.errors import InputError
 from surefoot.core.work import checkpoint
+from surefoot.scenario.data.gaps import dropped_in_words
 from surefoot.scenario.data.names import Axes, Labelled, RowNames, axis_labels
 from surefoot.study.files.document import Study
 from surefoot.study.keys import TableSource
 from surefoot.study.tables.codes import blank_codes, check_codes
 from surefoot.study.tables.formats.binary import arrow_values
-from surefoot.study.tables.gaps import dropped_in_words, gaps_in_words
+from surefoot.study.tables.gaps import gaps_in_words, some_of
 from surefoot.study.tables.reading import read_table
 from surefoot.study.tables.table import Table
 
@@ -153,12 +154,11 @@ class PartedScenarios:
         ]
         self._checked: set[_Part] = set()
         self._drop, self._lone_codes = drop, 0
-        total = sum(part.stop - part.start for part in self.parts)
-        if drop and (gaps := self._gaps()).rows:
-            table.warn(dropped_in_words(gaps.rows, total, table.source.file))
-            table.reading["dropped"] = len(gaps.rows)
         self.sizes = [part.stop - part.start for part in self.parts]
-        if drop:
+        if drop and (gaps := self._gaps()).rows:
+            table.warnings.append(
+                dropped_in_words(len(gaps.rows), sum(self.sizes), some_of(gaps.rows))
+            )
             self.parts = [part for part, kept in zip(self.parts, gaps.kept, strict=True) if kept]
             self.sizes = [kept for kept in gaps.kept if kept]
 

@@ -20,7 +20,7 @@ from surefoot.study.tables.cells import (
     seems_grouped,
     tidy,
 )
-from surefoot.study.tables.grid import SAMPLE_ROWS, Row, cell_at, label_of, taken
+from surefoot.study.tables.grid import SAMPLE_ROWS, Row, cell_at, label_of
 from surefoot.study.tables.measures import measure
 from surefoot.study.tables.sections import Aside
 from surefoot.study.tables.series import common_shape
@@ -121,9 +121,6 @@ class Frame:
         return any(isinstance(cell, Percentage) for cell in cells) or any(
             amount.unit == "%" for amount in typed
         )
-
-    def keep_rows(self, rows: Sequence[int]) -> None:
-        self.rows, self.lines = taken(self.rows, rows), [self.lines[row] for row in rows]
 
     @cached_property
     def decimal(self) -> str | None:

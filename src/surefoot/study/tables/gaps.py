@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from surefoot.core.blocks import counted, listed
-from surefoot.core.errors import InputError
 
 
 def gaps_in_words(
@@ -13,22 +12,12 @@ def gaps_in_words(
     fault = f"{first!r:.60} is not a number" if first else "the cell is empty"
     if count > 1:
         nouns = counted(len(lines), noun)
-        fault += f". In all there are {count:,} gaps, in {nouns}: {_some(lines)}"
+        fault += f". In all there are {count:,} gaps, in {nouns}: {some_of(lines)}"
     them, those = ("them", f"those {noun}s") if len(lines) > 1 else ("it", f"the {noun}")
     choice = f'write missing = "drop" in the study to leave {those} out'
     return f"{place}: {fault}. Fill {them} in, or {choice if scenarios else f'remove {those}'}."
 
 
-def dropped_in_words(lines: Sequence[object], total: int, file: str) -> str:
-    """Refuses to leave nothing."""
-    if len(lines) == total:
-        raise InputError(f"{file}: every row has a gap, so none is left. Use fewer columns.")
-    return (
-        f"{len(lines):,} of {total:,} rows were dropped for gaps ({_some(lines)}). The bound is "
-        "about complete rows only: it says nothing of cases like those that went."
-    )
-
-
-def _some(lines: Sequence[object]) -> str:
+def some_of(lines: Sequence[object]) -> str:
     shown = [str(line) for line in lines[:10]]
     return listed([*shown, f"{len(lines) - 10:,} more"] if len(lines) > 10 else shown, most=11)

@@ -13,7 +13,7 @@ from surefoot.study.tables.cells import folded, is_gap, tidy
 from surefoot.study.tables.codes import blank_codes, check_codes
 from surefoot.study.tables.doubts import DoubtError, skip_or_keep
 from surefoot.study.tables.frame import Frame
-from surefoot.study.tables.gaps import dropped_in_words, gaps_in_words
+from surefoot.study.tables.gaps import gaps_in_words
 from surefoot.study.tables.grid import SAMPLE_ROWS, cell_at, label_of
 from surefoot.study.tables.measures import DATE, Figures, measure, read_figures
 from surefoot.study.tables.series import is_compact_date
@@ -28,25 +28,13 @@ class Table(Frame):
 
     def numbers(self, names: Sequence[str]) -> Floats:
         """The columns as finite numbers, rows x names."""
-        values = self._single_values(names)
+        values = self.with_gaps(names)
         if len(gaps := np.argwhere(np.isnan(values))):
             row, column = gaps[0][0], self.position(names[gaps[0][1]])
             first = self.place(column, row), tidy(self.cells(column, row + 1)[row])
             lines = [self.lines[row] for row in np.unique(gaps[:, 0])]
             raise InputError(gaps_in_words(*first, len(gaps), lines, self.noun, self.scenarios))
         return values
-
-    def complete(self, names: Sequence[str], block: int = 1) -> Floats:
-        """Like `numbers`, after removing from the table each `block` of rows that has a gap."""
-        values = self._single_values(names)
-        blocks = np.arange(len(values)) // block
-        gone = np.isin(blocks, blocks[np.isnan(values).any(axis=1)])
-        if gone.any():
-            lines = [self.lines[row] for row in np.flatnonzero(gone).tolist()]
-            self.warn(dropped_in_words(lines, len(self), self.source.file))
-            self.reading["dropped"] = len(lines)
-            self.keep_rows(np.flatnonzero(~gone).tolist())
-        return values[~gone] if gone.any() else values
 
     def spans(self, names: Sequence[str]) -> tuple[Floats, Floats]:
         """Each cell's lower and upper end, rows x names: equal for a value, and NaN for a gap."""
@@ -72,7 +60,8 @@ class Table(Frame):
         own = self.figures.get(column)
         return own is not None and bool((own.low < own.high).any())
 
-    def _single_values(self, names: Sequence[str]) -> Floats:
+    def with_gaps(self, names: Sequence[str]) -> Floats:
+        """Like `numbers`, with NaN for each gap."""
         low, high = self.spans(names)
         for row, at in np.argwhere(low < high) if high is not low else ():
             column = self.position(names[at])

@@ -25,25 +25,16 @@ class BinaryTable(Table):
             raise InputError("the file has no rows.")
         super().__init__(source, columns, [], range(1, size + 1), {})
         self._read = read
-        self._kept: NDArray[np.intp] | None = None
-
-    def _values_in(self, column: int) -> NDArray[Any]:
-        values = self._read(column)
-        return values if self._kept is None else values[self._kept]
 
     def cells(self, column: int, most: int | None = None) -> Sequence[Any]:
-        values = self._values_in(column)[:most]
+        values = self._read(column)[:most]
         if values.dtype.kind in "Mm":
             # Finer than microseconds, they would come out as plain integers.
             values = values.astype(f"{values.dtype.kind}8[us]")
         return list(values.tolist())
 
-    def keep_rows(self, rows: Sequence[int]) -> None:
-        self.lines = [self.lines[row] for row in rows]
-        self._kept = np.array(self.lines) - 1
-
     def read_column(self, column: int) -> Floats:
-        values = self._values_in(column)
+        values = self._read(column)
         if values.dtype.kind not in "biuf":
             return super().read_column(column)
         for row in np.flatnonzero(np.isinf(values)).tolist():
