@@ -83,6 +83,11 @@ def test_an_expected_cost_finds_the_newsvendors_quantile(write):
     assert "expected(pos(demand - stock))[east]" in repr(result)
 
 
+def test_a_constraint_may_have_the_name_of_a_key(write):
+    body = 'minimize = "sum(stock)"\n[uncertain]\nshortfall = "demand <= stock"'
+    assert sf.run(write(body)).duals["shortfall"] == pytest.approx([1, 1, 1])
+
+
 def test_a_limit_on_a_shortfall(write):
     body = 'maximize = "sum(stock)"\ncertain = "shortfall(demand @ stock, level=0.9) <= 100"'
     result = sf.run(write(body))

@@ -1,5 +1,6 @@
 """The keys of a scenario study."""
 
+import re
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BeforeValidator, ConfigDict, Discriminator, Field, Tag, model_validator
@@ -9,6 +10,7 @@ from surefoot.study.expressions.syntax import NAME
 from surefoot.study.keys import Keys, Source, as_list
 
 MOST_CONSTRAINTS = 5_000
+_COMPARES = re.compile("[<>=]")
 
 
 def _as_columns(given: Any) -> Any:
@@ -117,9 +119,15 @@ class ScenarioKeys(Keys):
     @classmethod
     def _check_placed(cls, given: Any) -> Any:
         """TOML gives every line below a table's heading to that table."""
-        for home in ("uncertain", "certain", "risk"):
-            for name in given[home] if isinstance(given.get(home), dict) else ():
-                if name in cls.model_fields:
+        homes = ("uncertain", "certain", "risk")
+        tables = {home: given[home] for home in homes if isinstance(given.get(home), dict)}
+        # A constraint may well be called `shortfall` or `gap`.
+        named = {
+            k for table in tables.values() for k, v in table.items() if _COMPARES.search(str(v))
+        }
+        for home, table in tables.items():
+            for name in table:
+                if name in homes[:2] or (name in cls.model_fields and name not in named):
                     raise ValueError(f"{name}: this line is below [{home}]. Move it above.")
         return given
 
