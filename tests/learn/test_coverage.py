@@ -48,7 +48,7 @@ def test_tube(model, population):
 
 
 def test_a_tube_chosen_from_a_path():
-    model = TubeRegressor(risk=0.35)
+    model = TubeRegressor(rho=[0.05, 0.07, 0.1, 0.2, 0.5], risk=0.35)
     models = fits(model, FINE, lambda rng, x: wave(x) + 0.3 * rng.normal(size=COUNT), 20)
     assert assert_covered(models, lambda model: missed_share(model, FINE, 0.3)) <= 0.35
 

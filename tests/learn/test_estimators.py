@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -52,21 +50,6 @@ def test_defaults_learn_nothing_from_satisfied_rows_that_count(model):
     assert getattr(second, score)(X) == pytest.approx(getattr(first, score)(X), abs=2e-3, rel=1e-3)
 
 
-@pytest.mark.parametrize("model", MODELS, ids=repr)
-def test_a_target_picks_the_most_informative_point_within_it(model):
-    found = clone(model).set_params(risk=0.2, candidates=3).fit(*draw(model, 900))
-    points = found.path_.to_frame()
-    sizes = points[points.upper <= 0.2].iloc[:, 0]
-    assert found.rho_ == (sizes.idxmax() if hasattr(found, "classes_") else sizes.idxmin())
-    assert found.risk_.beta == pytest.approx(1e-6 / 60)
-    assert json.loads(json.dumps(found.path_.to_dict()))["risk"]["upper"] <= 0.2
-
-
-def test_a_target_out_of_reach_says_what_it_would_take():
-    with pytest.raises(InputError, match=r"best bound is .* about [\d,]+ examples"):
-        TubeRegressor(risk=0.01).fit(*draw(TubeRegressor(), 100))
-
-
 def test_defaults_on_unscaled_real_data():
     X, y = load_breast_cancer(return_X_y=True)
     for model in (MarginClassifier(), MonotoneClassifier()):
@@ -101,6 +84,7 @@ def test_classes_and_directions_by_name():
         (TubeRegressor(tau=0), "tau must be"),
         (TubeRegressor(rho=[]), "rho must be"),
         (TubeRegressor(risk=10), "write 0.1"),
+        (SphereDetector(risk="a few%"), 'such as 0.05 or "5%"'),
         (MarginClassifier(kernel="rfb"), "Did you mean 'rbf'"),
         (MarginClassifier(gamma="wide"), "gamma must be"),
         (SphereDetector(scale="yes"), "scale must be"),
@@ -115,11 +99,10 @@ def test_bad_settings(model, message):
         model.fit(*draw(model, 30))
 
 
-def test_a_strict_target_is_met_by_a_stiffer_tube():
+def test_a_strict_target_is_met_by_a_wider_tube():
     X, y = load_diabetes(return_X_y=True, scaled=False)
     strict, loose = (TubeRegressor(risk=risk).fit(X, y) for risk in (0.09, 0.3))
     assert strict.risk_.upper <= 0.09
-    assert strict.tau_ > loose.tau_
     assert strict.half_width_ > loose.half_width_
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -12,20 +12,21 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from surefoot.bounds import Risk, certificate, percent, resolve_beta, scenarios_needed
-from surefoot.bounds.levels import chance, whole
+from surefoot.bounds.holdout import RiskNotMetError, stated_risk
+from surefoot.bounds.levels import whole
 from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.core.errors import InputError
 from surefoot.core.labels import check_same_row_order
 from surefoot.core.work import progress
 from surefoot.learn.path import Path
-from surefoot.scenario.data.independence import dependence
+from surefoot.scenario.data.independence import Dependence, dependence
 
 if TYPE_CHECKING:
     from surefoot.draw import Figure
 
 Prices = float | Sequence[float] | Floats | None
 PATH_POINTS = 20
-_NOTHING_EARLIER = (
+NOTHING_EARLIER = (
     "No earlier step (scaling, imputing, choosing features or settings) was fitted on these same "
     "rows, beyond a search among the number of candidates that was declared."
 )
@@ -45,6 +46,9 @@ class Candidate:
     recheck: Callable[[], object] = tuple
 
 
+Solve = Callable[[float], Candidate]
+
+
 class CertifiedEstimator(BaseEstimator):  # type: ignore[misc]
     """Rows that are set aside may settle scales and defaults, and are left out of the count.
 
@@ -56,7 +60,7 @@ class CertifiedEstimator(BaseEstimator):  # type: ignore[misc]
     _smaller_is_better: ClassVar[bool]
 
     rho: Prices
-    risk: float | None
+    risk: float | str | None
     beta: float | None
     confidence: float | None
     candidates: int
@@ -67,10 +71,15 @@ class CertifiedEstimator(BaseEstimator):  # type: ignore[misc]
     support_: Ints
     set_aside_: Ints
     rho_: float
+    route_: Literal["all rows", "held out"]
     path_: Path
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "risk_")
 
     def _training_rows(self, X: Any, *y: Any, **options: Any) -> Any:
         """X, and y if there is one, as arrays."""
+        vars(self).pop("risk_", None)  # A fit that fails must not leave an earlier certificate.
         check_same_row_order(dict(zip("Xy", (X, *y), strict=False)))
         self._columns = list(getattr(X, "columns", ()))
         return validate_data(self, X, *y, dtype=np.float64, ensure_min_samples=2, **options)
@@ -87,95 +96,109 @@ class CertifiedEstimator(BaseEstimator):  # type: ignore[misc]
                 )
         return rows
 
-    def _set_aside(self, count: int, wanted: float) -> Bools:
+    def _set_aside(self, count: int, wanted: float, designing: bool) -> Bools:
         """Chosen by position alone, so that the rest stay independent draws."""
-        aside = np.zeros(count, dtype=bool)
-        if wanted:
+        aside = np.full(count, designing)
+        if wanted and not designing:
             size = max(min(math.ceil(wanted), count // 4), 1)
             aside[check_random_state(self.random_state).permutation(count)[:size]] = True
         return aside
 
+    def _program(
+        self, X: Floats, y: Any, designing: bool = False, sharpness: float = 1.0
+    ) -> tuple[Solve, Bools]:
+        """Settle the scales and defaults. Returns the solver, and the rows that settled them.
+
+        All rows may do so while `designing`. `sharpness` multiplies a kernel's default gamma.
+        """
+        raise NotImplementedError
+
+    def _sharpnesses(self, features: int, count: int, least: float) -> list[float]:
+        """Those that a design may choose among."""
+        return [1.0]
+
+    def _keep(self, model: Any) -> None:
+        """Make a candidate's model the one that predicts."""
+        raise NotImplementedError
+
     def _default_rho(self, count: int) -> float:
         raise NotImplementedError
 
-    def _rho_grid(self, count: int, most_violated: float) -> Floats:
-        raise NotImplementedError
+    def _rho_grid(self, count: int) -> list[float]:
+        """The prices to try for a target."""
+        return [self._default_rho(count)]
 
-    def _prices(self, aside: Bools) -> list[float]:
-        """The values of rho, which depend on the number of rows and never on their content."""
-        if self.risk is not None:
-            chance("risk", self.risk)
-        if self.rho is not None:
-            given = np.ravel(np.array(self.rho, dtype=object)).tolist() or [[]]
-            return sorted({positive("rho", each) for each in given})
-        if self.risk is None:
-            return [self._default_rho(len(aside))]
-        counted = int(np.sum(~aside))
-        counts = np.unique(np.linspace(0, self.risk * counted, 200).astype(int))
-        within = counts[self._certificate(counts, counted, PATH_POINTS).upper <= self.risk]
-        most = within.max(initial=0) * len(aside) / counted
-        return sorted(set(self._rho_grid(len(aside), most).tolist()))
+    def _target(self) -> float | None:
+        return None if self.risk is None else stated_risk(self.risk)
 
-    def _certificate(
-        self,
-        complexity: Any,
-        counted: int,
-        points: int,
-        lower: bool = False,
-        notes: Sequence[str] = (),
-    ) -> Risk[Any, Any]:
-        return certificate(
-            complexity,
-            counted,
-            resolve_beta(self.beta, self.confidence),
-            lower=lower,
-            candidates=whole("candidates", self.candidates, 1) * points,
-            event=self._event,
-            noun="example",
-            assumptions=[_NOTHING_EARLIER, *notes],
-        )
+    def _beta(self) -> tuple[float, int]:
+        """Beta, and the number of models that share it."""
+        return resolve_beta(self.beta, self.confidence), whole("candidates", self.candidates, 1)
 
-    def _certify(self, solve: Callable[[float], Candidate], rows: Floats, aside: Bools) -> Any:
-        """Fit at each rho, set the attributes of the certificate, and return the chosen model."""
-        prices, counted = self._prices(aside), int(np.sum(~aside))
-        self._certificate(0, counted, len(prices))  # Bad settings fail before the work.
+    def _given_prices(self) -> list[float]:
+        if self.rho is None:
+            return []
+        given = np.ravel(np.array(self.rho, dtype=object)).tolist() or [[]]
+        return sorted({positive("rho", each) for each in given})
+
+    def _dependence(self, rows: Floats) -> Dependence:
         signs = dependence(rows, noun="example")
         self.warnings_ = list(signs.warnings)
+        return signs
+
+    def _on_all_rows(self, X: Floats, y: Any, share: float = 1.0) -> None:
+        """Fit at each rho, choose, and certify by complexity, with that `share` of beta.
+
+        The prices depend on the number of rows, and never on their content.
+        """
+        (solve, aside), rows, target = self._program(X, y), np.c_[X, y], self._target()
+        prices = self._given_prices() or (
+            [self._default_rho(len(X))] if target is None else self._rho_grid(len(X))
+        )
+        (beta, candidates), signs = self._beta(), self._dependence(rows)
         found, risks = [], []
         with progress("Fitting", len(prices)) as advance:
             for rho in prices:
                 found.append(each := solve(rho))
-                lower = each.regular and _distinct(rows[each.counts])
-                complexity = int(np.count_nonzero(each.counts & ~aside))
-                risk = self._certificate(complexity, counted, len(prices), lower, self.warnings_)
-                risks.append(replace(risk, doubts=signs.doubts))
+                risk = certificate(
+                    int(np.count_nonzero(each.counts & ~aside)),
+                    int(np.sum(~aside)),
+                    share * beta,
+                    lower=each.regular and _distinct(rows[each.counts]),
+                    method="interval" if target is None else "upper",
+                    candidates=candidates * len(prices),
+                    event=self._event,
+                    noun="example",
+                    assumptions=[NOTHING_EARLIER, *signs.warnings],
+                )
+                # The rest of beta went to another route, and is part of the chance of being wrong.
+                risks.append(replace(risk, beta=risk.beta / share, doubts=signs.doubts))
                 advance(1)
         sizes = [each.size for each in found]
-        chosen = self._choose(sizes, risks)
+        chosen = self._choose(sizes, risks, target)
         if len(prices) > 1:
             found[chosen].recheck()
-        self.path_ = Path(
-            self._measure, tuple(prices), tuple(sizes), tuple(risks), chosen, self.risk
-        )
-        self.rho_, self.risk_ = prices[chosen], risks[chosen]
+        self.path_ = Path(self._measure, tuple(prices), tuple(sizes), tuple(risks), chosen, target)
+        self.route_, self.rho_, self.risk_ = "all rows", prices[chosen], risks[chosen]
         self.support_ = np.flatnonzero(found[chosen].counts & ~aside)
         self.complexity_, self.set_aside_ = len(self.support_), np.flatnonzero(aside)
-        return found[chosen].model
+        self._keep(found[chosen].model)
 
-    def _choose(self, sizes: Sequence[float], risks: Sequence[Risk]) -> int:
+    def _choose(self, sizes: Sequence[float], risks: Sequence[Risk], target: float | None) -> int:
         """The most informative point within the target; with no target, the safest."""
         safest = int(np.argmin([each.upper for each in risks]))
-        if self.risk is None:
+        if target is None:
             return safest
-        if within := [at for at, each in enumerate(risks) if each.upper <= self.risk]:
+        if within := [at for at, each in enumerate(risks) if each.upper <= target]:
             return (min if self._smaller_is_better else max)(within, key=sizes.__getitem__)
         best = risks[safest]
-        needed = scenarios_needed(self.risk, best.complexity, best.beta)
-        raise InputError(
-            f"No rho certifies a risk of {percent(self.risk)}. The best bound is "
+        needed = scenarios_needed(target, best.complexity, best.beta, method="upper")
+        raise RiskNotMetError(
+            f"No rho certifies a risk of {percent(target)}. The best bound is "
             f"{percent(best.upper)}, with {best.complexity:,} of {best.scenarios:,} examples in "
             f"the support. Even if that support did not grow, it would take about {needed or 0:,} "
-            "examples. Raise risk or beta, or choose a smoother model."
+            "examples. Leave rho out, or raise risk or beta.",
+            needed,
         )
 
     def plot(self) -> "Figure":

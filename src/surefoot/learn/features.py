@@ -10,7 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 from surefoot.bounds.levels import whole
 from surefoot.core.arrays import Bools, Floats
 from surefoot.core.errors import InputError, suggest
-from surefoot.learn.certified import PATH_POINTS, CertifiedEstimator, Prices, positive
+from surefoot.learn.certified import Prices, positive
+from surefoot.learn.held_out import HeldOutEstimator
 from surefoot.learn.kernels import KERNELS, PRIMAL_FEATURES, Kernel, KernelName
 from surefoot.learn.primal import MOST_RANK
 
@@ -21,14 +22,14 @@ DEFAULT_SHARE = 0.05
 _FAR_FROM_ZERO = 3  # In ranges. A cubic kernel then loses three of libsvm's seven digits.
 
 
-class KernelEstimator(CertifiedEstimator):
+class KernelEstimator(HeldOutEstimator):
     """The settings are described in each public subclass."""
 
     def __init__(
         self,
         rho: Prices = None,
         *,
-        risk: float | None = None,
+        risk: float | str | None = None,
         kernel: KernelName = "rbf",
         gamma: Gamma = None,
         degree: int = 3,
@@ -52,7 +53,12 @@ class KernelEstimator(CertifiedEstimator):
         return fixed_by is None if self.scale == "auto" else bool(self.scale)
 
     def _prepare(
-        self, X: Floats, linear_setting: Any, needs_rows: bool = False
+        self,
+        X: Floats,
+        linear_setting: Any,
+        designing: bool,
+        sharpness: float,
+        needs_rows: bool = False,
     ) -> tuple[Kernel, Floats, Bools]:
         """The kernel, its inputs, and the rows that were set aside to settle them."""
         if self.kernel not in KERNELS:
@@ -62,14 +68,14 @@ class KernelEstimator(CertifiedEstimator):
         linear, open_gamma = self.kernel == "linear", self.gamma in (None, "scale")
         scales = self._scales(linear_setting if linear else None if open_gamma else self.gamma)
         needs_rows = needs_rows or scales or (open_gamma and not linear)
-        aside = self._set_aside(len(X), 1.5 * math.sqrt(len(X)) * needs_rows)
+        aside = self._set_aside(len(X), 1.5 * math.sqrt(len(X)) * needs_rows, designing)
         self._unit = spread(X[aside]) if scales else np.ones(X.shape[1])
         if self.kernel == "poly":
             self._origin = X[aside].mean(axis=0) if scales else np.zeros(X.shape[1])
         else:
             self._origin = middle(X)  # It changes only rounding: these programs ignore a shift.
         points = self._standardised(X)
-        self.gamma_ = 1.0 if linear else self._gamma(points[aside], X.shape[1])
+        self.gamma_ = 1.0 if linear else sharpness * self._gamma(points[aside], X.shape[1])
         coef0 = self.coef0 and positive("coef0", self.coef0)
         kernel = Kernel(self.kernel, self.gamma_, whole("degree", self.degree, 1), coef0)
         self._polynomial = None
@@ -88,6 +94,12 @@ class KernelEstimator(CertifiedEstimator):
         # Smoother than scikit-learn's default, because every support vector weakens the bound.
         smooth = self.gamma is None and self.kernel == "rbf"
         return (1 / features if smooth else 1) / (float(aside.var(axis=0).sum()) or 1.0)
+
+    def _sharpnesses(self, features: int, count: int, least: float) -> list[float]:
+        """A held-out bound pays nothing for support vectors, so a design may be less smooth."""
+        if self.kernel != "rbf" or self.gamma is not None:
+            return [1.0]
+        return list(map(float, np.geomspace(least, max(2**count, features), count)))
 
     def _inputs(self, X: Any) -> Floats:
         return self._transformed(self._new_rows(X))
@@ -109,9 +121,9 @@ class KernelEstimator(CertifiedEstimator):
     def _default_rho(self, count: int) -> float:
         return 1 / (DEFAULT_SHARE * count)
 
-    def _rho_grid(self, count: int, most_violated: float) -> Floats:
-        """At most 1 / rho rows are violated; even steps in that count, up to what could pass."""
-        return 1 / np.linspace(0.9, max(most_violated, 0.9), PATH_POINTS)
+    def _design_share(self) -> float:
+        """The share of the design rows to leave outside a tube or a sphere."""
+        return max(self._target() or 0, DEFAULT_SHARE)
 
 
 def _most_monomials(points: Floats) -> int:

@@ -17,6 +17,7 @@ KERNELS = get_args(KernelName)
 PRIMAL_FEATURES = 60  # Up to here a program is quicker in w than in its multipliers.
 _BLOCK_ENTRIES = 100_000  # Stays in the processor's cache.
 _FAR = 1e6  # Between two points this far out, rounding would swamp a difference of squares.
+_SUM_ROUNDING, _KERNEL_ROUNDING = 1e-14, 1e-12  # Of the terms. A kernel's exponent has its own.
 _STORED_ENTRIES = 30_000_000
 
 
@@ -89,6 +90,13 @@ class Expansion:
             block = slice(start, start + step)
             values[block] = self.kernel(inputs[block], self.points) @ self.weights
         return values
+
+    def rounding(self, inputs: Floats) -> Floats:
+        """More than two evaluations at the same input can differ by."""
+        if self.kernel.name == "linear":
+            return _SUM_ROUNDING * np.abs(inputs) @ np.abs(self.direction)
+        ours, theirs = (np.sqrt(self.kernel.diagonal(each)) for each in (self.points, inputs))
+        return _KERNEL_ROUNDING * theirs * float(np.abs(self.weights) @ ours)
 
     @property
     def direction(self) -> Floats:

@@ -9,21 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.svm import SVC
-from sklearn.utils.multiclass import check_classification_targets
 
 from surefoot.core.arrays import Bools, Floats, Ints
-from surefoot.core.errors import InputError
-from surefoot.learn.certified import PATH_POINTS, Candidate, ScoredInOrder
+from surefoot.learn.certified import PATH_POINTS, Candidate, ScoredInOrder, Solve
+from surefoot.learn.classifier import CertifiedClassifier
 from surefoot.learn.features import KernelEstimator
 from surefoot.learn.gate import Fit, Gate, Program, Reading
-from surefoot.learn.kernels import Gram, Kernel
+from surefoot.learn.kernels import Expansion, Gram, Kernel
 from surefoot.learn.machine import PRECOMPUTED_ROWS, Boundary, Machine, level_range
 
-MISCLASSIFIED = "a new example is put in the wrong class"
 _MERGED_FROM = 1000  # With fewer rows, merging the clearly violated costs more than it saves.
 
 
-class MarginClassifier(ScoredInOrder, ClassifierMixin, KernelEstimator):  # type: ignore[misc]
+class MarginClassifier(ScoredInOrder, ClassifierMixin, CertifiedClassifier, KernelEstimator):  # type: ignore[misc]
     """A support vector classifier with a bound on its chance of a wrong label.
 
     For each pair of classes it minimises ``|w|^2 + rho sum(xi)`` under
@@ -34,9 +32,9 @@ class MarginClassifier(ScoredInOrder, ClassifierMixin, KernelEstimator):  # type
     rho : float or list of float, optional
         The price of a violation, or prices to choose among. It is twice scikit-learn's C. The
         default is 20 with the linear kernel, and otherwise 200.
-    risk : float, optional
-        A target for ``risk_.upper``. The fit tries 20 prices, or those in ``rho``, shares beta
-        among them, and keeps the widest margin that meets the target.
+    risk : float or str, optional
+        A target for ``risk_.upper``, as 0.2 or "20%". Some rows design the model, with rho
+        chosen by cross-validation, and its wrong labels on the others give the bound.
     kernel : {"rbf", "linear", "poly"}, default "rbf"
         As in scikit-learn.
     gamma : float, "scale" or "auto", optional
@@ -57,7 +55,7 @@ class MarginClassifier(ScoredInOrder, ClassifierMixin, KernelEstimator):  # type
     tol : float, optional
         libsvm's tolerance. By default 1e-6, or 1e-3 where that takes too many steps.
     random_state : int, RandomState or None, default 0
-        Picks the rows that are set aside to settle scales and defaults.
+        Picks the rows that are set aside to settle scales and defaults, or to design on.
 
     Attributes
     ----------
@@ -66,12 +64,15 @@ class MarginClassifier(ScoredInOrder, ClassifierMixin, KernelEstimator):  # type
     classes_ : ndarray
         The labels, sorted.
     risk_ : surefoot.Risk
-        Bounds on the chance that a new example falls inside or beyond a margin. The upper one
-        also bounds the chance of a wrong label.
+        Bounds on the chance of a wrong label. From all rows, it is the larger chance of falling
+        inside or beyond a margin that is bounded.
+    route_ : {"all rows", "held out"}
+        Whether the bound comes from the complexity, or from a binomial test on held-out rows.
     complexity_ : int
-        The number of examples that the model rests on.
+        The number of rows in ``support_``.
     support_, set_aside_ : ndarray of int
-        The rows of X that the model rests on, and those that were left out of the count.
+        The counted rows of X that the model rests on (held out: those on its boundary or past
+        it), and those that were left out of the count (held out: the design rows).
     rho_ : float
         The price that was chosen.
     path_ : Path
@@ -92,14 +93,10 @@ class MarginClassifier(ScoredInOrder, ClassifierMixin, KernelEstimator):  # type
     >>> model = MarginClassifier(kernel="linear").fit(X, np.where(X[:, 0] > X[:, 1], "a", "b"))
     >>> model.predict([[2, 0], [0, 2]]).tolist(), model.risk_.upper < 0.12
     (['a', 'b'], True)
+    >>> noisy = X[:, 0] + np.random.default_rng(1).normal(0, 0.4, 1000) > 0
+    >>> MarginClassifier(risk="25%", kernel="linear").fit(X, noisy).risk_.upper < 0.2
+    True
     """
-
-    _event = MISCLASSIFIED
-    _measure = "margin"
-    _smaller_is_better = False
-
-    margin_: float
-    classes_: NDArray[Any]
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit the model, check it on these rows, and certify it.
@@ -117,37 +114,55 @@ class MarginClassifier(ScoredInOrder, ClassifierMixin, KernelEstimator):  # type
 
         Raises
         ------
-        surefoot.InputError
-            If no price meets ``risk``. The message gives the best bound.
+        surefoot.RiskNotMetError
+            If ``risk`` cannot be certified. The message says what it would take.
         surefoot.SolverError
             If no solver's answer passes the check.
         """
         X, y = self._training_rows(X, y)
-        self.classes_, labels = encoded(y)
-        kernel, points, aside = self._prepare(X, self.rho)
-        pairs = []
-        for first, second in combinations(range(len(self.classes_)), 2):
-            rows = np.flatnonzero((labels == first) | (labels == second))
-            signs = np.where(labels[rows] == second, 1.0, -1.0)
-            machine = _Margin(kernel, points[rows], self.tol, signs)
-            gate = Gate(machine.program, points[rows], partial(_shortfalls, signs), self.tol)
-            pairs.append((rows, machine, gate))
+        return self._fit_rows(X, self._encoded(y))
+
+    def _program(
+        self, X: Floats, y: Ints, designing: bool = False, sharpness: float = 1.0
+    ) -> tuple[Solve, Bools]:
+        kernel, points, aside = self._prepare(X, self.rho, designing, sharpness)
+        pairs, seen = [], np.bincount(y, minlength=len(self.classes_)) > 0
+        for first, second in combinations(range(len(seen)), 2):
+            rows = np.flatnonzero((y == first) | (y == second))
+            if seen[first] and seen[second]:
+                signs = np.where(y[rows] == second, 1.0, -1.0)
+                pairs.append((rows, _solver(kernel, points[rows], self.tol, signs)))
+            else:
+                pairs.append((rows, partial(_walkover, kernel, points[rows], seen[second])))
 
         def solve(rho: float) -> Candidate:
-            found = [gate.first_passing(machine.methods(), rho) for _, machine, gate in pairs]
-            counts = np.zeros_like(aside)
-            for (rows, *_), each in zip(pairs, found, strict=True):
+            found, counts = [solver(rho) for _, solver in pairs], np.zeros_like(aside)
+            for (rows, _), each in zip(pairs, found, strict=True):
                 counts[rows] |= each.counts
             fits, size = [each.model[0] for each in found], min(each.size for each in found)
             return Candidate(fits, size, counts, recheck=lambda: [c.recheck() for c in found])
 
-        self._fits = self._certify(solve, np.c_[X, labels], aside)
-        self.margin_ = min(fit.size for fit in self._fits)
-        return self
+        return solve, aside
+
+    def _keep(self, model: list[Fit]) -> None:
+        self._fits, self.margin_ = model, min(fit.size for fit in model)
 
     def decision_function(self, X: Any) -> Floats:
         """For two classes <w, u> - b; for more, each class's worst score against any other."""
-        inputs = self._inputs(X)
+        scores = self._scores(self._new_rows(X))
+        return scores[:, 1] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The label of each row of X."""
+        places = self._places(self._new_rows(X))
+        return self.classes_[places]
+
+    def _places(self, X: Floats) -> Ints:
+        places: Ints = self._scores(X).argmax(axis=1)
+        return places
+
+    def _scores(self, X: Floats) -> Floats:
+        inputs = self._transformed(X)
         scores = np.full((len(inputs), len(self.classes_)), np.inf)
         for (first, second), fit in zip(
             combinations(range(scores.shape[1]), 2), self._fits, strict=True
@@ -156,13 +171,7 @@ class MarginClassifier(ScoredInOrder, ClassifierMixin, KernelEstimator):  # type
             scores[:, [first, second]] = np.minimum(
                 scores[:, [first, second]], np.c_[-value, value]
             )
-        return scores[:, 1] if len(self.classes_) == 2 else scores
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """The label of each row of X."""
-        scores = self.decision_function(X)
-        places: Ints = (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
-        return self.classes_[places]
+        return scores
 
     @property
     def coef_(self) -> Floats:
@@ -181,17 +190,21 @@ class MarginClassifier(ScoredInOrder, ClassifierMixin, KernelEstimator):  # type
     def _default_rho(self, count: int) -> float:
         return 20.0 if self.kernel == "linear" else 200.0
 
-    def _rho_grid(self, count: int, most_violated: float) -> Floats:
-        return self._default_rho(count) * np.geomspace(1e-4, 10, PATH_POINTS)
+    def _rho_grid(self, count: int) -> list[float]:
+        return list(map(float, self._default_rho(count) * np.geomspace(1e-4, 10, PATH_POINTS)))
 
 
-def encoded(y: Any) -> tuple[Any, Ints]:
-    """The classes in sorted order, and each row's place among them."""
-    check_classification_targets(y)
-    classes, labels = np.unique(y, return_inverse=True)
-    if len(classes) < 2:
-        raise InputError(f"y holds only one class, {classes[0]!r}. It needs at least two.")
-    return classes, labels
+def _solver(kernel: Kernel, points: Floats, tolerance: float | None, signs: Floats) -> Solve:
+    machine = _Margin(kernel, points, tolerance, signs)
+    gate = Gate(machine.program, points, partial(_shortfalls, signs), tolerance)
+    return lambda rho: gate.first_passing(machine.methods(), rho)
+
+
+def _walkover(kernel: Kernel, points: Floats, second_wins: bool, rho: float) -> Candidate:
+    """A class that the design rows lack loses everywhere."""
+    nothing = Expansion(kernel, points[:0], np.zeros(0))
+    fit = Fit(nothing, math.inf if second_wins else -math.inf, math.inf)
+    return Candidate((fit, 0.0), math.inf, np.zeros(len(points), bool))
 
 
 def _shortfalls(signs: Floats, fit: Fit, values: Floats) -> Reading:

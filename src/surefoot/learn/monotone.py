@@ -19,12 +19,12 @@ from surefoot.core.kkt import verify
 from surefoot.learn.certified import (
     PATH_POINTS,
     Candidate,
-    CertifiedEstimator,
     Prices,
     ScoredInOrder,
+    Solve,
 )
+from surefoot.learn.classifier import CertifiedClassifier
 from surefoot.learn.hinge import Hinge
-from surefoot.learn.margin import MISCLASSIFIED, encoded
 
 if TYPE_CHECKING:
     from surefoot.draw import Figure
@@ -38,7 +38,7 @@ _FLAT = 1e-8  # Increments with a smaller total are the solver's rounding of w =
 _SIGNS = {"max": 1, "min": -1}
 
 
-class MonotoneClassifier(ScoredInOrder, ClassifierMixin, CertifiedEstimator):  # type: ignore[misc]
+class MonotoneClassifier(ScoredInOrder, ClassifierMixin, CertifiedClassifier):  # type: ignore[misc]
     """A readable sorting model with a bound on its chance of a wrong class.
 
     A row's value U is a sum of monotone, piecewise-linear values, one for each feature, and
@@ -51,9 +51,9 @@ class MonotoneClassifier(ScoredInOrder, ClassifierMixin, CertifiedEstimator):  #
     ----------
     rho : float or list of float, optional
         The price of a violation, or prices to choose among. The default is 100.
-    risk : float, optional
-        A target for ``risk_.upper``. The fit tries 20 prices, or those in ``rho``, shares beta
-        among them, and keeps the widest margin that meets the target.
+    risk : float or str, optional
+        A target for ``risk_.upper``, as 0.2 or "20%". Some rows design the model, with rho
+        chosen by cross-validation, and its wrong labels on the others give the bound.
     directions : "max", "min", None, or a list or dict of those
         For all features, for each in turn, or by name. None, the default, learns a direction from
         the rows that are set aside, which can mislead.
@@ -69,7 +69,7 @@ class MonotoneClassifier(ScoredInOrder, ClassifierMixin, CertifiedEstimator):  #
     candidates : int, default 1
         How many models an outside search chooses among. They share beta too.
     random_state : int, RandomState or None, default 0
-        Picks the rows that are set aside to settle scales and defaults.
+        Picks the rows that are set aside to settle scales and defaults, or to design on.
 
     Attributes
     ----------
@@ -86,12 +86,15 @@ class MonotoneClassifier(ScoredInOrder, ClassifierMixin, CertifiedEstimator):  #
     margin_ : float
         The margin around each threshold, in units of U.
     risk_ : surefoot.Risk
-        Bounds on the chance that a new example falls inside or beyond a margin. The upper one
-        also bounds the chance of a wrong class.
+        Bounds on the chance of a wrong class. From all rows, it is the larger chance of falling
+        inside or beyond a margin that is bounded.
+    route_ : {"all rows", "held out"}
+        Whether the bound comes from the complexity, or from a binomial test on held-out rows.
     complexity_ : int
-        The number of examples that the model rests on.
+        The number of rows in ``support_``.
     support_, set_aside_ : ndarray of int
-        The rows of X that the model rests on, and those that were left out of the count.
+        The counted rows of X that the model rests on (held out: those on its boundary or past
+        it), and those that were left out of the count (held out: the design rows).
     rho_ : float
         The price that was chosen.
     path_ : Path
@@ -117,22 +120,16 @@ class MonotoneClassifier(ScoredInOrder, ClassifierMixin, CertifiedEstimator):  #
     array([0.5, 0.5])
     """
 
-    _event = MISCLASSIFIED
-    _measure = "margin"
-    _smaller_is_better = False
-
-    margin_: float
     weights_: Floats
     thresholds_: Floats
     marginals_: dict[str, tuple[Floats, Floats]]
-    classes_: NDArray[Any]
     order_: NDArray[Any]
 
     def __init__(
         self,
         rho: Prices = None,
         *,
-        risk: float | None = None,
+        risk: float | str | None = None,
         directions: Direction | Sequence[Direction] | Mapping[str, Direction] = None,
         breakpoints: int | Sequence[Breakpoints] | Mapping[str, Breakpoints] = 4,
         classes: Sequence[Any] | None = None,
@@ -161,32 +158,39 @@ class MonotoneClassifier(ScoredInOrder, ClassifierMixin, CertifiedEstimator):  #
 
         Raises
         ------
-        surefoot.InputError
-            If no price meets ``risk``. The message gives the best bound.
+        surefoot.RiskNotMetError
+            If ``risk`` cannot be certified. The message says what it would take.
         surefoot.SolverError
             If no solver's answer passes the check.
         """
         kind: Any = getattr(y, "dtype", None)
         order = kind.categories if getattr(kind, "ordered", False) else None
         X, y = self._training_rows(X, y)
-        self.classes_, labels = encoded(y)
+        labels = self._encoded(y)
         self.order_, ranks = self._ranked(labels, order if self.classes is None else self.classes)
-        aside = self._settle_features(X, ranks)
+        return self._fit_rows(X, ranks)
+
+    def _program(
+        self, X: Floats, y: Ints, designing: bool = False, sharpness: float = 1.0
+    ) -> tuple[Solve, Bools]:
+        seen, ranks = np.unique(y, return_inverse=True)
+        aside = self._settle_features(X, ranks, designing)
         ramps, last = self._ramps(X), None
-        hinge = _program(ramps - 0.5, ranks, len(self.order_))
+        hinge = _hinge(ramps - 0.5, ranks, len(seen))
+        # A class that the design rows lack gets no range of values.
+        edges = np.searchsorted(seen, np.arange(1, len(self.order_)))
 
         def solve(rho: float) -> Candidate:
             nonlocal last
-            last, multipliers = hinge.solve(rho, last)
-            model = _rescaled(last, ramps.shape[1], _FLAT * min(rho * len(X), 1))
-            counts = _checked(model, ramps, ranks, hinge, multipliers, rho)
+            model, counts = _Model(np.zeros(ramps.shape[1]), np.zeros(0), math.inf), aside
+            if len(seen) > 1:
+                last, multipliers = hinge.solve(rho, last)
+                model = _rescaled(last, ramps.shape[1], _FLAT * min(rho * len(X), 1))
+                counts = _checked(model, ramps, ranks, hinge, multipliers, rho)
+            model = model._replace(thresholds=np.r_[-np.inf, model.thresholds, np.inf][edges])
             return Candidate(model, model.margin, _with_each_class(counts, ranks, aside))
 
-        self._increments, self.thresholds_, self.margin_ = self._certify(
-            solve, np.c_[X, ranks], aside
-        )
-        self._publish_marginals()
-        return self
+        return solve, aside
 
     def _ranked(self, labels: Ints, order: Any) -> tuple[Any, Ints]:
         """The classes that occur, worst first, and each row's place among them."""
@@ -197,7 +201,7 @@ class MonotoneClassifier(ScoredInOrder, ClassifierMixin, CertifiedEstimator):  #
         places = np.argsort([order.index(each) for each in known])
         return self.classes_[places], np.argsort(places)[labels]
 
-    def _settle_features(self, X: Floats, ranks: Ints) -> Bools:
+    def _settle_features(self, X: Floats, ranks: Ints, designing: bool) -> Bools:
         """Set each feature's direction and break points, from set-aside rows where not given."""
         default = [f"x{column}" for column in range(X.shape[1])]
         self._names = list(getattr(self, "feature_names_in_", default))
@@ -205,7 +209,7 @@ class MonotoneClassifier(ScoredInOrder, ClassifierMixin, CertifiedEstimator):  #
         counts = _per_feature("breakpoints", self.breakpoints, self._names, 4)
         open_ended = None in directions or any(np.ndim(each) == 0 for each in counts)
         aside = self._set_aside(
-            len(X), (3 if None in directions else 1.5) * len(X) ** 0.5 * open_ended
+            len(X), (3 if None in directions else 1.5) * len(X) ** 0.5 * open_ended, designing
         )
         self.directions_, self._points = [], []
         for name, values, direction, given in zip(
@@ -226,7 +230,8 @@ class MonotoneClassifier(ScoredInOrder, ClassifierMixin, CertifiedEstimator):  #
             blocks.append(along if direction == "max" else 1 - along)
         return np.hstack(blocks)
 
-    def _publish_marginals(self) -> None:
+    def _keep(self, model: "_Model") -> None:
+        self._increments, self.thresholds_, self.margin_ = model
         ends = np.cumsum([len(points) - 1 for points in self._points])
         pieces = np.split(self._increments, ends[:-1])
         self.weights_ = np.array([piece.sum() for piece in pieces])
@@ -244,8 +249,11 @@ class MonotoneClassifier(ScoredInOrder, ClassifierMixin, CertifiedEstimator):  #
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class of each row of X: the highest whose threshold its value reaches."""
-        values = self.value(X)
-        return self.order_[np.searchsorted(self.thresholds_, values, side="right")]
+        places = self._places(self._new_rows(X))
+        return self.order_[places]
+
+    def _places(self, X: Floats) -> Ints:
+        return np.searchsorted(self.thresholds_, self._ramps(X) @ self._increments, side="right")
 
     def plot_marginals(self) -> "Figure":
         """What each level of each feature adds to U."""
@@ -258,8 +266,8 @@ class MonotoneClassifier(ScoredInOrder, ClassifierMixin, CertifiedEstimator):  #
     def _default_rho(self, count: int) -> float:
         return 100.0
 
-    def _rho_grid(self, count: int, most_violated: float) -> Floats:
-        return np.geomspace(0.03, 3000, PATH_POINTS)
+    def _rho_grid(self, count: int) -> list[float]:
+        return list(map(float, np.geomspace(0.03, 3000, PATH_POINTS)))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -304,7 +312,7 @@ def _break_points(given: Any, values: Floats) -> Floats:
     return np.unique(np.quantile(values, np.linspace(0, 1, count), method="nearest"))
 
 
-def _program(ramps: Floats, ranks: Ints, classes: int) -> Hinge:
+def _hinge(ramps: Floats, ranks: Ints, classes: int) -> Hinge:
     """The variables are the increments, then the thresholds."""
     size, steps = ramps.shape[1], np.eye(classes)
     above_lower = np.c_[-ramps, steps[ranks, 1:]]

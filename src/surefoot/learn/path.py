@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 class Path(Pictured):
     """An estimator's size and bounds at each price that it fitted: its ``path_``.
 
-    The bounds all hold at once, so any point may be picked after seeing them.
+    The bounds all hold at once, so any point may be picked after seeing them. A model that was
+    tested on held-out rows has one point.
 
     Attributes
     ----------

@@ -8,12 +8,13 @@ import numpy as np
 from sklearn.base import OutlierMixin
 from sklearn.svm import OneClassSVM
 
-from surefoot.core.arrays import Floats, Ints
+from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.core.errors import check_limit
 from surefoot.core.kkt import EXACT, ROUNDING
-from surefoot.learn.certified import Candidate
+from surefoot.learn.certified import Candidate, Solve
 from surefoot.learn.features import KernelEstimator, middle
 from surefoot.learn.gate import Answer, Fit, Gate, Program, Reading
+from surefoot.learn.held_out import Test, calibrated
 from surefoot.learn.kernels import Kernel
 from surefoot.learn.machine import Boundary, Machine, level_range
 
@@ -32,9 +33,10 @@ class SphereDetector(OutlierMixin, KernelEstimator):  # type: ignore[misc]
     rho : float or list of float, optional
         The price of a violation, or prices to choose among. At most 1 / rho rows lie outside the
         sphere; the default allows 5%.
-    risk : float, optional
-        A target for ``risk_.upper``. The fit tries 20 prices, or those in ``rho``, shares beta
-        among them, and keeps the smallest sphere that meets the target.
+    risk : float or str, optional
+        A target for ``risk_.upper``, as 0.05 or "5%". Some rows design the centre, and the
+        others set the least radius that meets it. With ``rho``, all rows are fitted at
+        each price instead, and the least that meets the target is kept.
     kernel : {"rbf", "linear", "poly"}, default "rbf"
         As in scikit-learn.
     gamma : float, "scale" or "auto", optional
@@ -56,7 +58,7 @@ class SphereDetector(OutlierMixin, KernelEstimator):  # type: ignore[misc]
     tol : float, optional
         libsvm's tolerance. By default 1e-6, or 1e-3 where that takes too many steps.
     random_state : int, RandomState or None, default 0
-        Picks the rows that are set aside to settle scales and defaults.
+        Picks the rows that are set aside to settle scales and defaults, or to design on.
 
     Attributes
     ----------
@@ -66,10 +68,13 @@ class SphereDetector(OutlierMixin, KernelEstimator):  # type: ignore[misc]
         The value of `score_samples` below which a row is an outlier.
     risk_ : surefoot.Risk
         Bounds on the chance that a new ordinary example is flagged as an outlier.
+    route_ : {"all rows", "held out"}
+        Whether the bound comes from the complexity, or from a binomial test on held-out rows.
     complexity_ : int
-        The number of examples that the model rests on.
+        The number of rows in ``support_``.
     support_, set_aside_ : ndarray of int
-        The rows of X that the model rests on, and those that were left out of the count.
+        The counted rows of X that the model rests on (held out: those on its boundary or past
+        it), and those that were left out of the count (held out: the design rows).
     rho_ : float
         The price that was chosen.
     path_ : Path
@@ -114,13 +119,18 @@ class SphereDetector(OutlierMixin, KernelEstimator):  # type: ignore[misc]
 
         Raises
         ------
-        surefoot.InputError
-            If no price meets ``risk``. The message gives the best bound.
+        surefoot.RiskNotMetError
+            If ``risk`` cannot be certified. The message says what it would take.
         surefoot.SolverError
             If no solver's answer passes the check.
         """
         X = self._training_rows(X)
-        kernel, points, aside = self._prepare(X, self.rho)
+        return self._fit_rows(X, np.zeros((len(X), 0)))
+
+    def _program(
+        self, X: Floats, y: Any, designing: bool = False, sharpness: float = 1.0
+    ) -> tuple[Solve, Bools]:
+        kernel, points, aside = self._prepare(X, self.rho, designing, sharpness)
         sphere = _Sphere(kernel, points, self.tol)
 
         def solve(rho: float) -> Candidate:
@@ -136,11 +146,25 @@ class SphereDetector(OutlierMixin, KernelEstimator):  # type: ignore[misc]
             methods = sphere.methods() if rho * len(X) > 1 + _ALL_VIOLATED else [sphere.mean]
             return Gate(program, points, read, self.tol).first_passing(methods, rho)
 
-        self._fit, doubt = self._certify(solve, X, aside)
+        return solve, aside
+
+    def _keep(self, model: tuple[Fit, float]) -> None:
+        self._fit, doubt = model
         self.radius_ = self._fit.size
         # Rounding should not flag the rows that lie on the sphere.
         self.offset_ = -(self.radius_**2 + doubt / 2)
-        return self
+
+    def _design(self, X: Floats, y: Any) -> float:
+        self._keep(self._program(X, y, True)[0](1 / (self._design_share() * len(X))).model)
+        return 0
+
+    def _test(self, X: Floats, y: Any, allowed: int) -> Test:
+        inputs, fit = self._transformed(X), self._fit
+        squares = _distances(fit, fit.function(inputs), inputs).clip(0)
+        rounding = 2 * fit.function.rounding(inputs) + 4 * ROUNDING * (squares + fit.offset)
+        test = calibrated(np.sqrt(squares + rounding), allowed)
+        self._keep((replace(fit, size=test.size), 0))
+        return test
 
     def _gamma(self, aside: Floats, features: int) -> float:
         # On a single feature the usual default puts nearly every row on the sphere.

@@ -1,7 +1,7 @@
 """Prediction intervals with a learnt width."""
 
 import math
-from functools import lru_cache
+from dataclasses import replace
 from typing import Any, Literal, Self, overload
 
 import numpy as np
@@ -9,11 +9,13 @@ from sklearn.base import RegressorMixin
 from sklearn.svm import NuSVR
 
 from surefoot.core.arrays import Bools, Floats, Ints
-from surefoot.learn.certified import Candidate, Prices, ScoredInOrder, positive
+from surefoot.learn.certified import Prices, ScoredInOrder, Solve, positive
 from surefoot.learn.features import Gamma, KernelEstimator, Scale, middle, spread
 from surefoot.learn.gate import Fit, Gate, Program, Reading
+from surefoot.learn.held_out import Test, calibrated
 from surefoot.learn.kernels import Kernel, KernelName
 from surefoot.learn.machine import Boundary, Machine, level_range
+from surefoot.learn.ridge import best_shift, fit_ridge
 
 
 class TubeRegressor(ScoredInOrder, RegressorMixin, KernelEstimator):  # type: ignore[misc]
@@ -25,14 +27,15 @@ class TubeRegressor(ScoredInOrder, RegressorMixin, KernelEstimator):  # type: ig
     Parameters
     ----------
     tau : float, optional
-        The weight on ``|w|^2``. By default 0.02 / sqrt(N) for a standardised y, and more at the
-        safe end of a target's path.
+        The weight on ``|w|^2``. By default 0.02 / sqrt(N) for a standardised y. With ``risk``
+        alone, the middle is a ridge regression, whose weight is cross-validated.
     rho : float or list of float, optional
         The price of a violation, or prices to choose among. At most 1 / rho rows lie outside the
         tube; the default allows 5%.
-    risk : float, optional
-        A target for ``risk_.upper``. The fit tries 20 prices, or those in ``rho``, shares beta
-        among them, and keeps the narrowest tube that meets the target.
+    risk : float or str, optional
+        A target for ``risk_.upper``, as 0.05 or "5%". Some rows design the middle, and the
+        others set the least half-width that meets it. With ``rho``, all rows are fitted at
+        each price instead, and the least that meets the target is kept.
     kernel : {"rbf", "linear", "poly"}, default "rbf"
         As in scikit-learn.
     gamma : float, "scale" or "auto", optional
@@ -53,20 +56,23 @@ class TubeRegressor(ScoredInOrder, RegressorMixin, KernelEstimator):  # type: ig
     tol : float, optional
         libsvm's tolerance. By default 1e-6, or 1e-3 where that takes too many steps.
     random_state : int, RandomState or None, default 0
-        Picks the rows that are set aside to settle scales and defaults.
+        Picks the rows that are set aside to settle scales and defaults, or to design on.
 
     Attributes
     ----------
     half_width_ : float
         The distance g from a prediction to each end of its interval.
     tau_ : float
-        The weight that was used, in the units of y.
+        The weight that was used: in the units of y, or a ridge regression's on squared errors.
     risk_ : surefoot.Risk
         Bounds on the chance that a new y lies outside its interval.
+    route_ : {"all rows", "held out"}
+        Whether the bound comes from the complexity, or from a binomial test on held-out rows.
     complexity_ : int
-        The number of examples that the model rests on.
+        The number of rows in ``support_``.
     support_, set_aside_ : ndarray of int
-        The rows of X that the model rests on, and those that were left out of the count.
+        The counted rows of X that the model rests on (held out: those on its boundary or past
+        it), and those that were left out of the count (held out: the design rows).
     rho_ : float
         The price that was chosen.
     path_ : Path
@@ -91,6 +97,9 @@ class TubeRegressor(ScoredInOrder, RegressorMixin, KernelEstimator):  # type: ig
     >>> middle, ends = tube.predict([[0.0]], return_interval=True)
     >>> ends.round(1)
     array([[-0.2,  0.2]])
+    >>> tube = TubeRegressor(risk="10%").fit(X, np.sin(X[:, 0]) + rng.normal(0, 0.1, 1000))
+    >>> tube.route_, tube.risk_.upper <= 0.1
+    ('held out', True)
     """
 
     _event = "a new example falls outside its interval"
@@ -105,7 +114,7 @@ class TubeRegressor(ScoredInOrder, RegressorMixin, KernelEstimator):  # type: ig
         tau: float | None = None,
         rho: Prices = None,
         *,
-        risk: float | None = None,
+        risk: float | str | None = None,
         kernel: KernelName = "rbf",
         gamma: Gamma = None,
         degree: int = 3,
@@ -140,44 +149,56 @@ class TubeRegressor(ScoredInOrder, RegressorMixin, KernelEstimator):  # type: ig
 
         Raises
         ------
-        surefoot.InputError
-            If no price meets ``risk``. The message gives the best bound.
+        surefoot.RiskNotMetError
+            If ``risk`` cannot be certified. The message says what it would take.
         surefoot.SolverError
             If no solver's answer passes the check.
         """
         X, y = self._training_rows(X, y, y_numeric=True)
-        y, scales = y.astype(float), self._scales(self.tau)
-        kernel, points, aside = self._prepare(X, self.tau, needs_rows=scales)
+        return self._fit_rows(X, y.astype(float))
+
+    def _program(
+        self, X: Floats, y: Floats, designing: bool = False, sharpness: float = 1.0
+    ) -> tuple[Solve, Bools]:
+        scales = self._scales(self.tau)
+        kernel, points, aside = self._prepare(X, self.tau, designing, sharpness, scales)
         tau = 0.02 / math.sqrt(len(X)) if self.tau is None else positive("tau", self.tau)
-        tau /= float(spread(y[aside])) if scales else 1.0
-        stiffer = self._stiffer_end(aside)
+        self.tau_ = tau / (float(spread(y[aside])) if scales else 1.0)
         rounding = 2 * np.spacing(abs(y))  # Of a prediction, on each side of the tube.
 
         def read(fit: Fit, values: Floats) -> Reading:
             errors = values + fit.offset - y
             return Reading(np.array([errors, -errors]) - fit.size, -fit.size, rounding)
 
-        @lru_cache(maxsize=1)
-        def tube(tau: float) -> _Tube:
-            return _Tube(kernel, points, self.tol, y, tau)
+        machine = _Tube(kernel, points, self.tol, y, self.tau_)
+        gate = Gate(machine.program, points, read, self.tol)
+        return lambda rho: gate.first_passing(machine.methods(), rho), aside
 
-        def solve(rho: float) -> Candidate:
-            machine = tube(tau * stiffer.get(rho, 1))
-            gate = Gate(machine.program, points, read, self.tol)
-            return gate.first_passing(machine.methods(), rho)
+    def _keep(self, model: tuple[Fit, float]) -> None:
+        self._fit, self.half_width_ = model[0], model[0].size
 
-        self._fit, _ = self._certify(solve, np.c_[X, y], aside)
-        self.tau_, self.half_width_ = tau * stiffer.get(self.rho_, 1), self._fit.size
-        return self
+    def _design(self, X: Floats, y: Floats) -> float:
+        if self.tau is not None:
+            self._keep(self._program(X, y, True)[0](1 / (self._design_share() * len(X))).model)
+            return 0
+        outside = (self._target() or 0) / 2  # The test allows fewer than the target.
+        fits = [
+            fit_ridge(*self._prepare(X, None, True, sharpness)[:2], y, outside)
+            for sharpness in self._sharpnesses(X.shape[1], 4, least=0.25)
+        ]
+        ridge = min(fits, key=lambda each: each.loss)
+        self.gamma_, self.tau_ = ridge.function.kernel.gamma, ridge.penalty
+        self._fit = Fit(ridge.function, ridge.offset + best_shift(ridge.errors, outside), math.inf)
+        return 2 * len(X) * ridge.optimism
 
-    def _stiffer_end(self, aside: Bools) -> dict[float, float]:
-        """Factors on the default tau at the safe end of an automatic path, by rho.
-
-        A flexible model touches too many rows to meet a strict target, whatever rho is.
-        """
-        if self.tau is not None or self.rho is not None or self.risk is None:
-            return {}
-        return {rho: 3.0 ** (at + 1) for at, rho in enumerate(self._prices(aside)[-6:])}
+    def _test(self, X: Floats, y: Floats, allowed: int) -> Test:
+        inputs, fit = self._transformed(X), self._fit
+        errors = np.abs(fit.function(inputs) + fit.offset - y)
+        # Rounding must not put the copies of a row on the boundary outside it.
+        rounding = fit.function.rounding(inputs) + 4 * np.spacing(abs(y) + abs(fit.offset) + errors)
+        test = calibrated(errors + rounding, allowed)
+        self._keep((replace(fit, size=test.size), 0))
+        return test
 
     @overload
     def predict(self, X: Any, return_interval: Literal[False] = False) -> Floats: ...
