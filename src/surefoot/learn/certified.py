@@ -79,7 +79,7 @@ class CertifiedEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _training_rows(self, X: Any, *y: Any, **options: Any) -> Any:
         """X, and y if there is one, as arrays."""
-        vars(self).pop("risk_", None)  # A fit that fails must not leave an earlier certificate.
+        self.__dict__.pop("risk_", None)  # A fit that fails must not leave an earlier certificate.
         check_same_row_order(dict(zip("Xy", (X, *y), strict=False)))
         self._columns = list(getattr(X, "columns", ()))
         return validate_data(self, X, *y, dtype=np.float64, ensure_min_samples=2, **options)
