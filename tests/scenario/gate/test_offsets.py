@@ -71,3 +71,22 @@ def test_a_decision_that_its_own_scenarios_do_not_give_is_refused(monkeypatch):
     problem = problems.tied()
     with pytest.raises(sf.SolverError, match="give another one"):
         problem.solve(problem.sample(30))
+
+
+@pytest.mark.parametrize("offset", [0, 1.7e9, 1.7e12])
+def test_whole_numbers_beside_epoch_times_are_the_best_ones(offset):
+    k, u, d = cp.Variable(integer=True), cp.Variable(2), cp.Parameter()
+    side = [u[0] >= offset + 2.5 * k, u[1] >= u[0] + 1.5, cp.sum(u) >= 2 * offset + 19]
+    program = sf.ScenarioProgram(cp.Minimize(k + cp.sum(u - offset)), [d <= k], side)
+    rows = np.random.default_rng(0).normal(size=30)
+    best = min(19 + each + 0.23 * (rows - each).clip(0).sum() for each in range(-2, 4))
+    assert program.solve({d: rows}, 0.23).objective == pytest.approx(best, abs=1e-3)
+
+
+def test_a_recourse_row_without_data_is_met_in_epoch_time():
+    (x, w, y, z), d, offset = (cp.Variable() for _ in range(4)), cp.Parameter(), 1.7e12
+    hard = [y >= d, z >= offset + 5 + cp.square(w - offset - 7)]
+    cost = cp.Minimize(x + 0.3 * (w - offset))
+    program = sf.ScenarioProgram(cost, [y <= x, z <= w], hard, [y, z])
+    decision = program.solve({d: np.random.default_rng(0).normal(size=30)}, 0.23)
+    assert decision.value(w) - offset == pytest.approx(6, abs=2e-3)

@@ -59,15 +59,32 @@ def solve(
     """Raises if the program is unbounded or infeasible, with that `effort` to find a conflict."""
     retries: list[str] = []
     try:
-        return _refining(problem, scenarios, sample, warm, effort, retries)
+        found = _refining(problem, scenarios, sample, warm, effort, retries)
     except (SolverError, InfeasibleError, UnboundedError):
         # Beside a large offset, a solver's verdict can rest on differences that it cannot see.
-        relaxed = problem.rho is not None
-        scaling = centred_scaling(problem.shared, problem.typical_form, problem.integers, relaxed)
-        if scaling is None:
+        if (centred := _centred(problem)) is None:
             raise
-        _set_aside(retries, "the limits hold large offsets")
-    return _refining(replace(problem, scaling=scaling), scenarios, sample, None, effort, retries)
+    else:
+        # So can its choice of whole numbers, which the gate cannot check.
+        centred = _centred(problem) if problem.integer else None
+        if centred is None or not _resolves_better(centred, found.candidate):
+            return found
+    _set_aside(retries, "the limits hold large offsets")
+    return _refining(centred, scenarios, sample, None, effort, retries)
+
+
+def _centred(problem: CompiledProblem) -> CompiledProblem | None:
+    relaxed = problem.rho is not None
+    scaling = centred_scaling(problem.shared, problem.typical_form, problem.integers, relaxed)
+    return scaling and replace(problem, scaling=scaling)
+
+
+def _resolves_better(centred: CompiledProblem, found: Candidate) -> bool:
+    """Whether some variable lies at its offset, where its units were far too coarse."""
+    size = centred.size
+    origin, used = centred.scaling.origin[:size], found.problem.scaling.size[:size]
+    away = np.maximum(np.abs(found.x - origin), centred.scaling.size[:size])
+    return bool((tol.FAR_STEPS * away < np.minimum(used, np.abs(origin))).any())
 
 
 def _set_aside(retries: list[str], reason: str) -> None:

@@ -13,7 +13,14 @@ from surefoot.scenario.canon.model import Model
 from surefoot.scenario.data.names import RowNames
 from surefoot.scenario.data.source import Data, Scenarios, check_finite
 from surefoot.scenario.data.spread import largest, spread, typical_size
-from surefoot.scenario.gate.tolerance import Tolerance, measure_tolerance, response, term_sizes
+from surefoot.scenario.gate.tolerance import (
+    Tolerance,
+    argument_sizes,
+    measure_tolerance,
+    plain_steps,
+    response,
+    term_sizes,
+)
 from surefoot.scenario.gate.variation import Variation
 
 
@@ -114,11 +121,15 @@ class ViolationChecker:
         """Recourse keeps many rows at 0, so their unit is their response to what goes into them."""
         tape, points = self.model.checks, self.points(rows, "relative")
         values, steps = tape.values(points, rows), steps[: self.model.recourse.size]
-        steps = np.where(np.isinf(steps), typical_size(np.abs(points[:, len(self.x) :])), steps)
+        plain = plain_steps(typical_size(np.abs(points)))
+        steps = np.where(np.isinf(steps), plain[len(self.x) :], steps)
         to_data = response(tape, points, rows, values, row_step=spread(rows))
         to_own = response(tape, points, rows, values, x_step=spread(points))
         passed = response(tape, points, rows, values, x_step=np.append(0 * self.x, steps))
-        unit = to_own + np.where(to_data > 0, to_data, np.where(passed > 0, passed, np.inf))
+        unit = np.where(to_data > 0, to_data, passed)
+        if not unit.all():
+            unit = np.where(unit > 0, unit, response(tape, points, rows, values, x_step=plain))
+        unit += to_own + (to_data == 0) * typical_size(argument_sizes(tape, points, rows, values))
         return _RecourseScale(typical_size(term_sizes(tape, points, rows, values)), unit, accuracy)
 
 

@@ -85,25 +85,30 @@ def plain_steps(x: Floats) -> Floats:
     return np.minimum(np.abs(x), 1)
 
 
-def term_sizes(tape: Tape, x: Floats, rows: Floats, values: Floats, trials: int = 3) -> Floats:
+def term_sizes(
+    tape: Tape,
+    x: Floats,
+    rows: Floats,
+    values: Floats,
+    trials: int = 3,
+    arguments_only: bool = False,
+) -> Floats:
     """How large the terms are in each of the `values`: their response to noise in every step."""
     many = x if x.ndim == 1 else np.tile(x, (trials, 1))
-    noisy = tape.values(many, np.tile(rows, (trials, 1)), lambda v, signs: tol.PROBE * signs * v)
+    probe = tol.DIFFERENCE_STEP if arguments_only else tol.PROBE
+    noisy = tape.values(
+        many, np.tile(rows, (trials, 1)), lambda v, signs: probe * signs * v, arguments_only
+    )
     with np.errstate(invalid="ignore"):
         moved = finite(noisy.reshape(trials, *values.shape) - values)
-    return np.asarray(np.abs(moved).max(axis=0) / tol.PROBE)
+    return np.asarray(np.abs(moved).max(axis=0) / probe)
 
 
 def argument_sizes(tape: Tape, x: Floats, rows: Floats, values: Floats) -> Floats:
     """The part of `term_sizes` in curved atoms' arguments, where offsets have cancelled."""
     if not tape.curved:
         return np.zeros(values.shape)
-    noisy = tape.values(
-        x, np.tile(rows, (3, 1)), lambda v, signs: tol.DIFFERENCE_STEP * signs * v, True
-    )
-    with np.errstate(invalid="ignore"):
-        moved = finite(noisy.reshape(3, *values.shape) - values)
-    return np.asarray(np.abs(moved).max(axis=0) / tol.DIFFERENCE_STEP)
+    return term_sizes(tape, x, rows, values, arguments_only=True)
 
 
 def response(
