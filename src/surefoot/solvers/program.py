@@ -87,10 +87,13 @@ class ConeProgram(ConeData):
         slack = self.limits - self.matrix @ x
         # On the central path a multiplier times its room is the same in every cone. Where the
         # solver stopped early, only one above the root of that product is more than the barrier's.
-        barrier = np.sqrt(abs(duals @ slack) / max(np.count_nonzero(self.cones["first"]), 1))
+        # A row that is wrongly let go shows in the cost. One that is wrongly held would hide a tie.
+        product = abs(duals @ slack) / max(np.count_nonzero(self.cones["first"]), 1)
+        barrier = tol.BARRIER_MARGIN * np.sqrt(product)
         curved = largest_in_cone(self.cones, duals) > max(barrier, tol.CONE_BINDING)
         equal = self.cones["kind"] == ZERO
-        binding = equal | np.where(is_linear(self.cones), duals > np.abs(slack) / 100, curved)
+        linear = duals > np.maximum(np.abs(slack) / 100, 0 if self.polyhedral else barrier)
+        binding = equal | np.where(is_linear(self.cones), linear, curved)
         return Solution(found.status, x, duals, binding)
 
     def _is_infeasible(self) -> bool:

@@ -38,8 +38,11 @@ def test_constraints_in_epoch_time_are_met_as_their_twins_are(name, offset, unce
 
 
 def test_limits_that_miss_by_their_rounding_are_not_called_infeasible():
+    x, h, d, time = cp.Variable(), cp.Variable(), cp.Parameter(), 1.7e12 + 0.7
+    certain = [x >= time + h, x - h <= np.nextafter(time, 0), h <= 100]
+    program = sf.ScenarioProgram(cp.Minimize(h), [cp.square(d - x + time) <= h], certain)
     with pytest.raises(sf.SolverError, match="no more than their rounding"):
-        beside_a_ball(1.7e12, "chain", uncertain=True)
+        program.solve({d: [1, 2, 3]})
 
 
 def test_limits_in_epoch_time_that_do_contradict_are_called_so():
@@ -59,8 +62,9 @@ def test_scenarios_that_are_all_the_same(loss, cost, offset):
     assert decision.violates({d: offset + np.array([2, 1])}).tolist() == [False, True]
 
 
-def test_a_cone_that_only_the_barrier_prices_does_not_hold_a_tie():
-    assert generator.judge(23154) == "right"
+@pytest.mark.parametrize("seed", [23154, 42978], ids=["a cone", "a linear row"])
+def test_what_only_the_barrier_prices_does_not_hold_a_tie(seed):
+    assert generator.judge(seed) == "right"
 
 
 def test_a_decision_that_its_own_scenarios_do_not_give_is_refused(monkeypatch):
