@@ -76,7 +76,7 @@ def solve(
 def _centred(problem: CompiledProblem) -> CompiledProblem | None:
     relaxed = problem.rho is not None
     scaling = centred_scaling(problem.shared, problem.typical_form, problem.integers, relaxed)
-    return scaling and replace(problem, scaling=scaling)
+    return None if scaling is None else replace(problem, scaling=scaling)
 
 
 def _resolves_better(centred: CompiledProblem, found: Candidate) -> bool:
