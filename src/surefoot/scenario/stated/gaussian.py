@@ -3,17 +3,14 @@
 Only the shape of the decision rests on the normal fit, and never its certificate.
 """
 
-from contextlib import suppress
-
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import ndtr, ndtri
 
-from surefoot.core.arrays import Bools, Floats
+from surefoot.core.arrays import Floats
 from surefoot.core.errors import SolverError
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.data.source import evenly
 from surefoot.scenario.stated.affine_rows import AffineRows
+from surefoot.scenario.stated.allocation import FARTHEST, Allocation
 from surefoot.scenario.stated.design import Brief, Design, cells, optimal, with_signs_of
 from surefoot.scenario.stated.formulation import Formulation, Knot
 from surefoot.scenario.stated.moments import shrunken, sigma_points
@@ -24,8 +21,6 @@ _ROUNDS = 4
 _FEW_ROWS = 128  # With more, a row joins the program only when it is violated.
 _MOST_COLUMNS = 500  # Wider data is used as it is.
 _MEAN_CELLS = 100_000
-_LONGEST_MOVE, _FARTHEST = 0.5, 8.0  # In standard deviations.
-_OVERLAP_CELLS = 4_000_000
 _PLAIN_SIGN = 3.5  # Standard errors of skewness or kurtosis.
 
 
@@ -53,22 +48,19 @@ class GaussianDesign(Design):
     def calibrate(self) -> Knot:
         """Each round is scored by its cost, corrected to first order for missing the aims."""
         knot, duals = self._solved(levels := self._levels, 0.0, True)
-        self._spreads, best = knot.spreads, np.inf
+        self._spreads, scored = knot.spreads, []
         if self._skewed:
             skews, count = (self._scores(knot) ** 3).mean(axis=0), len(self.brief.rows)
             self._skews = shrunken(skews, np.full(len(skews), 15 / count)).clip(-0.5, 2)
-        for round_number in range(_ROUNDS if len(levels) > len(self.brief.aims) else 0):
-            kept, deviations, directions = self._rows.standing(knot.x)
-            kept = np.where(duals > 0, levels, np.maximum(self._plain(kept), levels))
-            overlap, prices = self._overlap(kept, directions), duals * deviations
-            fair = self._aimed(levels, kept, overlap, duals > 0)
-            score = self.brief.problem.model.cost_at(knot.x) + prices @ (fair - levels)
-            if round_number == 0 or score < best:
-                self._levels, best = fair, score if round_number else np.inf
-            moved = self._allocated(fair, overlap, prices) if round_number else fair
-            levels = self._aimed(moved, kept, overlap, duals > 0)
-            if round_number == _ROUNDS - 1:
+        while len(levels) > len(self.brief.aims):
+            standing = self._standing(knot, levels, duals)
+            fair = standing.aimed(levels)
+            cost = self.brief.problem.model.cost_at(knot.x) + standing.prices @ (fair - levels)
+            scored.append((cost if scored else np.inf, fair))  # The first is far from its aim.
+            self._levels = min(scored, key=lambda each: each[0])[1]
+            if len(scored) == _ROUNDS:
                 break
+            levels = standing.aimed(standing.allocated(fair)) if len(scored) > 1 else fair
             try:
                 knot, duals = self._solved(levels, 0.0, True)
             except SolverError:
@@ -114,51 +106,9 @@ class GaussianDesign(Design):
                 return knot, duals
             self._active |= violated
 
-    def _plain(self, kept: Floats) -> Floats:
-        """The normal quantiles that skewed rows' deviations stand for."""
-        kept = kept.clip(-_FARTHEST, _FARTHEST)
-        return np.asarray(kept / (1 + self._skews.clip(0) * kept.clip(0) / 8))
-
-    def _overlap(self, kept: Floats, directions: Floats) -> Floats:
-        """The mean of 1 / (its group's violated rows), given that each row is violated.
-
-        The chance of a union is the sum of the rows' chances times these (Owen and others 2019).
-        """
-        overlap, generator = np.ones(len(kept)), np.random.default_rng(0)
-        for group in self.brief.request.groups:
-            near = np.flatnonzero(group.entries & (kept < kept[group.entries].min() + 2))
-            axes, levels = directions[:, near], kept[near]
-            draws = int(np.clip(_OVERLAP_CELLS // len(near) ** 2, 16, 1024))
-            free = generator.standard_normal((draws, len(axes))) @ axes
-            chances = (np.arange(draws) + 0.5) / draws
-            for at, row in enumerate(near):
-                pushed = -ndtri(chances * ndtr(-levels[at])) - free[:, at]
-                given = free + np.outer(pushed, axes[:, at] @ axes)
-                overlap[row] = (1 / (given > levels).sum(axis=1).clip(1)).mean()
-        return overlap
-
-    def _aimed(self, levels: Floats, kept: Floats, overlap: Floats, binding: Bools) -> Floats:
-        """`levels`, moved together in each group until its risk is the aim. Slack rows stay put."""
-        aimed, floor = levels.copy(), np.where(binding, -np.inf, kept)
-        for group, aim in zip(self.brief.request.groups, self.brief.aims, strict=True):
-            rows = group.entries
-
-            def excess(move: float, rows: Bools = rows, aim: float = aim) -> float:
-                chances = ndtr(-np.maximum(levels + move, floor)[rows])
-                return float(overlap[rows] @ chances - ndtr(-aim))
-
-            with suppress(ValueError):  # No move reaches the aim where nothing binds.
-                aimed[rows] += brentq(excess, -_FARTHEST, _FARTHEST)
-        return aimed
-
-    def _allocated(self, levels: Floats, overlap: Floats, prices: Floats) -> Floats:
-        """At the optimum, the risk that a deviation removes is in proportion to its price."""
-        moved = levels.copy()
-        for group in self.brief.request.groups:
-            if (paid := group.entries & (prices > 0)).any():
-                worth = np.log(overlap[paid] / prices[paid]) - levels[paid] ** 2 / 2
-                usual = np.average(worth, weights=prices[paid])
-                moved[group.entries] += _LONGEST_MOVE
-                steps = (worth - usual) / levels[paid].clip(1)
-                moved[paid] = levels[paid] + steps.clip(-_LONGEST_MOVE, _LONGEST_MOVE)
-        return moved
+    def _standing(self, knot: Knot, levels: Floats, duals: Floats) -> Allocation:
+        kept, deviations, directions = self._rows.standing(knot.x)
+        kept = kept.clip(-FARTHEST, FARTHEST)
+        kept /= 1 + self._skews.clip(0) * kept.clip(0) / 8  # About their normal quantiles.
+        floors = np.where(duals > 0, -np.inf, np.maximum(kept, levels))
+        return Allocation(self.brief, levels, floors, directions, duals * deviations)

@@ -109,7 +109,8 @@ class Route:
         model, count, beta = self._model, self._scenarios.count, self._request.beta
         moments = self._takes_moments() and not held
         most = _MOST_MOMENT_CELLS // cells(model) if self._takes_moments() else self._most_held()
-        difficulty = 1 + 3 * np.log(model.width) + 0.6 * multiplied_by_data(model.margins)
+        # Fitted to simulations of joint stocks and of loss limits, in 5 to 100 variables.
+        difficulty = 1.4 * model.width**0.5 + 1.6 * multiplied_by_data(model.margins) ** 0.6
         difficulty = difficulty if moments else difficulty + 4 + 2 * model.size
         size = design_size(count, risk, (1 - _ALL_ROWS_SHARE) * beta, difficulty, max(most, 64))
         if not (size := size or design_size(count, risk, beta, difficulty)):
