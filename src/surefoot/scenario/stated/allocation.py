@@ -28,7 +28,10 @@ class Allocation:
         self._floors, self.prices, self._groups = floors, prices, []
         kept = np.maximum(levels, floors)
         for group, aim in zip(brief.request.groups, brief.aims, strict=True):
-            near = np.flatnonzero(group.entries & (kept < kept[group.entries].min() + _IRRELEVANT))
+            live = group.entries & directions.any(axis=0)
+            if not live.any():
+                continue
+            near = np.flatnonzero(live & (kept < kept[live].min() + _IRRELEVANT))
             self._groups.append((group.entries, near, Union(directions[:, near]), aim))
 
     def aimed(self, levels: Floats) -> Floats:

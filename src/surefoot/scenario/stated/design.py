@@ -17,6 +17,9 @@ from surefoot.scenario.stated.request import Request
 from surefoot.solvers.outcome import Status
 from surefoot.solvers.problem import Solution
 
+_MOST_ENTRIES, _MOST_INTEGER_ENTRIES = 200_000, 40_000
+_FEWEST_HELD = 32
+
 
 class NoOptimumError(SolverError):
     """A design's program has no optimum at some step."""
@@ -84,9 +87,15 @@ def density(quantiles: Floats) -> Floats:
 
 
 def cells(model: Model) -> int:
-    """About how many numbers a scenario adds to a program."""
+    """The least that a scenario adds to a program, as far as that shows before compiling."""
     data = sum(field.places.size for field in model.fields)
     return model.width + sum(each.size for each in model.hard) + model.recourse.size + data
+
+
+def held_rows(problem: CompiledProblem) -> int:
+    """How many scenarios a design's program can hold, and still be quick to solve."""
+    most = _MOST_INTEGER_ENTRIES if problem.integer else _MOST_ENTRIES
+    return max(most // (len(problem.sampled.row) + len(problem.sampled.cones)), _FEWEST_HELD)
 
 
 def with_signs_of(rows: Floats, moved: Floats) -> Floats:

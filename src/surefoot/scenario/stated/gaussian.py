@@ -3,15 +3,24 @@
 Only the shape of the decision rests on the normal fit, and never its certificate.
 """
 
+from contextlib import suppress
+
 import numpy as np
+from scipy.special import ndtr
 
 from surefoot.core.arrays import Floats
 from surefoot.core.errors import SolverError
-from surefoot.scenario import tolerances as tol
 from surefoot.scenario.data.source import evenly
 from surefoot.scenario.stated.affine_rows import AffineRows
 from surefoot.scenario.stated.allocation import FARTHEST, Allocation
-from surefoot.scenario.stated.design import Brief, Design, cells, optimal, with_signs_of
+from surefoot.scenario.stated.design import (
+    Brief,
+    Design,
+    NoOptimumError,
+    held_rows,
+    optimal,
+    with_signs_of,
+)
 from surefoot.scenario.stated.formulation import Formulation, Knot
 from surefoot.scenario.stated.moments import shrunken, sigma_points
 from surefoot.scenario.stated.optimiser import Optimiser
@@ -20,7 +29,8 @@ from surefoot.solvers.outcome import Status
 _ROUNDS = 4
 _FEW_ROWS = 128  # With more, a row joins the program only when it is violated.
 _MOST_COLUMNS = 500  # Wider data is used as it is.
-_MEAN_CELLS = 100_000
+_TELLING_FAILURES = 5
+_MEAN_STEPS = 4.0  # By which limits on means are eased where step 0 has no knot.
 _PLAIN_SIGN = 3.5  # Standard errors of skewness or kurtosis.
 
 
@@ -33,7 +43,7 @@ class GaussianDesign(Design):
         linear = not model.has_nonlinear_data and rows.shape[1] <= _MOST_COLUMNS
         points = sigma_points(rows, model.fields) if linear else rows
         self._rows = AffineRows(brief.problem, points)
-        count = max(_MEAN_CELLS // cells(model) // model.width, 32) * bool(brief.means.averages)
+        count = held_rows(brief.problem) * bool(brief.means.averages)
         some = rows[evenly(len(rows), count)]
         if count:
             some = with_signs_of(rows, some - some.mean(axis=0) + points.mean(axis=0))
@@ -46,31 +56,48 @@ class GaussianDesign(Design):
         return self._solved(self._levels + step * self.brief.noise[self._owner], step, rough)[0]
 
     def calibrate(self) -> Knot:
-        """Each round is scored by its cost, corrected to first order for missing the aims."""
-        knot, duals = self._solved(levels := self._levels, 0.0, True)
-        self._spreads, scored = knot.spreads, []
+        try:
+            knot, duals = self._solved(self._levels, 0.0, True)
+        except NoOptimumError:  # The rows may yet bear out a decision that the fit does not.
+            return self._solved(self._levels / 2, -_MEAN_STEPS, True)[0]
+        self._spreads = knot.spreads
         if self._skewed:
             skews, count = (self._scores(knot) ** 3).mean(axis=0), len(self.brief.rows)
             self._skews = shrunken(skews, np.full(len(skews), 15 / count)).clip(-0.5, 2)
-        while len(levels) > len(self.brief.aims):
+        with suppress(SolverError):
+            if len(self._levels) > len(self.brief.aims):
+                self._allocate(knot, duals)
+            for _ in range(2 * (self._skewed and len(self.brief.aims) > 1)):
+                self._levels = self._levels + self._misses(self.knot(0.0, True))[self._owner]
+        return knot
+
+    def _allocate(self, knot: Knot, duals: Floats) -> None:
+        """Each round is scored by its cost, corrected to first order for missing the aims."""
+        levels, best = self._levels, np.inf
+        for done in range(_ROUNDS):
+            if done:
+                knot, duals = self._solved(levels, 0.0, True)
             standing = self._standing(knot, levels, duals)
             fair = standing.aimed(levels)
             cost = self.brief.problem.model.cost_at(knot.x) + standing.prices @ (fair - levels)
-            scored.append((cost if scored else np.inf, fair))  # The first is far from its aim.
-            self._levels = min(scored, key=lambda each: each[0])[1]
-            if len(scored) == _ROUNDS:
-                break
-            levels = standing.aimed(standing.allocated(fair)) if len(scored) > 1 else fair
-            try:
-                knot, duals = self._solved(levels, 0.0, True)
-            except SolverError:
-                break
-        return knot
+            if cost < best:  # The first round is too far from its aim to be scored.
+                self._levels, best = fair, cost if done else np.inf
+            levels = standing.aimed(standing.allocated(fair)) if 0 < done < _ROUNDS - 1 else fair
+
+    def _misses(self, knot: Knot) -> Floats:
+        """By how many deviations each group falls short of its aim, where the design rows tell."""
+        kept, misses = self._rows.standing(knot.x)[0], np.zeros(len(self.brief.aims))
+        past = self._scores(knot) - kept.clip(-FARTHEST, FARTHEST)
+        for at, chance in enumerate(ndtr(-self.brief.aims)):
+            if chance * len(past) >= _TELLING_FAILURES:
+                misses[at] = np.quantile(past[:, self._owner == at].max(axis=1), 1 - chance)
+        return misses.clip(-1, 1)
 
     def fits(self, knot: Knot) -> bool:
         """Whether the design rows' margins, where they matter, look normal."""
         kept = self._rows.standing(knot.x)[0]
-        scores = self._scores(knot)[:, kept < np.maximum(self._levels, kept.min()) + 1]
+        near = np.isfinite(kept) & (kept < np.maximum(self._levels, kept.min()) + 1)
+        scores = self._scores(knot)[:, near]
         if not scores.size:
             return True
         # Hermite polynomials, averaged over the rows, have mean 0 however those are correlated.
@@ -83,10 +110,10 @@ class GaussianDesign(Design):
 
     def _scores(self, knot: Knot) -> Floats:
         """The design rows' margins, in deviations from their mean."""
-        model = self.brief.problem.model
+        model, live = self.brief.problem.model, self._rows.standing(knot.x)[1] > 0
         values = model.tape(model.margins).values(knot.x, self.brief.rows)
-        values -= values.mean(axis=0)
-        return np.asarray(values / values.std(axis=0).clip(tol.TINY))
+        spreads = values.std(axis=0) * live
+        return np.asarray((values - values.mean(axis=0)) / np.where(spreads > 0, spreads, np.inf))
 
     def _solved(self, levels: Floats, step: float, rough: bool) -> tuple[Knot, Floats]:
         """With the multiplier of each row. Skewed rows take Cornish and Fisher's quantile."""

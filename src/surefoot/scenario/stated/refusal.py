@@ -21,6 +21,11 @@ from surefoot.scenario.stated.request import Request
 from surefoot.scenario.stated.walk import Trial, Walk
 from surefoot.solvers.outcome import Status
 
+_OUT_OF_REACH = (
+    "On the scenarios of the design, no decision reaches the stated risk. Loosen a constraint, or "
+    "accept a higher risk."
+)
+
 
 def too_few(count: int, risk: float | None, beta: float) -> RiskNotMetError:
     have = f"and there {'is' if count == 1 else 'are'} {count:,}"
@@ -69,14 +74,13 @@ def _infeasible(model: Model, scenarios: Scenarios, request: Request) -> Surefoo
             "No decision meets the constraints in all the scenarios of the design, and any limits "
             "on their means. Loosen a limit, or state the risk that you accept."
         )
-    return RiskNotMetError(
-        "No decision that the certain constraints allow comes near the stated risk. Loosen one of "
-        "them, or accept a higher risk."
-    )
+    return RiskNotMetError(_OUT_OF_REACH)
 
 
 def _not_met(walk: Walk, safest: Trial, count: int) -> RiskNotMetError:
     brief = walk.path.design.brief
+    if safest.step < 0 and len(brief.allowed) > 1:  # All groups were eased, whichever is at fault.
+        return RiskNotMetError(_OUT_OF_REACH)
     for at, (group, allowed) in enumerate(zip(brief.request.groups, brief.allowed, strict=True)):
         if group.risk is None or (failed := len(safest.failures.of(at))) <= allowed:
             continue

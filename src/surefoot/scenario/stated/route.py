@@ -4,11 +4,11 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
-from surefoot.bounds.holdout import LEAST_DESIGN, allowed_failures, design_rows, design_size
-from surefoot.core.arrays import Ints
+from surefoot.bounds.holdout import LEAST_DESIGN, allowed_failures, design_size
 from surefoot.core.errors import SolverError
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.canon.model import Model
@@ -23,7 +23,7 @@ from surefoot.scenario.results.decision import Decision
 from surefoot.scenario.solve.compiled import CompiledProblem
 from surefoot.scenario.stated import all_rows
 from surefoot.scenario.stated.certify import certified
-from surefoot.scenario.stated.design import Brief, Design, cells
+from surefoot.scenario.stated.design import Brief, Design, cells, held_rows
 from surefoot.scenario.stated.formulation import Knot, Means, with_means
 from surefoot.scenario.stated.gaussian import GaussianDesign
 from surefoot.scenario.stated.optimiser import Optimiser
@@ -38,9 +38,8 @@ from surefoot.solvers.named import takes_norms
 Kind = Callable[[Brief, Optimiser], Design]
 
 _ALL_ROWS_SHARE = 0.05  # Of beta.
-_MOST_CELLS, _MOST_INTEGER_CELLS = 100_000, 30_000  # Of a design that holds its scenarios.
-_MOST_MOMENT_CELLS = 2_000_000
-_FEWEST_HELD = 64  # A design may hold this many scenarios, however large each is.
+_MOST_CELLS, _LEAST_DRAWN = 4_000_000, 1_000  # Of all the design rows; and in rows.
+_PLAIN_FACTOR = 4  # A design with one solve can hold more rows than one with a path.
 _MEANS_SHARE = 0.3  # Of the rows, to design on where noise there costs to first order.
 
 
@@ -62,12 +61,15 @@ class Route:
         self._means = Means(self._full)
         limit = request.effort.time_limit
         self._deadline = None if limit is None else time.monotonic() + limit
+        drawn = min(max(_MOST_CELLS // cells(model), _LEAST_DRAWN), scenarios.count)
+        # By place, whatever the rows hold. A larger design takes more of the same order.
+        self._order = np.random.default_rng(request.seed).choice(scenarios.count, drawn, False)
         self._walks: list[Walk] = []
         self._failures: list[SolverError] = []
 
     def decision(self) -> Decision:
-        found = self._plain() if self._request.strictest is None else self._stated()
-        if not found:
+        risk = self._request.strictest
+        if not (found := self._plain() if risk is None else self._stated(risk)):
             raise refusal(self._model, self._scenarios, self._request, self._walks, self._failures)
         sign = -1 if self._model.maximises else 1
         return min(found, key=lambda each: sign * each.cost)
@@ -75,44 +77,37 @@ class Route:
     def _plain(self) -> list[Decision]:
         if (count := self._scenarios.count) < 2 * LEAST_DESIGN:
             raise too_few(count, None, self._request.beta)
-        split = self._split(design_rows(count, min(count // 2, self._most_held()), self._seed))
-        return self._walked(PlainDesign, split, 1.0)
+        size = min(count // 2, _PLAIN_FACTOR * max(self._held, self._model.size))
+        return self._walked(PlainDesign, self._split(size), 1.0)
 
-    def _stated(self) -> list[Decision]:
+    def _stated(self, risk: float) -> list[Decision]:
         """The normal fit alone, if the design rows bear it out; else each route has its share."""
-        count, request, risk = self._scenarios.count, self._request, self._request.strictest
-        assert risk is not None
-        sizes = [self._size(risk, held) for held in (False, True)]
-        large = design_rows(count, max(sizes), self._seed)
-        roomy = allowed_failures(count - len(large), risk, request.beta / 3) >= 0
-        reserved = _ALL_ROWS_SHARE * (roomy and all_rows.suits(self._model, request, count))
-        share, kinds = 1 - reserved, []
-        if self._takes_moments():
-            split = self._split(large[design_rows(len(large), sizes[0], self._seed)])
-            if design := self._calibrated(GaussianDesign, split, share):
-                assert isinstance(design[0], GaussianDesign)
-                if design[0].fits(design[1]) or not roomy:
-                    return self._walk(design[0], split, share) or self._on_all_rows(reserved)
-            kinds = [_skewed] if design else []
+        model, count, request = self._model, self._scenarios.count, self._request
+        # Fitted to simulations of joint stocks and of loss limits, in 5 to 100 variables.
+        fitting = 1.4 * model.width**0.5 + 1.6 * multiplied_by_data(model.margins) ** 0.6
+        sampling = fitting + 4 + 2 * model.size
+        large = self._size(risk, sampling, len(self._order))
+        roomy = allowed_failures(count - large, risk, request.beta / 3) >= 0
+        reserved = _ALL_ROWS_SHARE * (roomy and all_rows.suits(model, request, count))
+        share, kinds = 1 - reserved, list[Kind]()
+        if moments := self._takes_moments():
+            split = self._split(min(self._size(risk, fitting, len(self._order)), large))
+            if made := self._calibrated(GaussianDesign, split, share):
+                design, knot = made
+                if not roomy or (isinstance(design, GaussianDesign) and design.fits(knot)):
+                    return self._walk(design, split, share) or self._on_all_rows(reserved)
+                kinds.append(partial(GaussianDesign, skewed=True))
+        else:
+            large = self._size(risk, sampling, max(self._held, 2 * model.size))
+        if not moments or self._held >= min(2 * model.size, large):
+            kinds.append(self._sampled)
         split = self._split(large)
-        if not kinds or self._most_held() >= min(2 * self._model.size, len(large)):
-            kinds = [*kinds, self._sampled]
         found = [each for kind in kinds for each in self._walked(kind, split, share / len(kinds))]
         return found + self._on_all_rows(reserved)
 
-    @property
-    def _seed(self) -> int:
-        return self._request.seed
-
-    def _size(self, risk: float, held: bool) -> int:
-        """How many rows to design on, for a design that has `held` them or takes their moments."""
-        model, count, beta = self._model, self._scenarios.count, self._request.beta
-        moments = self._takes_moments() and not held
-        most = _MOST_MOMENT_CELLS // cells(model) if self._takes_moments() else self._most_held()
-        # Fitted to simulations of joint stocks and of loss limits, in 5 to 100 variables.
-        difficulty = 1.4 * model.width**0.5 + 1.6 * multiplied_by_data(model.margins) ** 0.6
-        difficulty = difficulty if moments else difficulty + 4 + 2 * model.size
-        size = design_size(count, risk, (1 - _ALL_ROWS_SHARE) * beta, difficulty, max(most, 64))
+    def _size(self, risk: float, difficulty: float, most: int) -> int:
+        count, beta = self._scenarios.count, self._request.beta
+        size = design_size(count, risk, (1 - _ALL_ROWS_SHARE) * beta, difficulty, most)
         if not (size := size or design_size(count, risk, beta, difficulty)):
             raise too_few(count, risk, beta)
         if self._means.averages or len(self._request.groups) > 1:
@@ -121,20 +116,28 @@ class Route:
                 return max(size, wanted)
         return size
 
-    def _most_held(self) -> int:
-        most = _MOST_INTEGER_CELLS if len(self._full.integers) else _MOST_CELLS
-        return max(most // cells(self._full), _FEWEST_HELD)
+    @cached_property
+    def _probe(self) -> CompiledProblem:
+        """Compiled on rows that every design has."""
+        return self._split(LEAST_DESIGN).problem
+
+    @property
+    def _held(self) -> int:
+        return held_rows(self._probe)
 
     def _takes_moments(self) -> bool:
         model, solver = self._model, self._request.effort.solver
         if model.local or not all(each.is_affine() for each in model.margins):
+            return False
+        if not self._probe.compiled.blocks.quick:
             return False
         integer = bool(len(model.integers))
         return not multiplied_by_data(model.margins) or (
             takes_norms(solver, integer) if solver else not integer
         )
 
-    def _split(self, numbers: Ints) -> _Split:
+    def _split(self, size: int) -> _Split:
+        numbers = np.sort(self._order[:size])
         pool = Pool(numbers, self._scenarios.rows(numbers))
         looked = replace(self._looked, sample=pool, rare=pool.rows[:0])
         named = self._request.effort.solver is not None
@@ -142,7 +145,7 @@ class Route:
         return _Split(pool, _with_mean_sizes(problem, self._means))
 
     def _sampled(self, brief: Brief, optimiser: Optimiser) -> Design:
-        some = brief.rows[evenly(len(brief.rows), self._most_held())]
+        some = brief.rows[evenly(len(brief.rows), max(self._held, 2 * self._model.size))]
         return SampledDesign(replace(brief, rows=some), optimiser, bool(self._model.local))
 
     def _calibrated(self, kind: Kind, split: _Split, share: float) -> tuple[Design, Knot] | None:
@@ -151,8 +154,6 @@ class Route:
         trials, beta = self._scenarios.count - len(rows), share * request.beta
         allowed = [allowed_failures(trials, g.risk, beta) if g.risk else 0 for g in request.groups]
         brief = Brief(split.problem, self._means, request, rows, trials, allowed)
-        if kind in (GaussianDesign, _skewed) and not split.problem.compiled.blocks.quick:
-            return None
         adjustable = len(self._model.layout.integer) + len(self._means.columns) < self._model.size
         try:
             design = kind(brief, Optimiser(request.effort, adjustable, self._deadline))
@@ -184,10 +185,6 @@ class Route:
         return (
             all_rows.decisions(self._model, self._scenarios, self._request, share) if share else []
         )
-
-
-def _skewed(brief: Brief, optimiser: Optimiser) -> Design:
-    return GaussianDesign(brief, optimiser, skewed=True)
 
 
 def _with_mean_sizes(problem: CompiledProblem, means: Means) -> CompiledProblem:
