@@ -60,7 +60,7 @@ def test_a_ranking(page, tmp_path):
     tab(page, "Table")
     drop(page, "[data-table]", "bids.csv", acts.BIDS.replace("1100", "1150"))
     expect(page.locator("#changes")).to_contain_text(
-        re.compile("1 row gone: Late.*Bolt.*1100.*1150.*before.*Choose Late.*now", re.DOTALL)
+        re.compile("1 row gone: Late.*Bolt.*1100.*1150.*before.*Recommended: Late.*now", re.DOTALL)
     )
 
     tab(page, "Decide")

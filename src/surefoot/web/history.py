@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from surefoot.core.errors import InputError
+from surefoot.study.files.document import parsed
 from surefoot.study.files.editing import Draft
 from surefoot.study.files.saving import write_atomically
 
@@ -76,7 +78,7 @@ class History:
         self.steps[way][-1].before.write(draft)
         self.steps["redo" if way == "undo" else "undo"].append(self.steps[way].pop().reversed())
 
-    def before_replacing(self, key: str) -> str | None:
-        """The study's text from before the table `key` was last replaced."""
-        steps = reversed(self.steps["undo"])
-        return next((step.before.text for step in steps if step.replaced == key), None)
+    def replaced_source(self, key: str) -> Any:
+        """What the study said of the table `key` before a file last replaced it, if one has."""
+        steps = (step for step in reversed(self.steps["undo"]) if step.replaced == key)
+        return next((parsed(step.before.text)[key] for step in steps), None)

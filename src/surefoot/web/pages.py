@@ -11,8 +11,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from surefoot.core.errors import InputError
 from surefoot.study.files.document import Study
 from surefoot.study.files.examples import examples, is_study
+from surefoot.study.files.loose import table_under
 from surefoot.study.preference.switching import unused_in
-from surefoot.web.change import fault_of, table_under
+from surefoot.web.change import fault_of
 from surefoot.web.desk import Desk
 from surefoot.web.screens import criteria, decide, model, question, reading, rules, table
 from surefoot.web.versions import version_of
@@ -66,7 +67,7 @@ def study_page(desk: Desk, name: str, asked: Mapping[str, str]) -> str:
     screen = _scenario_screen if study.kind == "scenario" else _preference_screen
     template, own = screen(study, member, asked)
     if template == "table":
-        own |= {"replaced": history.before_replacing(own["key"]) is not None}
+        own |= {"replaced": history.replaced_source(own["key"]) is not None}
     return render(template, **page | own)
 
 

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from html import escape
 from typing import Any
 
-from surefoot.core.blocks import Role, Section, Table
+from surefoot.core.blocks import Bullets, Role, Section, Table
 from surefoot.core.charts import Chart, CostRisk, Hasse, Placement
 from surefoot.core.errors import (
     ContradictionError,
@@ -18,7 +18,7 @@ from surefoot.core.errors import (
     SolverError,
     SurefootError,
 )
-from surefoot.core.render import HTML_ROWS, as_html
+from surefoot.core.render import HTML_ROWS, as_html, cell_text
 from surefoot.core.result import Result
 from surefoot.draw.figures import svg
 from surefoot.preference.inputs.statements import quoted
@@ -27,7 +27,7 @@ from surefoot.report.outline import contenders_first, has_picture, lead_and_rest
 from surefoot.report.page import figures_html
 from surefoot.study.files.differences import differences
 from surefoot.study.files.document import Study
-from surefoot.study.files.editing import Draft
+from surefoot.study.files.editing import Draft, put
 from surefoot.study.preference.problem import build
 from surefoot.study.preference.switching import free_model
 from surefoot.study.result import StudyResult
@@ -182,13 +182,16 @@ def changes(asked: Query) -> str:
     """What the newest file for a table changed: in its cells, and in the recommendation."""
     key = asked.choices.get("table") or main_key(asked.study)
     earlier = copy(asked.draft)
-    earlier.text = asked.history.before_replacing(key) or earlier.text
+    with earlier.changing() as document:
+        put(document, key, asked.history.replaced_source(key) or document[key])
     old, new = (table_of(each.study(), key) for each in (earlier, asked.draft))
     sections = [Section(f"Since {old.source.file}", "evidence", differences(old, new))]
     for title, draft in (("The result before", earlier), ("The result now", asked.draft)):
         with suppress(InputError, ContradictionError):
             result = run_study(draft.study(), "recommendation", member=asked.member)
-            sections.append(Section(title, "evidence", result.describe()[0].blocks[:1]))
+            figures = [f"{name}: {cell_text(own)}" for name, own in result.brief().figures]
+            blocks = [Bullets(figures)] if figures else result.describe()[0].blocks[:1]
+            sections.append(Section(title, "evidence", blocks))
     return _findings(sections)
 
 

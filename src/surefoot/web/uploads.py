@@ -10,10 +10,11 @@ from typing import Any
 from surefoot.core.errors import InputError
 from surefoot.study.files.document import Study
 from surefoot.study.files.editing import put
+from surefoot.study.files.loose import table_under
 from surefoot.study.files.saving import free_stem, write_new
 from surefoot.study.tables.doubts import DoubtError
 from surefoot.study.tables.reading import TABLE_ENDINGS
-from surefoot.web.change import Change, table_under
+from surefoot.web.change import Change
 from surefoot.web.screens.reading import bare_study, first_study
 from surefoot.web.screens.table import TABLES, source_keys
 
@@ -57,20 +58,15 @@ def replace_table(data: bytes, change: Change) -> None:
 
 def _reading(study: Study, file: str, old: Mapping[str, Any]) -> dict[str, Any]:
     """Of how the older file was read, only what is no part of its layout may still hold."""
+    source = {"file": file} | {key: old[key] for key in ("missing_codes",) if key in old}
     wanted = list(table_under(study.keys, "criteria"))
-    lasting = {"file": file} | {key: old[key] for key in ("missing_codes",) if key in old}
-    for keys in (("sheet", "id"), ("id",), ("sheet",), ()):
-        source = lasting | {key: old[key] for key in keys if key in old}
-        try:
-            table = study.table(source, wanted)
-            table.where(0)
-        except DoubtError:
-            return source
-        except InputError:
-            if not keys:
-                raise
-        else:
-            break
-    encoding = old.get("encoding", "utf-8")
-    encoding = table.reading.get("encoding") if str(encoding).startswith("utf") else encoding
-    return source | ({} if table.is_unicode else {"encoding": encoding})
+    for key in (key for key in ("sheet", "id") if key in old):
+        with suppress(InputError):
+            with suppress(DoubtError):
+                study.table(source | {key: old[key]}, wanted).where(0)
+            source[key] = old[key]
+    with suppress(DoubtError):
+        if not (table := study.table(source, wanted)).is_unicode:
+            stated = str(old.get("encoding", "utf-8"))
+            source["encoding"] = table.reading["encoding"] if "utf" in stated.lower() else stated
+    return source

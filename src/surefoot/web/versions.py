@@ -7,7 +7,7 @@ from pathlib import Path
 from surefoot.core.errors import InputError
 from surefoot.study.files.document import parsed
 from surefoot.study.files.editing import Draft
-from surefoot.web.change import texts_in
+from surefoot.study.files.loose import texts_in
 
 _FILE_KEYS = ("table", "new", "profiles", "scenarios", "check", "constants")
 

@@ -68,6 +68,11 @@ def in_figures(value: float) -> str:
     return str(value) if isinstance(value, Percentage) else f"{value:,.12g}"
 
 
+def spelt_out(criterion: Any) -> dict[str, Any]:
+    """A criterion's keys, also where it is given as a bare direction."""
+    return dict(criterion) if isinstance(criterion, Mapping) else {"direction": criterion}
+
+
 def read_criteria(criteria: Any) -> tuple[Criterion, ...]:
     if not isinstance(criteria, Mapping) or not criteria:
         raise InputError('criteria must give each criterion a direction, such as price = "min".')
@@ -76,7 +81,7 @@ def read_criteria(criteria: Any) -> tuple[Criterion, ...]:
     read = []
     for name, keys in criteria.items():
         with located(f"criteria.{name}"):
-            given = keys if isinstance(keys, Mapping) else {"direction": keys}
+            given = spelt_out(keys)
             read.append(_criterion(str(name), {k: v for k, v in given.items() if v is not None}))
     return tuple(read)
 
@@ -86,7 +91,7 @@ def refuse_unstated(criteria: Mapping[str, Any]) -> None:
     numbers: list[str] = []
     words: list[str] = []
     for name, keys in criteria.items():
-        given = keys if isinstance(keys, Mapping) else {"direction": keys}
+        given = spelt_out(keys)
         if str(given.get("direction")) == UNSTATED:
             (words if given.get("levels") is not None else numbers).append(repr(name))
     faults = []

@@ -6,6 +6,7 @@ from typing import Any
 from surefoot.core import blocks
 from surefoot.core.blocks import Block, Bullets, Cell, Percent, Percentage, Section, Text, listed
 from surefoot.preference.findings import Findings
+from surefoot.preference.inputs.criteria import spelt_out
 from surefoot.study.brief import Brief
 from surefoot.study.files.document import Study
 from surefoot.study.preference.keys import RankingKeys, SortingKeys, preference_keys
@@ -72,7 +73,7 @@ def _figures(table: Table, keys: RankingKeys, order: list[str]) -> blocks.Table:
 
 
 def _heading(name: str, criterion: Any) -> str:
-    keys = criterion if isinstance(criterion, dict) else {"direction": criterion}
+    keys = spelt_out(criterion)
     if "levels" in keys:
         return f"{name} (best: {keys['levels'][-1]})"
     return f"{name} ({'less' if keys['direction'] == 'min' else 'more'} is better)"

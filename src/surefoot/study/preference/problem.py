@@ -4,7 +4,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from surefoot.core.errors import InputError, located, suggest
-from surefoot.preference.inputs.criteria import refuse_unstated
+from surefoot.preference.inputs.criteria import refuse_unstated, spelt_out
 from surefoot.preference.inputs.requirements import read_requirements
 from surefoot.study.files.document import Study
 from surefoot.study.keys import TableSource
@@ -61,9 +61,7 @@ def _frame(study: Study, source: TableSource, keys: RankingKeys, key: str) -> tu
 def _marking_percent(table: Table, criteria: dict[str, Any]) -> dict[str, Any]:
     """So that findings show 0.9% as the table does."""
     return {
-        name: {"percent": True, **(own if isinstance(own, dict) else {"direction": own})}
-        if table.in_percent(table.position(name))
-        else own
+        name: {"percent": True, **spelt_out(own)} if table.in_percent(table.position(name)) else own
         for name, own in criteria.items()
     }
 

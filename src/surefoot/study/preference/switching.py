@@ -6,11 +6,13 @@ from dataclasses import fields
 from typing import Any
 
 from surefoot.core.errors import InputError
+from surefoot.preference.inputs.criteria import spelt_out
 from surefoot.preference.inputs.settings import Settings
 from surefoot.preference.inputs.weights import LonePointsError
 from surefoot.preference.models.registry import CRITERION_KEYS
 from surefoot.study.files.document import parsed
 from surefoot.study.files.editing import Draft, put, put_section
+from surefoot.study.files.loose import table_under
 from surefoot.study.preference.keys import RankingKeys, SortingKeys
 from surefoot.study.preference.problem import build
 
@@ -47,7 +49,7 @@ def free_model(draft: Draft) -> None:
 
 def unused_in(text: str) -> list[str]:
     """Each key and statement under `[unused]`, in words."""
-    unused = _table(parsed(text), "unused")
+    unused = table_under(parsed(text), "unused")
     own = [f"{key} of {name}" for name, keys in _criteria(unused) for key in keys]
     said = [text for texts in _statement_lists(unused).values() for text in texts]
     return [
@@ -57,10 +59,6 @@ def unused_in(text: str) -> list[str]:
     ]
 
 
-def spelt_out(criterion: Any) -> Keys:
-    return dict(criterion) if isinstance(criterion, dict) else {"direction": criterion}
-
-
 def shortest(criterion: Keys) -> Any:
     return criterion["direction"] if list(criterion) == ["direction"] else criterion
 
@@ -68,7 +66,7 @@ def shortest(criterion: Keys) -> Any:
 def _rewrite(draft: Draft, edit: Callable[[Keys, Keys], None]) -> None:
     old = parsed(draft.text)
     keys = deepcopy(old)
-    unused = _table(keys, "unused")
+    unused = table_under(keys, "unused")
     edit(keys, unused)
     keys.pop("unused", None)
     with draft.changing() as document:
@@ -83,12 +81,8 @@ def _pruned(table: Keys) -> Keys:
     return {key: each for key, each in inner.items() if each not in ({}, [])}
 
 
-def _table(keys: Keys, key: str) -> Keys:
-    return keys[key] if isinstance(keys.get(key), dict) else {}
-
-
 def _criteria(keys: Keys) -> Iterator[tuple[str, Keys]]:
-    return ((name, spelt_out(each)) for name, each in list(_table(keys, "criteria").items()))
+    return ((name, spelt_out(each)) for name, each in list(table_under(keys, "criteria").items()))
 
 
 def _split(table: Keys, test: Callable[[str], bool]) -> tuple[Keys, Keys]:
@@ -109,9 +103,9 @@ def _sort_keys(keys: Keys, unused: Keys, chosen: dict[str, str]) -> None:
         elif not used and key in keys:
             unused[key] = keys.pop(key)
     foreign = _OF_SOME_MODEL.difference(CRITERION_KEYS[model])
-    waiting = unused["criteria"] = _table(unused, "criteria")
+    waiting = unused["criteria"] = table_under(unused, "criteria")
     for name, criterion in _criteria(keys):
-        everything = criterion | _table(waiting, name) | criterion
+        everything = criterion | table_under(waiting, name) | criterion
         waiting[name], own = _split(everything, foreign.__contains__)
         if own != criterion:
             keys["criteria"][name] = shortest(own)
@@ -129,7 +123,7 @@ def _builds(draft: Draft) -> Any:
 
 def _statement_lists(keys: Keys) -> dict[str | None, list[str]]:
     """The common statements under None, and each member's under their name."""
-    lists: dict[Any, Any] = {None: keys.get("statements"), **_table(keys, "members")}
+    lists: dict[Any, Any] = {None: keys.get("statements"), **table_under(keys, "members")}
     return {owner: texts for owner, texts in lists.items() if isinstance(texts, list)}
 
 

@@ -6,15 +6,16 @@ from typing import Any
 
 from surefoot.core.blocks import listed
 from surefoot.core.errors import InputError
-from surefoot.preference.inputs.criteria import UNSTATED
+from surefoot.preference.inputs.criteria import UNSTATED, spelt_out
 from surefoot.study.files.document import Study
 from surefoot.study.files.editing import put, put_section, section
-from surefoot.study.preference.switching import shortest, spelt_out, switch, unused_in
+from surefoot.study.files.loose import table_under, texts_under
+from surefoot.study.preference.switching import shortest, switch, unused_in
 from surefoot.study.tables.cells import folded, tidy
 from surefoot.study.tables.columns import MOST_LEVELS, Column, distinct_words, survey
 from surefoot.study.tables.measures import DATE, YES_NO
 from surefoot.study.tables.table import Table
-from surefoot.web.change import Change, FieldError, table_under, texts_under
+from surefoot.web.change import Change, FieldError
 from surefoot.web.screens.table import main_table
 
 _WAYS = {YES_NO: ("Yes", "No"), DATE: ("Later", "Earlier")}
@@ -53,6 +54,8 @@ def unfinished(study: Study) -> str:
         return f"Say which way is better for {listed(unstated)}, or choose Ignore."
     if study.kind == "sorting" and not study.keys.get("classes"):
         return "Name the classes, worst first."
+    if study.kind == "sorting" and study.keys.get("model") == "electre":
+        return "" if "profiles" in study.keys else "ELECTRE needs the table of class limits."
     return ""
 
 

@@ -7,8 +7,9 @@ from surefoot.core.errors import InputError
 from surefoot.preference.inputs.statements import quoted
 from surefoot.study.files.document import Study
 from surefoot.study.files.editing import add_statement, put_section, remove_statement
+from surefoot.study.files.loose import table_under, texts_under
 from surefoot.study.tables.cells import folded
-from surefoot.web.change import Change, FieldError, fault_of, table_under, texts_under
+from surefoot.web.change import Change, FieldError, fault_of
 from surefoot.web.screens.table import main_table
 
 

@@ -7,9 +7,10 @@ from typing import Any
 from surefoot.core.errors import InputError
 from surefoot.study.files.document import parsed
 from surefoot.study.files.editing import Document, put, put_section, spelt, spelt_key
+from surefoot.study.files.loose import table_under
 from surefoot.study.keys import as_list
 from surefoot.study.tables.cells import tidy
-from surefoot.web.change import Change, FieldError, at_field, table_under, typed_number
+from surefoot.web.change import Change, FieldError, at_field, typed_number
 
 _LISTS = ("uncertain", "certain")
 _TABLES = ("variables", "data", "constants", "sweep")

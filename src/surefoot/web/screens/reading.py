@@ -10,10 +10,11 @@ from surefoot.core.errors import InputError
 from surefoot.core.version import FORMAT
 from surefoot.study.files.document import Study
 from surefoot.study.files.editing import put, spelt
+from surefoot.study.files.loose import table_under
 from surefoot.study.files.starter import starter
 from surefoot.study.tables.columns import survey
 from surefoot.study.tables.doubts import DoubtError
-from surefoot.web.change import Change, FieldError, table_under
+from surefoot.web.change import Change, FieldError
 from surefoot.web.screens.table import TABLES, main_key, source_keys, table_of
 
 _WORDS = ("sheet", "id", "decimal", "encoding", "delimiter")

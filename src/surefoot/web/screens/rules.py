@@ -8,11 +8,12 @@ from surefoot.preference.inputs.thresholds import THRESHOLDS
 from surefoot.preference.models.registry import CRITERION_KEYS
 from surefoot.study.files.document import Study
 from surefoot.study.files.editing import append, put, put_section, remove_last, section
+from surefoot.study.files.loose import texts_under
 from surefoot.study.keys import as_list
 from surefoot.study.preference.switching import free_model, shortest
 from surefoot.study.tables.cells import folded, tidy
 from surefoot.study.tables.table import Table
-from surefoot.web.change import Change, FieldError, texts_under, typed_number
+from surefoot.web.change import Change, FieldError, typed_number
 from surefoot.web.screens.criteria import criteria_of, regrouped, switch_with_note, tree_of
 from surefoot.web.screens.table import main_table
 

@@ -8,12 +8,13 @@ from surefoot.core.errors import InputError, check_limit
 from surefoot.study.files.copies import TableCopy, can_copy, written
 from surefoot.study.files.document import Study
 from surefoot.study.files.editing import put
+from surefoot.study.files.loose import table_under, texts_in, texts_under
 from surefoot.study.files.saving import free_stem
 from surefoot.study.keys import TableSource
 from surefoot.study.result import reading_in_words
 from surefoot.study.tables.formats.delimited import COMMON_ENCODINGS
 from surefoot.study.tables.table import Table
-from surefoot.web.change import Change, table_under, texts_in, texts_under
+from surefoot.web.change import Change
 
 # The tables that each kind of study can have, the main one first.
 TABLES = {
