@@ -100,6 +100,8 @@ def test_check_counts_on_fresh_rows():
     assert (found["scenarios"], found["violated"]) == (400, count)
     assert (found["lower"], found["upper"]) == pytest.approx(interval)
     assert not decision.warnings
+    with pytest.raises(sf.InputError, match="check: Give the scenarios as"):
+        PROGRAM.solve({demand: NOISE}, check=fresh)
 
 
 def test_fresh_rows_that_break_the_bound_or_are_not_fresh():
@@ -133,6 +135,9 @@ def test_weeks_start_on_monday_and_months_are_refused():
     totals = CALM.resample("W-MON", closed="left", label="left").sum(min_count=7)
     assert decision.cost == pytest.approx(totals.max())
     assert decision.support_names == [str(totals.idxmax().date())]
+    daily = cp.Variable(7, name="daily")
+    rota = sf.ScenarioProgram(cp.Minimize(cp.sum(daily)), [week <= daily])
+    assert rota.solve({week: CALM[:60]}, block="week").labels["daily"][::6] == ["Mon", "Sun"]
     by_count = program.solve({week: NOISE}, block=7)
     assert by_count.cost == pytest.approx(NOISE.reshape(-1, 7).sum(axis=1).max())
     with pytest.raises(sf.InputError, match="Blocks must be of one length"):

@@ -21,7 +21,7 @@ from surefoot.scenario.canon.model import Model, Statement
 from surefoot.scenario.canon.rewrite import quoted
 from surefoot.scenario.canon.supported import check_supported
 from surefoot.scenario.data.labels import in_entry_order
-from surefoot.scenario.data.source import Data, Field, Source, fields_of
+from surefoot.scenario.data.source import HOW_TO_GIVE, Data, Field, Source, fields_of
 
 
 def statement_of(objective: Any, uncertain: Any, certain: Any, recourse: Any) -> Statement:
@@ -118,7 +118,7 @@ def model_of(statement: Statement, data: Data, constants: Mapping[Any, Any]) -> 
         names = getattr(data, "names", None) or first
         given = {each.id: first.get(each.name()) for each in parameters if each.name() in names}
     else:
-        raise InputError("Give the scenarios as {parameter: values}, one scenario a row.")
+        raise InputError(HOW_TO_GIVE)
     if not given:
         raise InputError("The data gives no parameter of the program.")
     fields, values = fields_of([each for each in parameters if each.id in given], given), {}

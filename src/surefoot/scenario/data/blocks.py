@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import time
 from numbers import Integral
 from typing import Any
 
@@ -12,7 +13,7 @@ from surefoot.core.blocks import counted, listed
 from surefoot.core.errors import InputError
 from surefoot.scenario.data.dates import Times
 from surefoot.scenario.data.labels import column_labels, in_row_order
-from surefoot.scenario.data.names import Labelled, RowNames, axis_labels, label_text, row_names
+from surefoot.scenario.data.names import Labelled, RowNames, axis_labels, row_names
 
 UNITS = {"hour": "h", "day": "D", "week": "D", "month": "M", "year": "Y"}
 _MOST_LEFT_OUT = 0.3  # A fifth of all trading weeks have a holiday.
@@ -122,7 +123,7 @@ def _steps(times: Times, rows: Ints) -> tuple[str, ...] | None:
         offsets = times[rows] - _starts(times[rows], unit)
         if (offsets == offsets[0]).all() and len(set(offsets[0])) == rows.shape[1]:
             moments = times[rows[0]].tolist()
-            if all(len(label_text(each)) == len("2000-01-01") for each in moments):
+            if unit == "week" and all(each.time() == time() for each in moments):
                 layout = "%a"
             return axis_labels([each.strftime(layout) for each in moments])
     return None

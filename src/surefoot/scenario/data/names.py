@@ -95,7 +95,7 @@ class RowNames:
 
     def _line(self, number: int) -> str:
         assert self.lines is not None
-        if self.last_lines is None:
+        if self.last_lines is None or self.last_lines[number] == self.lines[number]:
             return f"row {self.lines[number]}"
         return "rows {} to {}".format(*sorted((self.lines[number], self.last_lines[number])))
 

@@ -23,6 +23,7 @@ from surefoot.scenario.data.names import (
 
 Answer = TypeVar("Answer")
 _PART_ENTRIES = 2_500_000
+HOW_TO_GIVE = "Give the scenarios as {parameter: values}, one scenario a row."
 
 
 @runtime_checkable
@@ -153,6 +154,8 @@ class Scenarios:
             self._held, sizes = data, list(data.sizes)
             self.starts = np.cumsum([0, *sizes])
             self.names: RowNames = getattr(data, "row_names", RowNames())
+        elif not isinstance(data, Mapping):
+            raise InputError(HOW_TO_GIVE)
         else:
             given = self._aligned(data)
             self._held, self.names = self._joined(given), row_names(given.values())
