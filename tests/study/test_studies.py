@@ -89,3 +89,9 @@ def test_a_confined_study_stays_in_its_folder(tmp_path):
     for name in ("../vans.csv", str(tmp_path / "vans.csv"), "link.csv"):
         with pytest.raises(sf.InputError, match="outside the study's folder"):
             Study(path, text, confined=True).table(name)
+
+
+@pytest.mark.parametrize("new", ['kind =\xa0"ranking"', 'kind = "ranking\xa0"'])
+def test_a_no_break_space_is_named(tmp_path, new):
+    with pytest.raises(sf.InputError, match="holds a no-break space"):
+        sf.load(vans(tmp_path, old='kind = "ranking"', new=new))

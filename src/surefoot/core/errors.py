@@ -136,7 +136,8 @@ def suggest(name: object, known: Iterable[object]) -> str:
     """A sentence that names the nearest known name, or lists some of them."""
     names = {str(each).casefold(): str(each) for each in known}
     if close := get_close_matches(str(name).casefold(), names, n=1):
-        return f"Did you mean {names[close[0]]!r}?"
+        unseen = "It holds a no-break space. " * any(mark in str(name) for mark in "\xa0\u202f")
+        return f"{unseen}Did you mean {names[close[0]]!r}?"
     shown = ", ".join(map(repr, list(names.values())[:8]))
     return f"Choose from {shown}{', ...' if len(names) > 8 else '.'}" if names else ""
 

@@ -125,6 +125,7 @@ def test_a_row_in_doubt_stops_and_each_choice_settles_it(read, row, place):
         "Fund,a,b,c\nCalm,0.5,0.3,0.2\nBold,0.1,0.1,0.8\nEven,0.3,0.3,0.4",
         "Pupil,a,b,c\nAda,41,34,25\nBo,55,20,60\nCy,30,45,41",
         "id,a,b\nA1,0.5,0.5\nA2,7,9\nA3,8,6",
+        "Limit,a,b\nThreshold 1,2,3\nThreshold 2,40,90",
         "Item,Cost,Benefit\nRoad,40,70\nRail,90,85",
         "Item,look,feel\nCup,good,poor\nMug,fair,good\nJar,poor,poor",
     ],
@@ -302,3 +303,12 @@ def test_units_by_row_show_that_the_criteria_are_in_rows(read, text):
 def test_a_second_table_under_years_is_not_mixed_in(read):
     with pytest.raises(DoubtError, match="last = 3"):
         read("Month,a,b\nJan,1,2\nFeb,3,4\n\n,2023,2024\nAll,14,30", kind="scenario")
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [("a,b\n,offline\n1,2\n3,4", "scenario"), ("id,b\nOak,low\nYew,2\nFig,4", "ranking")],
+)
+def test_a_word_in_the_first_entry_is_reported(read, text, kind):
+    with pytest.raises(ValueError, match=r"row 2.*is not a number"):
+        read(text, kind=kind).numbers(["b"])

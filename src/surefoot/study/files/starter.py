@@ -19,7 +19,7 @@ from surefoot.preference.inputs.statements import quoted
 from surefoot.study.files.document import KINDS
 from surefoot.study.files.editing import spelt, spelt_key
 from surefoot.study.tables.cells import tidy
-from surefoot.study.tables.columns import Column, survey
+from surefoot.study.tables.columns import Column, check_directions, survey
 from surefoot.study.tables.naming import likeliest_names
 from surefoot.study.tables.parameters import stated_thresholds, stated_weights
 from surefoot.study.tables.table import Table
@@ -79,6 +79,8 @@ class Starter:
                 said += [f'From {source}, "{way}": {listed(names, 30)}.'] if names else []
         if weights := self._weights():
             said.append(f"The weights in {table.noun} {weights[1]} became statements.")
+        elif any(row.role == "weights" for row in table.aside):
+            said.append("The weights do not match the criteria one for one, so they are not used.")
         if self._thresholds:
             said.append(f'The thresholds call for outranking, so model = "{self._model}".')
         said += [f"{own.name!r}: {own.note.rstrip('.')}." for own in self.used if own.note]
@@ -94,6 +96,7 @@ class Starter:
                 self.table.numbers(sound)
                 return []
             self.table.names()
+            check_directions(self.table, self.directions)
             gaps = int(np.isnan(self.table.spans(sound)[0]).sum())
         except InputError as error:
             return [str(error)]

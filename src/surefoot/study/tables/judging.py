@@ -133,10 +133,12 @@ class Judge:
                     break
 
     def _entries(self, without: Sequence[int]) -> list[int]:
-        """The rows that are plainly data. Where most are suspect, none is."""
+        """The rows that are plainly data. Where most are suspect by their numbers, none is."""
         others = [i for i in self.full if i not in without and i not in self.verdicts]
         plain = [index for index in others if not self._is_suspect(index)]
         named = self.rows[without[0]].named[0]
+        if named and all(self.rows[index].named[0] for index in others):
+            return []
         return plain if plain and (named or 2 * len(plain) >= len(others)) else others
 
     def _numeric(self, index: int) -> Verdict | None:

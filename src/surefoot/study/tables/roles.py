@@ -113,10 +113,13 @@ def wordy_role(row: Candidate, series: str | None) -> Verdict | None:
         return None
     said = [cell for cell in cells if not is_gap(cell)]
     ways = [cell for cell in said if direction_of(cell)]
-    odd = not row.label or (series is not None and shape(row.label) != series)
+    # In a table without names, a row that lacks its first cell has a gap there.
+    unnamed = not row.label and (row.first not in row.columns or row.first in row.cells)
+    odd = unnamed or (series is not None and shape(row.label) != series)
     if series is not None and not odd:
         return None
-    if ways and len(ways) == len(said) and (odd or 2 * len(cells) > len(row.columns)):
+    several = len(cells) > 1 or any(folded(cell) in ("min", "max") for cell in ways)
+    if ways and len(ways) == len(said) and (odd or (several and 2 * len(cells) > len(row.columns))):
         return Verdict("directions", "sure")
     if row.named == ("directions", True) and (said or set(map(tidy, cells)) == {"-"}):
         return Verdict("directions", "sure")
