@@ -83,6 +83,7 @@ def test_a_doubt_is_settled_by_the_option_that_it_names(init):
             ["Ely", "Rye", "Hay", "Ayr"],
             ["Size"],
         ),
+        ("Number of rooms,Fee\n7,3\n2,4", ["1", "2"], ["Number of rooms", "Fee"]),
         ("ID,Fee\n4711,3\n1020,4", ["4711", "1020"], ["Fee"]),
         ("Land,Town,Size\nUK,Ely,3\nUK,Rye,4\nUK,Hay,1", ["Ely", "Rye", "Hay"], ["Size"]),
     ],

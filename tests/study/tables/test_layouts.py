@@ -312,3 +312,8 @@ def test_a_second_table_under_years_is_not_mixed_in(read):
 def test_a_word_in_the_first_entry_is_reported(read, text, kind):
     with pytest.raises(ValueError, match=r"row 2.*is not a number"):
         read(text, kind=kind).numbers(["b"])
+
+
+def test_ones_and_zeros_among_marks_from_one_up_are_in_doubt(read):
+    with pytest.raises(DoubtError, match=r"row 5 \(Qqq\) seems to hold directions"):
+        read("Pupil,a,b,c\nAda,4,3,5\nBo,1,2,3\nCy,3,5,1\nQqq,1,0,1")

@@ -34,6 +34,7 @@ SAVED = {
     "title": f"Cars, as tested in May\nAuthor,Lee\n\n{CLEAN}",
     "padded title": f"sep=;\nCars;;\n;;\n{EUROPEAN}",
     "trailing delimiter": CLEAN.replace("-9.6", "-9.6,"),
+    "rows of unseen marks": f"\u200b\n{CLEAN}\u2003,\n",
     "empty rows": CLEAN.replace("\n", "\n,,\n\n"),
     "stray spaces and case": CLEAN.replace(",", " , ").replace("price", "PRICE"),
     "decomposed accent": CLEAN.replace("ë", "e\u0308"),

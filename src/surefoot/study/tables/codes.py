@@ -110,6 +110,7 @@ def _looks_like_code(value: float, prices: bool) -> bool:
     return bool(_POSITIVE.fullmatch(text)) and not (prices and value < 9999)
 
 
+@np.errstate(over="ignore")
 def _is_far(value: float, rest: Floats) -> bool:
     if not len(rest):
         return value <= -99.9

@@ -1,5 +1,6 @@
 """What each column of a table could be in a study, and what the file itself says about it."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -77,7 +78,8 @@ def _mostly_figures(cells: list[object]) -> bool:
 
 def distinct_words(table: Table, place: int) -> tuple[str, ...]:
     """A word such as `none` may be a level, so only empty cells and marks are left out."""
-    words = map(tidy, table.cells(place, 20 * _LOOKED_AT))
+    cells = map(tidy, table.cells(place, 20 * _LOOKED_AT))
+    words = (end.strip() for cell in cells for end in re.split(r"(?<=\w) ?\.\. ?(?=\w)", cell))
     levels = (word for word in words if not is_gap(word) or folded(word) == "none")
     return tuple({folded(word): word for word in levels}.values())
 

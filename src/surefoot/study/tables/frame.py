@@ -21,8 +21,8 @@ from surefoot.study.tables.cells import (
     tidy,
 )
 from surefoot.study.tables.grid import SAMPLE_ROWS, Row, cell_at, label_of
+from surefoot.study.tables.layout.sections import Aside
 from surefoot.study.tables.measures import measure
-from surefoot.study.tables.sections import Aside
 from surefoot.study.tables.series import common_shape
 
 _UNICODE = ("ascii", "utf")

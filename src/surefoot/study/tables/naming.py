@@ -41,7 +41,8 @@ def name_for_study(table: Table, criteria: Collection[str], statements: str) -> 
 def _identifies(table: Table, cells: Sequence[object]) -> bool:
     """Whether the first column's numbers are there to tell the rows apart."""
     heading = table.columns[table.first]
-    called = any(map(IDENTIFIER.fullmatch, re.split(r"[ ._]", plain(heading))))
+    *before, last = re.split(r"[ ._]+", plain(heading).strip("."))
+    called = bool(IDENTIFIER.fullmatch(last)) and not (before and last == "index")
     return called or heading == f"column {table.first + 1}" or labels_rows(cells, heading)
 
 

@@ -4,9 +4,9 @@ import math
 from typing import Any
 
 from surefoot.study.tables.cells import Amount, is_gap
+from surefoot.study.tables.layout.roles import THRESHOLDS
+from surefoot.study.tables.layout.sections import Aside
 from surefoot.study.tables.measures import measure
-from surefoot.study.tables.roles import THRESHOLDS
-from surefoot.study.tables.sections import Aside
 from surefoot.study.tables.table import Table
 
 

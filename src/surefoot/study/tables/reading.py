@@ -14,13 +14,13 @@ from surefoot.study.tables.doubts import DoubtError
 from surefoot.study.tables.formats.binary import read_npy, read_parquet
 from surefoot.study.tables.formats.delimited import DelimitedTable, read_lines
 from surefoot.study.tables.grid import SAMPLE_ROWS, Grid, Lines, Row
-from surefoot.study.tables.header import find_header, headings
-from surefoot.study.tables.layout import Layout, lay_out
+from surefoot.study.tables.layout.header import find_header, headings
+from surefoot.study.tables.layout.parting import Layout, lay_out
+from surefoot.study.tables.layout.roles import THRESHOLDS
+from surefoot.study.tables.layout.sections import NOTE, SECOND
+from surefoot.study.tables.layout.turning import names_rows, seems_turned, turned
 from surefoot.study.tables.measures import is_figure
-from surefoot.study.tables.roles import THRESHOLDS
-from surefoot.study.tables.sections import NOTE, SECOND
 from surefoot.study.tables.table import Table
-from surefoot.study.tables.turning import names_rows, seems_turned, turned
 
 MOST_TABLE_BYTES = 500_000_000
 _BINARY = {".npy": read_npy, ".parquet": read_parquet, ".pq": read_parquet}

@@ -156,6 +156,7 @@ class Table(Frame):
                 choices,
             )
 
+    @np.errstate(over="ignore", invalid="ignore")
     def _refuse_summaries(self, values: Floats) -> None:
         """Totals stand at either end of a table."""
         ends = [*range(len(self))[:2], *range(len(self))[-8:]]

@@ -11,6 +11,7 @@ import chardet
 import numpy as np
 
 from surefoot.core.arrays import Floats
+from surefoot.core.checks import INVISIBLE
 from surefoot.core.errors import InputError
 from surefoot.study.keys import TableSource
 from surefoot.study.tables.grid import Lines
@@ -34,6 +35,7 @@ COMMON_ENCODINGS = {
     "gb18030": "Chinese",
     "cp949": "Korean",
 }
+_UNSEEN = "".join([*map(chr, INVISIBLE), *filter(str.isspace, map(chr, range(0x3001)))])
 _DELIMITERS = ",;\t|"
 
 
@@ -70,7 +72,7 @@ def read_lines(
     parting = delimiter = source.delimiter or _delimiter(texts, source, bare)
     if '"' in text or delimiter == " ":
         texts, parting = _unquoted(texts, delimiter), _PARTING
-    blank = f"{parting} \t\xa0"
+    blank = parting + _UNSEEN
     lines = [number for number, each in enumerate(texts, 1) if each.strip(blank)]
     rows = Lines([texts[number - 1] for number in lines], parting)
     return rows, lines, {"encoding": encoding, "delimiter": delimiter}

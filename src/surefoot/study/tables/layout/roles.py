@@ -79,17 +79,13 @@ class Candidate:
     @cached_property
     def total(self) -> int | None:
         """1 or 100, where its numbers are shares that add up to that, but for rounding."""
-        beside = [
-            (p, rough_value(self.row[p])) for p in filled(self.row[:200]) if p not in self.columns
-        ]
-        # Columns of words have their weights too.
-        given = np.r_[self.numbers, [v for p, v in beside if v < 1 or (v >= 1 and p != self.first)]]
-        if (
-            len(given) < 2
-            or not len(self.numbers)
-            or (given < 0).any()
-            or np.count_nonzero(given) < 2
-        ):
+        # Columns of words have their weights too. A whole number in the first is a label.
+        beside = {
+            p: rough_value(self.row[p]) for p in filled(self.row[:200]) if p not in self.cells
+        }
+        shares = [own for p, own in beside.items() if own < (1 if p == self.first else math.inf)]
+        given = np.r_[self.numbers, shares]
+        if not len(self.numbers) or (given < 0).any() or np.count_nonzero(given) < 2:
             return None
         for total in (1, 100):
             percents = np.round(given / total * 100, 9)
@@ -103,7 +99,7 @@ def rough_value(cell: object) -> float:
     """A figure's size, without settling the decimal mark or the unit."""
     found = measure(cell) if is_figure(cell) else None
     values = Amount(found.ends[0]).values if found else {}
-    return min(values.values(), key=abs) if values else math.nan
+    return max(-1e100, min(min(values.values(), key=abs), 1e100)) if values else math.nan
 
 
 def wordy_role(row: Candidate, series: str | None) -> Verdict | None:
@@ -112,29 +108,31 @@ def wordy_role(row: Candidate, series: str | None) -> Verdict | None:
     if not cells or any(map(_is_data, cells)) or (row.label and all(map(is_figure, cells))):
         return None
     said = [cell for cell in cells if not is_gap(cell)]
-    ways = [cell for cell in said if direction_of(cell)]
     # In a table without names, a row that lacks its first cell has a gap there.
     unnamed = not row.label and (row.first not in row.columns or row.first in row.cells)
     odd = unnamed or (series is not None and shape(row.label) != series)
     if series is not None and not odd:
         return None
-    several = len(cells) > 1 or any(folded(cell) in ("min", "max") for cell in ways)
-    if ways and len(ways) == len(said) and (odd or (several and 2 * len(cells) > len(row.columns))):
-        return Verdict("directions", "sure")
-    if row.named == ("directions", True) and (said or set(map(tidy, cells)) == {"-"}):
-        return Verdict("directions", "sure")
-    if 2 * len(ways) >= len(said) > 1 and len(set(map(folded, said))) == 2 and not is_unit(ways[0]):
-        return Verdict("directions", "sure")
-    if len(said) > 1 and None not in map(yes_or_no, said):
+    if _gives_directions(row, said, odd):
         return Verdict("directions", "sure")
     known = any(map(is_unit, said)) and (odd or len(said) > 1)
     if known or (said and UNITS_ROW.fullmatch(plain(row.label))):
         return Verdict("units", "sure")
-    if len(said) > 2 and len(set(map(folded, said))) == 2:
-        return Verdict("directions", "sure")
+    kinds = len(set(map(folded, said)))
+    if len(said) > 2 and kinds == 2:
+        return Verdict("directions", "sure")  # In words that we do not know.
     # In a single column, a word is more likely a gap than a heading.
-    headings = (odd and said and len(row.row) > 1) or len(set(map(folded, said))) > 4
-    return Verdict("headings", "sure") if headings else None
+    return Verdict("headings", "sure") if (odd and said and len(row.row) > 1) or kinds > 4 else None
+
+
+def _gives_directions(row: Candidate, said: Sequence[object], odd: bool) -> bool:
+    """`said` are its cells but for gaps. `odd` is whether its label is unlike an entry's."""
+    if row.named == ("directions", True):
+        return bool(said) or set(map(tidy, row.cells.values())) == {"-"}
+    if said and all(map(direction_of, said)):
+        several = len(row.cells) > 1 or folded(said[0]) in ("min", "max")
+        return odd or (several and 2 * len(row.cells) > len(row.columns))
+    return len(said) > 1 and None not in map(yes_or_no, said)
 
 
 def _is_data(cell: object) -> bool:
@@ -153,6 +151,6 @@ def role_above(row: Candidate) -> str | None:
         return "directions" if set(row.numbers) <= {-1, 0, 1} else None
     if role and (only or len(row.label) <= 3):
         return role
-    return (
-        "weights" if row.total else "numbers" if len(row.numbers) == len(row.columns) > 1 else None
-    )
+    if row.total:
+        return "weights"
+    return "numbers" if len(row.numbers) == len(row.columns) > 1 else None

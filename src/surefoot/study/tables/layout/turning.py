@@ -11,9 +11,9 @@ from surefoot.core.arrays import Floats
 from surefoot.core.errors import check_limit
 from surefoot.study.tables.cells import Amount, filled, folded, is_gap, tidy
 from surefoot.study.tables.grid import SAMPLE_ROWS, Grid, Row, cell_at
-from surefoot.study.tables.header import MOST_COLUMNS, row_with
+from surefoot.study.tables.layout.header import MOST_COLUMNS, row_with
+from surefoot.study.tables.layout.roles import Candidate, rough_value
 from surefoot.study.tables.measures import is_figure, measure
-from surefoot.study.tables.roles import Candidate, rough_value
 from surefoot.study.tables.series import common_shape
 from surefoot.study.tables.vocabulary import (
     CRITERION,

@@ -7,10 +7,10 @@ from surefoot.core.errors import InputError
 from surefoot.study.tables.cells import filled, folded, tidy
 from surefoot.study.tables.doubts import DoubtError, skip_or_keep
 from surefoot.study.tables.grid import Grid, Row, label_of
-from surefoot.study.tables.header import MOST_ROWS_ABOVE
-from surefoot.study.tables.judging import HEADER, Judge
-from surefoot.study.tables.roles import Candidate, role_above
-from surefoot.study.tables.sections import NOTE, SECOND, Aside, refuse_sections, second_table
+from surefoot.study.tables.layout.header import MOST_ROWS_ABOVE
+from surefoot.study.tables.layout.judging import HEADER, Judge
+from surefoot.study.tables.layout.roles import Candidate, role_above
+from surefoot.study.tables.layout.sections import NOTE, SECOND, Aside, refuse_sections, second_table
 
 
 @dataclass

@@ -50,7 +50,7 @@ def second_table(body: Grid, header: Sequence[Row], used: Collection[int]) -> in
 
 
 def _has_gaps(body: Grid) -> bool:
-    return body.lines[-1] - body.lines[0] >= len(body)
+    return len(body) > 1 and body.lines[-1] - body.lines[0] >= len(body)
 
 
 def _has_figures(row: Row) -> bool:

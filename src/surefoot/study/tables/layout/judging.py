@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from surefoot.study.tables.cells import filled, folded, is_gap
 from surefoot.study.tables.grid import Grid, Row, cell_at
-from surefoot.study.tables.header import MOST_HEADER_ROWS, MOST_ROWS_ABOVE, is_complete
+from surefoot.study.tables.layout.header import MOST_HEADER_ROWS, MOST_ROWS_ABOVE, is_complete
+from surefoot.study.tables.layout.roles import Candidate, Verdict, wordy_role
+from surefoot.study.tables.layout.scales import UNKNOWN, Entries, are_thresholds, numeric_role
+from surefoot.study.tables.layout.sections import NOTE, is_apart, is_full, is_note, is_rule
 from surefoot.study.tables.measures import is_figure
-from surefoot.study.tables.roles import Candidate, Verdict, wordy_role
-from surefoot.study.tables.scales import UNKNOWN, Entries, are_thresholds, numeric_role
-from surefoot.study.tables.sections import NOTE, is_apart, is_full, is_note, is_rule
 from surefoot.study.tables.series import common_shape, is_dated, labels_rows, shape
 from surefoot.study.tables.vocabulary import direction_of, is_unit
 

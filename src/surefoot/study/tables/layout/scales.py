@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from surefoot.study.tables.roles import Candidate, Verdict
+from surefoot.study.tables.layout.roles import Candidate, Verdict
 from surefoot.study.tables.series import common_shape, shape
 
 UNKNOWN = "weights or thresholds"
@@ -59,6 +59,9 @@ def numeric_role(row: Candidate, entries: Entries, apart: bool, beside: bool) ->
     odd = bool(role or apart or unnamed or entries.series)
     if row.is_signs or (role == "directions" and only and set(row.numbers) <= {-1, 0, 1}):
         return _signs(row, entries, odd)
+    flags = set(row.numbers) == {0, 1} and len(row.numbers) > 2 and len(entries.rows) > 2
+    if flags and (entries.low >= 1).all() and not row.total:
+        return Verdict("directions", "doubtful")
     if role not in (None, "directions") and (verdict := _named(row, entries, beside)):
         return verdict
     if row.total and not entries.shares_total(row) and (verdict := _shares(row, entries, odd)):
