@@ -84,6 +84,7 @@ def test_a_doubt_is_settled_by_the_option_that_it_names(init):
             ["Size"],
         ),
         ("Number of rooms,Fee\n7,3\n2,4", ["1", "2"], ["Number of rooms", "Fee"]),
+        ("Due,Town,Fee\n2024-05-02,Ely,3\n2024-04-09,Rye,4", ["Ely", "Rye"], ["Due", "Fee"]),
         ("ID,Fee\n4711,3\n1020,4", ["4711", "1020"], ["Fee"]),
         ("Land,Town,Size\nUK,Ely,3\nUK,Rye,4\nUK,Hay,1", ["Ely", "Rye", "Hay"], ["Size"]),
     ],
@@ -103,6 +104,7 @@ def test_names_are_anywhere_or_nowhere(init, tmp_path, table, names, criteria):
         ("x", "202351 202352 202401 202402"),
         ("x", "2024-W01 2024-W02 2024-W03 2024-W04"),
         ("x", "2019 2020 2021 2022"),
+        ("x", "23:30 23:45 00:00 00:15"),
         ("Week no", "14 15 17 18"),
         ("x", "1704067200 1704070800 1704074400 1704078000"),
     ],
@@ -112,6 +114,11 @@ def test_dates_and_weeks_are_no_scenario_data(init, heading, labels):
     study, said = init("\n".join([f"{heading},Sold", *rows]), "--kind", "scenario")
     assert study["data"] == {"outcome": ["Sold"]}
     assert f"{heading!r} is left out" in said
+
+
+def test_durations_are_scenario_data(init):
+    table = "Wait,Calls\n0:20,3\n1:05,8\n0:12,2\n0:31,5"
+    assert init(table, "--kind", "scenario")[0]["data"] == {"outcome": ["Wait", "Calls"]}
 
 
 def test_a_legacy_encoding_is_shown_written_and_blamed(init, surefoot, tmp_path):

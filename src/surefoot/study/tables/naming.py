@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from surefoot.study.tables.cells import Amount, folded, is_gap
-from surefoot.study.tables.measures import YES_NO, measure
+from surefoot.study.tables.measures import DATE, YES_NO, measure
 from surefoot.study.tables.series import counts_rows, labels_rows
 from surefoot.study.tables.table import Table
 from surefoot.study.tables.vocabulary import IDENTIFIER, is_unit, plain
@@ -85,12 +85,14 @@ def _are_distinct(cells: Collection[object]) -> bool:
 
 
 def _holds_amounts(cells: Collection[object]) -> bool:
-    """Plain numbers, or ones with a known unit. `16-4` and `3M` may well be names."""
+    """Numbers, dates or scores. `4-16` and `3M` may well be names, so a unit must be known."""
+
+    def is_amount(cell: object) -> bool:
+        unit = own.unit if (own := measure(cell)) else ""
+        return bool(Amount(cell).values) or is_unit(unit) or unit.startswith((DATE, "0:", "out of"))
+
     given = [cell for cell in list(cells)[:200] if not is_gap(cell)]
-    found = [
-        Amount(cell).values or ((own := measure(cell)) and is_unit(own.unit)) for cell in given
-    ]
-    return 2 * sum(map(bool, found)) > len(given)
+    return 2 * sum(map(is_amount, given)) > len(given)
 
 
 def _holds_figures(cells: Collection[object]) -> bool:

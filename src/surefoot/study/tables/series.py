@@ -16,7 +16,7 @@ _COMPACT_DATE = re.compile(
 )
 _PERIOD = re.compile(
     rf"{_YEAR}[-/. ]?[wqmh]\d\d?|(?:w|wk|week|kw|cw|q)[ .]?\d\d?(?:[-/ ]\d{{2,4}})?"
-    r"|\d\d?[-/.]\d\d?[-/.]\d\d(?: .*)?|\d{4}-\d\d-\d\d[t ].*|\d\d?:\d\d(?::\d\d)?"
+    r"|\d\d?[-/.]\d\d?[-/.]\d\d(?: .*)?|\d{4}-\d\d-\d\d[t ].*"
     rf"|\d\d?/{_YEAR}|{_YEAR}/\d\d"
 )
 
@@ -45,6 +45,9 @@ def is_dated(cells: Sequence[object], heading: str = "") -> bool:
     if all(day_numbers(t) or _COMPACT_DATE.fullmatch(t) or _PERIOD.fullmatch(t.lower())
            for t in texts):  # fmt: skip
         return True
+    if all(re.fullmatch(r"\d\d?:\d\d(:\d\d)?", text) for text in texts):
+        # Times of day come in even steps, and durations do not.
+        return _even([60 * int(text.split(":")[0]) + int(text.split(":")[1]) for text in texts])
     words = re.findall(r"[^\W\d_]+", plain(re.sub("(?<=[a-z])(?=[A-Z])", " ", heading)))
     called = 0 < len(words) <= 3 and any(map(CALENDAR.fullmatch, words))
     if all(re.fullmatch(rf"{_YEAR}[.,]\d{{1,4}}", text) for text in texts):
