@@ -37,7 +37,11 @@ def interview(seed, slips, at_random=False, stubborn=False):
     problem, said = sf.Ranking(who.table, who.criteria), {}
     while True:
         question, asked = problem.next_question(seed=seed), len(problem.statements)
-        if question.done or asked == (SOON if at_random else MOST_QUESTIONS):
+        if (
+            question.done
+            or not question.answers
+            or asked == (SOON if at_random else MOST_QUESTIONS)
+        ):
             return Outcome(asked, question.done, who.is_best(question.leader))
         pair = (at_random and open_pair(problem, seed, random)) or question.subject
         chosen = who.choice(pair, slips, random)
@@ -51,7 +55,10 @@ def rows():
     for slips, most in ((0, 12), (0.075, 15)):
         asked, stopped, right = np.array([interview(seed, slips) for seed in range(PEOPLE)]).T
         work = f"{PEOPLE} people, {slips:.1%} slips"
-        wrong, late = 100 * (1 - right[stopped > 0].mean()), 100 * np.mean(asked > SOON)
+        wrong, late = (
+            100 * (1 - right[stopped > 0].mean()),
+            100 * np.mean(asked > SOON),
+        )
         yield Row(f"{work}: stops with a wrong winner", "the allowance", wrong, 8, 1, "%")
         yield Row(f"{work}: no stop within {SOON} questions", "the allowance", late, 10, 1, "%")
         yield Row(f"{work}: mean length", "the allowance", asked.mean(), most, 1, "questions")
@@ -59,3 +66,6 @@ def rows():
         theirs = np.mean([interview(s, slips, True).questions for s in range(PEOPLE_AT_RANDOM)])
         work = f"The first {PEOPLE_AT_RANDOM} of them: mean length"
         yield Row(work, "random open pairs", ours, theirs, 2, "questions")
+    _, stopped, right = np.array([interview(s, 0.075, stubborn=True) for s in range(PEOPLE)]).T
+    work = f"{PEOPLE} people who repeat all their 7.5% mistakes: stops with a wrong winner"
+    yield Row(work, "the allowance", 100 * (1 - right[stopped > 0].mean()), 8, 1, "%")

@@ -30,11 +30,14 @@ _HOMES = {
     "Screening": "preference.exclusions",
     "Nodes": "preference.nodes",
     "Certificate": "preference.certificate",
-    "Explanation": "preference.explanation",
+    "Explanation": "preference.explanation.result",
     "Findings": "preference.findings",
     "Fit": "preference.fitting.fit",
     "Ranges": "preference.fitting.ranges",
     "ValueFunction": "preference.fitting.value_function",
+    "CrossValidation": "preference.fitting.validation",
+    "FittedModel": "preference.scoring.model",
+    "Scored": "preference.scoring.scored",
     "Group": "preference.groups",
     "Ranking": "preference.ranking",
     "Classes": "preference.robust.assignments",
@@ -69,6 +72,8 @@ _HOMES = {
     "Equilibrium": "scenario.variational",
     "VariationalInequality": "scenario.variational",
     "StudyResult": "study.result",
+    "load_model": "study.model_file",
+    "save_model": "study.model_file",
     "load": "study.running",
     "run": "study.running",
 }
@@ -98,10 +103,11 @@ if TYPE_CHECKING:
     from surefoot.preference.advice.unknowns import Unknowns as Unknowns
     from surefoot.preference.certificate import Certificate as Certificate
     from surefoot.preference.exclusions import Screening as Screening
-    from surefoot.preference.explanation import Explanation as Explanation
+    from surefoot.preference.explanation.result import Explanation as Explanation
     from surefoot.preference.findings import Findings as Findings
     from surefoot.preference.fitting.fit import Fit as Fit
     from surefoot.preference.fitting.ranges import Ranges as Ranges
+    from surefoot.preference.fitting.validation import CrossValidation as CrossValidation
     from surefoot.preference.fitting.value_function import ValueFunction as ValueFunction
     from surefoot.preference.groups import Group as Group
     from surefoot.preference.nodes import Nodes as Nodes
@@ -111,6 +117,8 @@ if TYPE_CHECKING:
     from surefoot.preference.robust.extreme_ranks import Ranks as Ranks
     from surefoot.preference.robust.improvement import Improvement as Improvement
     from surefoot.preference.robust.relations import Relations as Relations
+    from surefoot.preference.scoring.model import FittedModel as FittedModel
+    from surefoot.preference.scoring.scored import Scored as Scored
     from surefoot.preference.sorting import Sorting as Sorting
     from surefoot.preference.stochastic.credibility import Credibility as Credibility
     from surefoot.preference.stochastic.draws import Sample as Sample
@@ -136,6 +144,8 @@ if TYPE_CHECKING:
     from surefoot.scenario.sweep.result import Sweep as Sweep
     from surefoot.scenario.variational import Equilibrium as Equilibrium
     from surefoot.scenario.variational import VariationalInequality as VariationalInequality
+    from surefoot.study.model_file import load_model as load_model
+    from surefoot.study.model_file import save_model as save_model
     from surefoot.study.result import StudyResult as StudyResult
     from surefoot.study.running import load as load
     from surefoot.study.running import run as run

@@ -185,6 +185,16 @@ def test_one_answer_is_not_enough_and_is_asked_again():
     assert certain.settled == 1 and not certain.answers
 
 
+def test_a_question_is_asked_around_and_not_only_again():
+    problem, asked = corners(3), []
+    for _ in range(4):
+        asked.append((question := problem.next_question()).subject)
+        # A circle, which no model fits, from someone who never takes an answer back.
+        first, second = question.subject
+        problem = problem.answer(question, second if (first, second) == ("a0", "a2") else first)
+    assert len(set(asked)) == 3
+
+
 def test_studies_that_differ_in_anything_have_their_own_chances():
     firm, answered = (corners(2, kind("a0 > a1")).recommendation() for kind in (str, Answer))
     assert firm.chance == 1 > answered.chance

@@ -22,6 +22,7 @@ app.add_typer(xmcda, name="xmcda")
 
 StudyPath = Annotated[Path, Argument(metavar="STUDY.toml", help="The study file.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+Report = Annotated[Path | None, Option(metavar="FILE", help="Also write a report, .html or .xlsx.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="The seed of all sampling.")]
 Member = Annotated[str | None, Option(metavar="NAME", help="Act as this member of the group.")]
 Beta = Annotated[
@@ -52,9 +53,7 @@ def run(
     only: Annotated[
         str | None, Option(metavar="PART,...", help="Such as relations,ranks,volume.")
     ] = None,
-    report: Annotated[
-        Path | None, Option(metavar="FILE", help="Also write a report, .html or .xlsx.")
-    ] = None,
+    report: Report = None,
     seed: Seed = 0,
     jobs: Annotated[
         int | None, Option(min=1, metavar="N", help="Threads. The default is one a core.")
@@ -66,12 +65,32 @@ def run(
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Share the work with this Dask cluster.")
     ] = None,
+    save: Annotated[
+        Path | None, Option(metavar="MODEL.json", help="Also save the fitted model, for `apply`.")
+    ] = None,
 ) -> None:
     """Run a study and print its findings."""
     from surefoot.cli.studies import run_and_show
 
-    if not run_and_show(study, as_json, only, report, seed, jobs, time_limit, scheduler):
+    if not run_and_show(study, as_json, only, report, seed, jobs, time_limit, scheduler, save):
         raise Exit(ContradictionError.exit_status)
+
+
+@app.command()
+def apply(
+    model: Annotated[Path, Argument(metavar="MODEL.json", help="From `run --save`.")],
+    table: Annotated[Path, Argument(metavar="TABLE", help="A CSV file or a workbook.")],
+    as_json: AsJson = False,
+    report: Report = None,
+    read: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=VALUE", help="A key of a study's table, such as sheet=March."),
+    ] = None,
+) -> None:
+    """Score or classify new rows with a saved model."""
+    from surefoot.cli.studies import apply_and_show
+
+    apply_and_show(model, table, read or [], as_json, report)
 
 
 @app.command()
@@ -82,7 +101,7 @@ def why(
     as_json: AsJson = False,
     member: Member = None,
 ) -> None:
-    """Explain why A is at least as good as B, or need not be."""
+    """Explain A's place, or why A is at least as good as B or need not be."""
     from surefoot.cli.studies import explain
 
     if not explain(study, first, second, as_json, member):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import cast
 
-from surefoot.core.errors import LimitError, SolverError, UndecidedError
+from surefoot.core.errors import ContradictionError, LimitError, SolverError, UndecidedError
 from surefoot.core.work import spread
 from surefoot.preference.advice.answers import set_aside_notes
 from surefoot.preference.assumptions import notes_on_weights, setting
@@ -41,7 +41,8 @@ def analyse(compatible: CompatibleSet, request: Request) -> Findings:
         notes.append(
             "The statements contradict each other, so nothing is proved; one model is fitted."
         )
-        wanted = ["fit", "certificate"] if "certificate" in wanted else ["fit"]
+        chances = ["recommendation", *["credibility"] * bool(request.only)] * bool(compatible.rule)
+        wanted = ["fit", *(name for name in wanted if name in ("certificate", *chances))]
     elif compatible.table.tree and (theirs := [name for name in wanted if name in NODE_PARTS]):
         # A sorting has no ranks of its own by default, but its nodes have nothing else.
         ranked: list[PartName] = ["ranks"] if not request.only and "relations" in theirs else []
@@ -51,6 +52,8 @@ def analyse(compatible: CompatibleSet, request: Request) -> Findings:
         for name in names:
             try:
                 found[name] = PARTS[name].run(compatible, replace(request, last=name == names[-1]))
+            except ContradictionError as error:
+                notes += [f"The part {name!r} is left out. {error}"] * bool(request.only)
             except (SolverError, LimitError) as error:
                 if request.only and not isinstance(error, UndecidedError):
                     raise
@@ -64,6 +67,7 @@ def analyse(compatible: CompatibleSet, request: Request) -> Findings:
         tuple(notes),
         compatible.set_aside_texts,
         tuple(name for name in found if not request.only and not PARTS[name].printed),
+        compatible.fit_leads,
     )
 
 

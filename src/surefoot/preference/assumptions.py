@@ -38,7 +38,11 @@ def setting(compatible: CompatibleSet) -> tuple[str, ...]:
         said.append(f"What is said about {names}, though left out, still counts as evidence.")
     if settings.margin:
         said.append(f"A strict statement holds by at least {float(settings.margin):g}.")
-    if settings.sampler != "vertices":
+    if compatible.fit_leads:
+        said += ["Cases to come are like the past ones, and each class is as common."] * bool(
+            compatible.rule
+        )
+    elif settings.sampler != "vertices":
         said.append(f"Shares and chances count {compatible.measure(settings.share_prior)}.")
     if settings.slips and (answers := answered(compatible)):
         said.append(

@@ -90,8 +90,8 @@ def certificate(
     if reason := _objection(compatible):
         return Certificate(None, reason=reason)
     if settings.errors == "fit":
-        from surefoot.preference.fitting.fit import variant
         from surefoot.preference.fitting.regularised import with_slacks
+        from surefoot.preference.fitting.solving import variant
 
         resting = set(np.flatnonzero(with_slacks(variant(compatible, "certified"))[1]).tolist())
         event = "the fitted model gets the next statement wrong"
@@ -126,6 +126,8 @@ def _objection(compatible: CompatibleSet) -> str:
         return "Ranges, unknown values and statements on excluded alternatives are not certified."
     if settings.errors == "fit" and settings.method != "auto":
         return f"A fit by {settings.method} is not a scenario program. Remove the key `method`."
+    if settings.costs is not None:
+        return "Cut-offs that follow costs are no part of a scenario program. Remove `costs`."
     for text, statement in zip(compatible.texts, compatible.statements, strict=True):
         if not isinstance(statement, Comparison | Example):
             return f"{text!r} is neither a comparison nor a class example, so it is no draw."

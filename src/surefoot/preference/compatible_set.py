@@ -122,6 +122,12 @@ class CompatibleSet:
     def consistent(self) -> bool:
         return self.prover.cell is not None
 
+    @property
+    def fit_leads(self) -> bool:
+        """Whether one fitted model gives the advice, and not all the compatible ones."""
+        fitting = self.settings.errors == "fit"
+        return fitting and (self.settings.costs is not None or not self.consistent)
+
     @cached_property
     def parameters(self) -> dict[str, dict[str, Form]]:
         parameters = self.model.parameters()

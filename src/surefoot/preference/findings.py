@@ -83,6 +83,7 @@ class Findings(Part):
     notes: tuple[str, ...] = ()
     set_aside: tuple[str, ...] = ()
     unprinted: tuple[str, ...] = ()
+    _fit_leads: bool = False
 
     @property
     def _all(self) -> Mapping[str, Part]:
@@ -105,6 +106,8 @@ class Findings(Part):
         parts = self.parts
         if self.contradicted:
             return "The statements contradict each other."
+        if self._fit_leads and "fit" in parts and "group" not in parts:
+            return parts["fit"].headline()
         if first := parts.get("group") or parts.get("recommendation") or parts.get("classes"):
             return first.headline()
         said = []
@@ -112,7 +115,9 @@ class Findings(Part):
             said.append(relations.headline())
         if "credibility" in parts and not (relations and relations.is_necessary.all(axis=1).any()):
             said.insert(0, parts["credibility"].headline())
-        if not said and (model := parts.get("fit") or parts.get("representative")):
+        if not said and "fit" in parts:
+            return parts["fit"].headline()
+        if not said and (model := parts.get("representative")):
             if model.classes:
                 sizes = Counter(model.classes.values()).most_common()
                 return f"{model.title} puts {listed([f'{n:,} in {name}' for name, n in sizes])}."
@@ -121,9 +126,12 @@ class Findings(Part):
 
     def describe(self) -> list[Section]:
         group, advice = self.parts.get("group"), self.parts.get("recommendation")
-        apart = ("group", "recommendation", "screening", *self.unprinted)
+        advice = None if self._fit_leads and "fit" in self.parts else advice
+        apart = ("group", "recommendation", "screening", "conflicts", *self.unprinted)
         rest = advice.details() if advice else []
         rest += [s for name, own in self._all.items() if name not in apart for s in own.describe()]
+        if clashes := self.parts.get("conflicts"):
+            rest += clashes.describe() if self.contradicted else clashes.in_brief()
         screened = self.parts["screening"].describe() if "screening" in self.parts else []
         if group:
             text = Text("What follows rests on the statements that all members share.")

@@ -21,7 +21,7 @@ from surefoot.preference.inputs.names import Names
 from surefoot.preference.inputs.statements import Comparison
 from surefoot.preference.inputs.table import Performance
 from surefoot.preference.models.base import Model, Revalued
-from surefoot.preference.results import Part, frozen
+from surefoot.preference.results import Part, frozen, shown_chance
 from surefoot.preference.robust.extreme_ranks import SECONDS, Ranks, ranks
 from surefoot.preference.robust.relations import Relations, relations
 from surefoot.proof.clock import remaining, within
@@ -168,8 +168,6 @@ class Nodes(Part):
         for name, node in self.nodes.items():
             rows.append({"Node": name, "Criteria": listed(node.criteria, 4)})
             if node.chance is not None:
-                from surefoot.preference.advice.recommendation import shown_chance
-
                 rows[-1] |= {"Likeliest best": node.best, "Chance": shown_chance(node.chance)}
             if node.relations:
                 first = np.flatnonzero(node.relations.is_necessary.all(axis=1))

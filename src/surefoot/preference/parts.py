@@ -21,6 +21,7 @@ from surefoot.proof.clock import remaining, within
 if TYPE_CHECKING:
     from surefoot.preference.advice.likely_classes import Assignment
     from surefoot.preference.advice.recommendation import Recommendation
+    from surefoot.preference.fitting.fit import Fit
     from surefoot.preference.stochastic.credibility import Credibility
 
 PartName = Literal[
@@ -68,9 +69,31 @@ def advice(
     from surefoot.preference.advice.likely_classes import assignment
     from surefoot.preference.advice.recommendation import recommendation
 
-    return (
-        assignment(compatible, seed, new) if compatible.rule else recommendation(compatible, seed)
-    )
+    if compatible.fit_leads:
+        from surefoot.preference.advice import fitted
+
+        return fitted.assignment(own_fit(compatible, new))
+    if compatible.rule:
+        return assignment(compatible, seed, new)
+    return recommendation(compatible, seed)
+
+
+def own_fit(compatible: CompatibleSet, new: NewAlternatives | None) -> "Fit":
+    """By the study's own method."""
+    from surefoot.preference.fitting.fit import fit
+
+    return fit(compatible, compatible.settings.method, FIT_TOLERANCE, new)
+
+
+def shares(compatible: CompatibleSet, seed: int, error: float) -> "Credibility":
+    """Of the compatible models or, where there is none, from the fitted one."""
+    if not compatible.consistent:
+        from surefoot.preference.advice import fitted
+
+        return fitted.credibility(own_fit(compatible, None), seed)
+    from surefoot.preference.stochastic.credibility import credibility
+
+    return credibility(compatible, seed, error)
 
 
 def _volume(compatible: CompatibleSet, request: Request) -> Part:
@@ -80,11 +103,9 @@ def _volume(compatible: CompatibleSet, request: Request) -> Part:
 
 
 def _credibility(compatible: CompatibleSet, request: Request) -> Part:
-    from surefoot.preference.stochastic.credibility import credibility
-
-    if compatible.table.tree:
+    if compatible.table.tree and compatible.consistent:
         return _tree_shares(compatible, request)[0]
-    return credibility(compatible, request.seed, SHARE_ERROR)
+    return shares(compatible, request.seed, SHARE_ERROR)
 
 
 def _tree_shares(compatible: CompatibleSet, request: Request) -> "list[Credibility]":
@@ -111,12 +132,6 @@ def _representative(compatible: CompatibleSet, request: Request) -> Part:
 
     with within(request.patience):
         return representative(compatible)
-
-
-def _fit(compatible: CompatibleSet, request: Request) -> Part:
-    from surefoot.preference.fitting.fit import fit
-
-    return fit(compatible, compatible.settings.method, FIT_TOLERANCE, request.new)
 
 
 def _certificate(compatible: CompatibleSet, request: Request) -> Part:
@@ -165,7 +180,11 @@ PARTS: dict[PartName, Recipe] = {
     "nodes": Recipe(6, _nodes, lambda c: False),
     "ranges": Recipe(10, _ranges, _small),
     "representative": Recipe(11, _representative, _small, printed=False),
-    "fit": Recipe(2, _fit, lambda c: c.settings.errors == "fit" or c.settings.method != "auto"),
+    "fit": Recipe(
+        2,
+        lambda c, request: own_fit(c, request.new),
+        lambda c: c.settings.errors == "fit" or c.settings.method != "auto",
+    ),
     "certificate": Recipe(3, _certificate, lambda c: c.settings.sampled),
 }
 

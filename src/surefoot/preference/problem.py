@@ -13,8 +13,8 @@ from surefoot.preference.exclusions import Screening, screening
 from surefoot.preference.findings import Findings, Parts
 from surefoot.preference.groups import Group
 from surefoot.preference.inputs.checks import one_of
+from surefoot.preference.methods.explained import Explained
 from surefoot.preference.methods.fitted import Fitted
-from surefoot.preference.methods.proved import Proved
 from surefoot.preference.methods.sampled import Sampled
 from surefoot.preference.nodes import NODE_PARTS, Nodes, nodes, tree_shares
 from surefoot.preference.parts import SHARE_ERROR, PartName, Request, advice, chosen_parts
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from surefoot.preference.advice.unknowns import Unknowns
 
 
-class Problem(Proved, Sampled, Fitted):
+class Problem(Explained, Sampled, Fitted):
     """An immutable study. Methods that need a compatible model raise `ContradictionError`."""
 
     def analyse(
@@ -202,7 +202,7 @@ class Problem(Proved, Sampled, Fitted):
 
     def _advice(self, seed: int) -> Any:
         if not self._members:
-            return advice(self._sound(), whole("seed", seed), self._new)
+            return advice(self._sound_or_fitted(), whole("seed", seed), self._new)
         group = self.group(["recommendation"], seed)
         if group.recommendation is None:
             raise UndecidedError(" ".join(group.warnings))

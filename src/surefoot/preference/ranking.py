@@ -60,8 +60,8 @@ class Ranking(Problem):
         members: Mapping[str, Iterable[str]] | None = None,
         **keys: Unpack[Options],
     ) -> None:
-        if "rule" in keys:
-            raise InputError("rule has a meaning only in a sorting. Remove it.")
+        for key in sorted({"rule", "costs"} & keys.keys()):
+            raise InputError(f"{key} has a meaning only in a sorting. Remove it.")
         settings = read_settings(keys)
         performance = read_performance(table, read_criteria(criteria), settings)
         compatible = CompatibleSet(performance, settings, (), ())

@@ -1,7 +1,8 @@
 """What the results of a preference study share."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from surefoot.core.arrays import Bools, Floats
-from surefoot.core.blocks import Block, Section, Text
+from surefoot.core.blocks import Block, Percent, Section, Text, listed
 from surefoot.draw import Pictured
 
 Entry = TypeVar("Entry", bound=np.generic)
@@ -76,3 +77,18 @@ def frozen(array: NDArray[Entry]) -> NDArray[Entry]:
 def verdicts(necessary: Bools, possible: Bools, undecided: Bools) -> Any:
     words = np.array(["impossible", "possible", "necessary", "undecided"], object)
     return words[np.where(undecided, 3, possible.astype(np.int8) + necessary)]
+
+
+def chance_in_words(chance: float) -> str:
+    """Rounded down, so that "95%" is never shown short of 95%. Only a proof reads as 100%."""
+    return "> 99%" if chance > 0.99 else "< 1%" if chance < 0.01 else f"{int(100 * chance + 1e-9)}%"
+
+
+def shown_chance(chance: float) -> Percent:
+    return Percent(chance, chance_in_words(chance))
+
+
+def class_sizes(classes: Mapping[str, str], labels: tuple[str, ...]) -> str:
+    """Such as "3 in good and 7 in poor"."""
+    sizes = Counter(classes.values())
+    return listed([f"{sizes[label]:,} in {label}" for label in labels[::-1] if sizes[label]])

@@ -12,6 +12,7 @@ from surefoot.preference.compatible_set import CompatibleSet
 from surefoot.preference.exclusions import screening
 from surefoot.preference.inputs import checks
 from surefoot.preference.inputs.cells import is_empty
+from surefoot.preference.inputs.costs import read_costs
 from surefoot.preference.inputs.criteria import Criteria, read_criteria
 from surefoot.preference.inputs.names import Names, as_name
 from surefoot.preference.inputs.screening import read_new, read_performance
@@ -25,7 +26,7 @@ from surefoot.preference.inputs.table import (
     read_scores,
 )
 from surefoot.preference.models.assignment_rules import read_classes
-from surefoot.preference.parts import FIT_TOLERANCE, all_classes
+from surefoot.preference.parts import all_classes, own_fit
 from surefoot.preference.problem import Problem
 from surefoot.preference.robust.assignments import Classes, classes
 
@@ -93,6 +94,8 @@ class Sorting(Problem):
             raise InputError("published has a meaning only in a ranking. Remove it.")
         performance = read_performance(table, read_criteria(criteria), settings)
         labels = read_classes(checks.sequence("classes", classes))
+        if settings.costs is not None:
+            settings = replace(settings, costs=read_costs(settings.costs, labels).tolist())
         if (profiles is None) == (settings.model == "electre"):
             raise InputError(
                 'profiles and model = "electre" go together: ELECTRE sorts against a table with '
@@ -207,11 +210,9 @@ class Sorting(Problem):
         )
         if compatible.settings.errors != "fit":
             return replace(classes(compatible.with_new(found), names), notes=notes)
-        from surefoot.preference.fitting.fit import fit
-
         # The new names may repeat the table's, so the fit knows them by keys that cannot.
         keyed = found._replace(names=tuple(f"\0{k}" for k in range(len(names))))
-        fitted = fit(compatible, compatible.settings.method, FIT_TOLERANCE, keyed)
+        fitted = own_fit(compatible, keyed)
         told = replace(fitted, summary=" ".join([fitted.summary, *notes]))
         return told.only(names, compatible.table.count)
 

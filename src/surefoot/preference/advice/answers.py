@@ -87,15 +87,19 @@ def answered(compatible: CompatibleSet) -> list[tuple[str, Statement]]:
     return kept(compatible) + [(each.text, each.statement) for each in compatible.set_aside]
 
 
-def subjects(compatible: CompatibleSet) -> set[tuple[int, ...]]:
-    """What has been asked about: an alternative, an ordered pair, or a pair in rising order."""
-    found: set[tuple[int, ...]] = set()
-    for _, each in answered(compatible):
+def subjects(compatible: CompatibleSet) -> dict[tuple[int, ...], int]:
+    """What has been asked about, and by how many its commonest answer leads the next.
+
+    A subject is an alternative, an ordered pair, or a pair in rising order.
+    """
+    heard: dict[tuple[int, ...], Counter[str]] = {}
+    for text, each in answered(compatible):
+        subject = tuple(sorted(_pair(each) or ()))
         if isinstance(each, Example | Outranks):
-            found.add(each[:1] if isinstance(each, Example) else each[:2])
-        else:
-            found.add(tuple(sorted(_pair(each) or ())))
-    return found
+            subject = each[:1] if isinstance(each, Example) else each[:2]
+        heard.setdefault(subject, Counter())[text] += 1
+    counts = {subject: sorted([0, *own.values()]) for subject, own in heard.items()}
+    return {subject: own[-1] - own[-2] for subject, own in counts.items()}
 
 
 def called_equal(compatible: CompatibleSet) -> list[tuple[int, int]]:

@@ -9,10 +9,9 @@ import numpy as np
 
 from surefoot.core.blocks import Block, Cell, Percent, Table, Text, listed
 from surefoot.core.result import frame
-from surefoot.preference.advice.likely_classes import Assignment, class_sizes
-from surefoot.preference.advice.posterior import chance_in_words
-from surefoot.preference.advice.recommendation import Recommendation, covering, shown_chance
-from surefoot.preference.results import Advice, Lead
+from surefoot.preference.advice.likely_classes import Assignment
+from surefoot.preference.advice.recommendation import Recommendation, covering
+from surefoot.preference.results import Advice, Lead, chance_in_words, class_sizes, shown_chance
 
 if TYPE_CHECKING:
     import pandas as pd

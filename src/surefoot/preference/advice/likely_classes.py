@@ -1,7 +1,5 @@
 """A sorting's recommendation: the likeliest class of each alternative, and its chance."""
 
-from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -10,10 +8,9 @@ import numpy as np
 from surefoot.core.blocks import Cell, Percent, Section, Table, Text, counted, listed
 from surefoot.core.result import frame
 from surefoot.preference.advice.posterior import SURE, posterior
-from surefoot.preference.advice.recommendation import shown_chance
 from surefoot.preference.compatible_set import CompatibleSet
 from surefoot.preference.inputs.table import NewAlternatives
-from surefoot.preference.results import Advice, frozen
+from surefoot.preference.results import Advice, class_sizes, frozen, shown_chance
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,7 +23,8 @@ class Assignment(Advice):
     Attributes
     ----------
     classes, chances : dict
-        Each alternative's likeliest class among the `labels`, and its chance, the best first.
+        Each alternative's likeliest class among the `labels`, and its chance, the best first. With
+        costs of errors, it is the class of least expected cost.
     new : tuple of str
         The new alternatives among those.
     unsure : list of str
@@ -54,12 +52,17 @@ class Assignment(Advice):
     chances: dict[str, float]
     weights: dict[str, float]
     new: tuple[str, ...] = ()
+    by_cost: bool = False
 
     @property
     def unsure(self) -> list[str]:
         """Those whose class is less than 95% sure, the least sure first."""
         ranked = sorted(self.chances, key=self.chances.__getitem__)
         return [name for name in ranked if self.chances[name] < SURE]
+
+    @property
+    def _kind(self) -> str:
+        return "least costly" if self.by_cost else "likeliest"
 
     def to_dict(self) -> dict[str, Any]:
         keys = "classes", "chances", "unsure", "weights"
@@ -76,7 +79,7 @@ class Assignment(Advice):
         unsure = [name for name in self.unsure if name in classes]
         count = counted(len(classes), "new alternative" if self.new else "alternative")
         return (
-            f"The likeliest classes put {class_sizes(classes, self.labels)}. That is at least "
+            f"The {self._kind} classes put {class_sizes(classes, self.labels)}. That is at least "
             f"{SURE:.0%} sure for {len(classes) - len(unsure):,} of {count}."
         ) + (f" Least sure: {listed(unsure[:3])}." if unsure else "")
 
@@ -89,18 +92,12 @@ class Assignment(Advice):
                 for name, own in self.classes.items()
                 if (name in new) == of_new
             ]
-            return Table([head, "Likeliest class", "Chance"], rows)
+            return Table([head, f"{self._kind.capitalize()} class", "Chance"], rows)
 
         weights = listed([f"{name} {weight:.0%}" for name, weight in self.weights.items()], 12)
         text = Text(f"These are estimates. The mean weights are {weights}.")
         tables = [table("New alternative", True)] * bool(new) + [table("Alternative", False)]
         return [Section("The likely classes", "certainty", [text, *tables])]
-
-
-def class_sizes(classes: Mapping[str, str], labels: tuple[str, ...]) -> str:
-    """Such as "3 in good and 7 in poor"."""
-    sizes = Counter(classes.values())
-    return listed([f"{sizes[label]:,} in {label}" for label in labels[::-1] if sizes[label]])
 
 
 def assignment(

@@ -210,8 +210,3 @@ class _Reader:
         draws = len(found["weights"])
         mean, outranking = self._total / draws, self._outranked / draws
         return Posterior(self._compatible, mean, outranking=outranking, mixed=mixed, **found)
-
-
-def chance_in_words(chance: float) -> str:
-    """Rounded down, so that "95%" is never shown short of 95%. Only a proof reads as 100%."""
-    return "> 99%" if chance > 0.99 else "< 1%" if chance < 0.01 else f"{int(100 * chance + 1e-9)}%"

@@ -10,14 +10,16 @@ from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.core.blocks import Block, Section, Table, Text, listed
 from surefoot.core.errors import InputError
 from surefoot.preference.advice.answers import subjects
-from surefoot.preference.advice.posterior import SURE, chance_in_words, posterior
+from surefoot.preference.advice.posterior import SURE, posterior
 from surefoot.preference.compatible_set import CompatibleSet
 from surefoot.preference.inputs.statements import Answer, quoted
-from surefoot.preference.results import Part
+from surefoot.preference.results import Part, chance_in_words
 
 Goal = Literal["winner", "top", "order", "classes"]
 # Pairs come from this many alternatives: the leaders, or those whose rank is least clear.
 CANDIDATES = 80
+# People tend to repeat a mistake, so each like answer leaves a question this share of its worth.
+REPEATED = 0.3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -198,7 +200,11 @@ def next_question(
     find, directed = compatible.table.names.find, not compatible.model.valued
     skipped = {tuple(own if directed else sorted(own)) for own in ([*map(find, s)] for s in skip)}
     bits = inquiry.bits.round(9)
-    for place in np.argsort(-bits, kind="stable")[: np.count_nonzero(bits > 0)].tolist():
+    worths = bits.copy()
+    for asked, lead in subjects(compatible).items():
+        if len(asked) == inquiry.subjects.shape[1]:
+            worths[(inquiry.subjects == asked).all(axis=1)] *= REPEATED**lead
+    for place in np.argsort(-worths, kind="stable")[: np.count_nonzero(bits > 0)].tolist():
         if (subject := tuple(inquiry.subjects[place].tolist())) not in skipped:
             return _asking(replace(state, bits=float(bits[place])), compatible, subject)
     return state

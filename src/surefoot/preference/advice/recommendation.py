@@ -20,11 +20,10 @@ from surefoot.preference.advice.posterior import (
     FEWEST_DRAWS,
     SURE,
     Posterior,
-    chance_in_words,
     posterior,
 )
 from surefoot.preference.compatible_set import CompatibleSet
-from surefoot.preference.results import Advice, frozen
+from surefoot.preference.results import Advice, chance_in_words, frozen, shown_chance
 from surefoot.proof.logic import negation
 
 if TYPE_CHECKING:
@@ -199,10 +198,6 @@ class Recommendation(Advice):
             "of the models that put it first: what one must value to pick it."
         )
         return [Text(text), Table(["Criterion", "Mean weight", *winners], rows)]
-
-
-def shown_chance(chance: float) -> Percent:
-    return Percent(chance, chance_in_words(chance))
 
 
 def covering(first: Bools, order: list[int]) -> list[int]:

@@ -9,11 +9,10 @@ import numpy as np
 from surefoot.core.arrays import Floats, Ints
 from surefoot.core.blocks import Block, Cell, Percent, Section, Table, Text, counted
 from surefoot.core.result import frame
-from surefoot.preference.advice.posterior import Posterior, chance_in_words, posterior
-from surefoot.preference.advice.recommendation import shown_chance
+from surefoot.preference.advice.posterior import Posterior, posterior
 from surefoot.preference.compatible_set import CompatibleSet
 from surefoot.preference.inputs.table import NewAlternatives
-from surefoot.preference.results import Part
+from surefoot.preference.results import Part, chance_in_words, shown_chance
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,28 +1,29 @@
 """One model fitted to the statements, even where they contradict each other."""
 
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from surefoot.core.arrays import Floats
-from surefoot.core.blocks import counted
+from surefoot.core.blocks import Section, Text, counted
 from surefoot.core.errors import InputError
 from surefoot.preference.compatible_set import CompatibleSet
 from surefoot.preference.evaluation import values_at
-from surefoot.preference.fitting.regularised import map_estimate, with_slacks
-from surefoot.preference.fitting.uta import uta
+from surefoot.preference.fitting.solving import Solver
+from surefoot.preference.fitting.validation import (
+    CrossValidation,
+)
 from surefoot.preference.fitting.value_function import ValueFunction, read_function
-from surefoot.preference.inputs.checks import exact
-from surefoot.preference.inputs.criteria import Criterion
-from surefoot.preference.inputs.statements import Importance, Statement
-from surefoot.preference.inputs.table import NewAlternatives
+from surefoot.preference.inputs.names import Names
+from surefoot.preference.inputs.statements import Example
+from surefoot.preference.inputs.table import NewAlternatives, Performance
+from surefoot.preference.scoring.model import FittedModel
+from surefoot.preference.scoring.scored import Scored
+from surefoot.preference.scoring.scorer import Scorer
 from surefoot.proof.forms import pack
 from surefoot.proof.logic import condition
 
-MARGIN = Fraction(1, 100)
-MOST_POINTS, CERTIFIED_POINTS = 12, 6
 _SUMMARIES = {
     "regularised": "the likeliest model if the evidence is noisy, with its shapes drawn straight",
     "certified": "the model that meets the statements by the widest margin, paying for each miss",
@@ -42,6 +43,16 @@ class Fit(ValueFunction):
         The statements that fail.
     weight_ranges : dict or None
         For those three methods, each weight's extremes near that error.
+    scored : Scored
+        Each alternative's reasons and, in a sorting, its least improvement.
+    probabilities : dict or None
+        In a noisy sorting, each alternative's chance of each class.
+    validation : CrossValidation or None
+        There, the confusion matrix on examples that were held out.
+    new : tuple of str
+        The new alternatives among the `values`.
+    model : FittedModel
+        The fit without its study, to save and to apply to further rows.
 
     References
     ----------
@@ -62,107 +73,104 @@ class Fit(ValueFunction):
     margin: float
     unmet: tuple[str, ...]
     weight_ranges: dict[str, list[float]] | None
+    scored: Scored
+    validation: CrossValidation | None
+    new: tuple[str, ...]
+    _past: frozenset[str]
+    _model: FittedModel | None
+
+    @property
+    def model(self) -> FittedModel:
+        if self._model is None:
+            raise InputError(
+                "A PROMETHEE fit cannot stand without its study, since flows compare each row with "
+                "all the others. Use the additive or the Choquet model."
+            )
+        return self._model
+
+    @property
+    def probabilities(self) -> dict[str, dict[str, float]] | None:
+        return self.scored.probabilities
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self.scored.warnings
 
     def contents(self) -> dict[str, Any]:
         found = {"method": self.method, "error": self.error, "margin": self.margin}
         found |= {"weight_ranges": self.weight_ranges} if self.weight_ranges else {}
-        return super().contents() | found | {"unmet": list(self.unmet)}
+        found |= {"validation": self.validation.to_dict()} if self.validation else {}
+        found |= {"new": list(self.new)} if self.new else {}
+        found |= {"model": self._model.to_dict()} if self._model else {}
+        return super().contents() | self.scored.to_dict() | found | {"unmet": list(self.unmet)}
+
+    def headline(self) -> str:
+        """What it makes of the alternatives that are no examples, and how often it is right."""
+        fresh, noun = self._fresh, "new alternative" if self._past else "alternative"
+        said = [self.scored.summary(fresh or self.scored.names, noun if fresh else "past case")]
+        return " ".join(said + ([self.validation.headline()] if self.validation else []))
+
+    def describe(self) -> list[Section]:
+        if not self.classes:
+            return super().describe()
+        fresh, past = self._fresh, [name for name in self.values if name in self._past]
+        new = [Section("New alternatives", "certainty", [self.scored.table(fresh)])] * bool(fresh)
+        old = [Section("Past cases", "evidence", [self.scored.table(past)])] * bool(past)
+        model = Section(self.title, "evidence", [Text(self.summary), *self.blocks(())])
+        return [*new, *(self.validation.describe() if self.validation else ()), model, *old]
+
+    @property
+    def _fresh(self) -> list[str]:
+        return [name for name in self.values if name not in self._past]
 
     def only(self, names: tuple[str, ...], first: int) -> "Fit":
         """The alternatives from the `first` on, under these names."""
-        assert self.classes is not None
-        values = dict(zip(names, list(self.values.values())[first:], strict=True))
-        classes = dict(zip(names, list(self.classes.values())[first:], strict=True))
-        return replace(self, values=values, classes=classes)
+        own = self.scored.only(names, first)
+        return replace(
+            self, values=own.values, classes=own.classes, scored=own, new=names, _past=frozenset()
+        )
 
 
 def fit(
     compatible: CompatibleSet, method: str, tolerance: float, new: NewAlternatives | None = None
 ) -> Fit:
-    compatible = compatible.with_new(new)
-    if not compatible.model.valued or compatible.settings.flows != "net":
-        compatible.model.refuse("A fit to values", "Use the representative model.")
-    if method in ("uta", "utastar", "utadis") and (method == "utadis") != bool(compatible.rule):
-        raise InputError('A ranking is fitted by "uta" or "utastar", and a sorting by "utadis".')
-    if method == "auto" and compatible.settings.sampled and compatible.settings.errors == "fit":
-        method = "certified"
-    margined = variant(compatible, method)
-    if method == "auto":
-        usual = "utadis" if compatible.rule else "utastar"
-        method = usual if margined.consistent else "regularised"
-        margined = margined if margined.consistent else variant(compatible, method)
-    ranges, error = None, None
-    if not margined.prover.convex and (method in _SUMMARIES or not margined.consistent):
-        raise InputError(
-            "Statements on ranks, class gaps or class sizes cannot be fitted with errors. "
-            "Withdraw them, or resolve the conflicts."
-        )
-    if method == "certified":
-        x = with_slacks(margined)[0]
-    elif method == "regularised":
-        x = map_estimate(margined)
+    whole, settings, kept = compatible.with_new(new), compatible.settings, None
+    # Flows need parameters of their own for a new alternative; other models just score it.
+    pairwise = compatible.model.pairwise
+    found = (whole if pairwise else compatible).remembered(Solver(method, tolerance))
+    names, table = compatible.names + (new.names if new else ()), whole.table
+    fields = read_function(found.margined, found.x, names[table.count :] if pairwise else ())
+    if pairwise:
+        rows = Performance(Names("alternative", names), table.criteria, table.scores, table.ends)
+        scored = Scored(rows, np.array([*fields["values"].values()]), found.grading, None)
     else:
-        x, error, ends = uta(margined, method, tolerance)
-        # On a set that is not convex, the extremes are those of one piece of it only.
-        if margined.prover.convex:
-            ranges = dict(zip(compatible.table.criterion_names.all, ends, strict=True))
-    shortfall, unmet = _misses(margined, x)
-    kind = _SUMMARIES.get(method, f"the mean of the best fits by {method.upper()}")
+        scorer = Scorer.of(found.margined, found.x)
+        kept = FittedModel(scorer, found.grading, found.method, settings.require, settings.missing)
+        scored = kept.scored(NewAlternatives(names, table.scores, table.ends))
+    fields.update(values=scored.values, classes=scored.classes)
+    shortfall, unmet = _misses(found.margined, found.x)
+    kind = _SUMMARIES.get(found.method, f"the mean of the best fits by {found.method.upper()}")
     summary = (
         f"This is {kind}. It meets {len(compatible.texts) - len(unmet):,} of the "
         f"{counted(len(compatible.texts), 'statement')}. It is one estimate, and no proof."
     )
-    summary += " Each range or unknown value counts as its midpoint." * compatible.table.has_ranges
+    summary += " Each range or unknown value counts as its midpoint." * table.has_ranges
+    examples = (each.alternative for each in compatible.statements if isinstance(each, Example))
     return Fit(
         "fit",
         "The fitted model",
         summary,
-        **read_function(margined, x, new.names if new else ()),
-        method=method,
-        error=shortfall if error is None else error,
-        margin=float(margined.settings.margin or 0),
+        **fields,
+        method=found.method,
+        error=shortfall if found.error is None else found.error,
+        margin=float(found.margined.settings.margin or 0),
         unmet=unmet,
-        weight_ranges=ranges,
-    )
-
-
-def variant(compatible: CompatibleSet, method: str) -> CompatibleSet:
-    """The study with thresholds, a margin, and straight pieces for new alternatives to lie on."""
-    table = compatible.table.central()
-
-    def pieced(j: int, criterion: Criterion) -> Criterion:
-        if criterion.breakpoints or criterion.levels or not compatible.model.marginal:
-            return criterion
-        if method == "certified":
-            return replace(criterion, breakpoints=CERTIFIED_POINTS)
-        own = table.scores[: table.count, j]
-        if method == "regularised" and len(np.unique(own)) > MOST_POINTS:
-            own = np.quantile(own, np.linspace(0, 1, MOST_POINTS), method="nearest")
-        return replace(criterion, breakpoints=tuple(map(exact, np.unique(own))))
-
-    criteria = tuple(pieced(j, each) for j, each in enumerate(table.criteria))
-    settings = replace(compatible.settings, rule="thresholds")
-    return _with_margin(
-        replace(compatible, table=replace(table, criteria=criteria), settings=settings)
-    )
-
-
-def _with_margin(compatible: CompatibleSet) -> CompatibleSet:
-    """Without a margin, tying everything would cost nothing."""
-    if compatible.settings.margin:
-        return compatible
-    low, high = compatible.model.span
-
-    def on_the_scale(statement: Statement) -> Statement:
-        """Weights are shares, so they are multiplied up to meet a margin in the values' units."""
-        if not isinstance(statement, Importance):
-            return statement
-        sums = [[(factor * (high - low), of) for factor, of in own] for own in statement.terms]
-        return Importance(sums, statement.signs)
-
-    settings = replace(compatible.settings, margin=MARGIN * (high - low))
-    return replace(
-        compatible, settings=settings, statements=tuple(map(on_the_scale, compatible.statements))
+        weight_ranges=found.weight_ranges,
+        scored=scored,
+        validation=found.validation,
+        new=names[table.count :],
+        _past=frozenset(map(table.name, examples)),
+        _model=kept,
     )
 
 

@@ -16,6 +16,7 @@ from surefoot.core.errors import InputError, SolverError, check_limit
 from surefoot.core.kkt import ROUNDING, Conditions, verify
 from surefoot.preference.compatible_set import CompatibleSet
 from surefoot.preference.inputs.statements import Example, Importance
+from surefoot.preference.scoring.grading import Noise
 from surefoot.proof.clock import tick
 from surefoot.proof.forms import Form, dense
 from surefoot.proof.logic import Formula, condition
@@ -30,6 +31,7 @@ MOST_PARAMETERS = 3_000
 STRAIGHTNESSES, RIDGE = (50.0, 5.0, 0.5), 0.01
 # A prior that allows more bending must make the evidence this much likelier, in log-odds.
 CONVINCING = 3.0
+LEAST_GAP = 1e-6
 
 
 class _Fitting:
@@ -134,11 +136,9 @@ def _modal(compatible: CompatibleSet, x: Floats) -> Floats:
         return x
     own = slice(sum(compatible.model.blocks), sum(compatible.space.blocks))
     total = x[own].sum()
-    grid = np.linspace(0, total, 20_001)[1:-1]
-    beyond = expit(grid[:, None] - x[own].cumsum()[:-1])
-    likeliest = -np.diff(beyond, axis=1, prepend=1, append=0)
-    shares = np.bincount(likeliest.argmax(axis=1), minlength=beyond.shape[1] + 1) + 0.01
-    x[own] = total * shares / shares.sum()
+    moved = np.clip(Noise(1.0, x[own].cumsum()[:-1]).thresholds(None), 0, total)
+    gaps = np.diff(moved, prepend=0, append=total) + LEAST_GAP * total
+    x[own] = total * gaps / gaps.sum()
     return x
 
 

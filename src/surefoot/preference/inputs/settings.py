@@ -51,6 +51,7 @@ class Options(TypedDict, total=False):
 
 class SortingOptions(Options, total=False):
     rule: RuleName
+    costs: Mapping[Any, Mapping[Any, float]] | Sequence[Sequence[float]] | None
 
 
 _VALUED: tuple[ModelName, ...] = ("additive", "choquet", "promethee")
@@ -81,6 +82,8 @@ class Settings:
     confidence: float | None = None
     require: tuple[str, ...] = ()
     missing: Missing = "stop"
+    # As given, until a sorting reads them into rows of true class x given class.
+    costs: Any = None
     tree: Mapping[str, Sequence[str]] | None = field(
         default=None, metadata={"models": ("additive", "promethee")}
     )
@@ -108,6 +111,8 @@ def read_settings(keys: Mapping[str, Any]) -> Settings:
             )
     if settings.sampler == "vertices" and settings.prior == "balanced":
         raise InputError('sampler = "vertices" follows no prior. Remove one of the two.')
+    if settings.costs is not None and settings.errors != "fit":
+        raise InputError('costs move the cut-offs of a fitted model. Add errors = "fit".')
     if settings.beta is not None or settings.confidence is not None:
         from surefoot.bounds import resolve_beta
 

@@ -1,21 +1,14 @@
 """The methods whose results hold for every compatible model, or for at least one."""
 
-from typing import TYPE_CHECKING
-
-from surefoot.core.checks import whole
-from surefoot.core.errors import InputError, located
+from surefoot.core.errors import located
 from surefoot.preference.compatible_set import CompatibleSet, cited
-from surefoot.preference.inputs.statements import Comparison, Outranks, Statement, mentioned
+from surefoot.preference.inputs.statements import Comparison, Outranks, Statement
 from surefoot.preference.methods.base import Stated, parsed
 from surefoot.preference.robust.conflicts import Conflicts, conflicts
 from surefoot.preference.robust.extreme_ranks import Ranks, ranks
-from surefoot.preference.robust.improvement import Improvement, improvement
 from surefoot.preference.robust.relations import Relations, relations
 from surefoot.proof.clock import within
 from surefoot.proof.logic import Formula, negation
-
-if TYPE_CHECKING:
-    from surefoot.preference.explanation import Explanation
 
 
 class Proved(Stated):
@@ -184,96 +177,6 @@ class Proved(Stated):
         """
         compatible, formula, _ = self._claim(statement)
         return compatible.prover.find(formula) is not None
-
-    def why(self, first: object, second: object = None) -> "Explanation":
-        """Why one alternative is at least as good as a second, or why a statement holds.
-
-        Parameters
-        ----------
-        first : str
-            An alternative or, without `second`, a statement.
-        second : str, optional
-            The other alternative.
-
-        Returns
-        -------
-        Explanation
-            The fewest statements that force the claim, or a compatible model in which it fails.
-
-        References
-        ----------
-        Kadziński, Corrente, Greco and Słowiński, "Preferential reducts and constructs in robust
-        multiple criteria ranking and sorting", OR Spectrum 36 (2014).
-
-        Examples
-        --------
-        >>> import surefoot as sf
-        >>> table = {"price": {"A": 9, "B": 7, "C": 5}, "speed": {"A": 8, "B": 7, "C": 4}}
-        >>> cars = sf.Ranking(table, {"price": "min", "speed": "max"}, ["B > A"])
-        >>> cars.add("A > C").why("B", "C").statements
-        ('B > A', 'A > C')
-        """
-        from surefoot.preference.explanation import why
-
-        compatible = self._sound()
-        if second is None:
-            compatible, formula, statement = self._claim(first)
-            subjects = tuple(dict.fromkeys(compatible.names[a] for a in mentioned(statement)))
-            return why(compatible, formula, str(first), subjects)
-        a, b = map(compatible.table.names.find, (first, second))
-        verb = "is at least as good as" if compatible.model.valued else "outranks"
-        verb = "is in a class at least as high as" if compatible.rule else verb
-        names, claim = (self.names[a], self.names[b]), compatible.concluding.at_least_as_good(a, b)
-        return why(compatible, claim, f" {verb} ".join(names), names)
-
-    def improvement(
-        self,
-        alternative: object,
-        criterion: str,
-        *,
-        rank: int | None = None,
-        to: object = None,
-        necessarily: bool = False,
-    ) -> Improvement:
-        """The least value of a criterion at which an alternative reaches a rank or a class.
-
-        Parameters
-        ----------
-        alternative, criterion : str
-            What improves, and on what. The search stays within the criterion's range.
-        rank : int, optional
-            The rank to reach.
-        to : str, optional
-            In a sorting, the class to reach instead.
-        necessarily : bool
-            Whether every compatible model must agree, and not just one.
-
-        Returns
-        -------
-        Improvement
-            Its `value` is None where not even the best of the range is enough.
-
-        References
-        ----------
-        Kadziński, Ciomek, Rychły and Słowiński, "Post factum analysis for robust multiple criteria
-        ranking and sorting", Journal of Global Optimization 65 (2016).
-
-        Examples
-        --------
-        >>> import surefoot as sf
-        >>> table = {"price": {"A": 9, "B": 7, "C": 5}, "speed": {"A": 8, "B": 7, "C": 4}}
-        >>> cars = sf.Ranking(table, {"price": "min", "speed": "max"}, ["B > A"])
-        >>> cars.improvement("A", "price", rank=1, necessarily=True).value
-        5.0
-        """
-        compatible = self._sound()
-        table, classes = compatible.table, compatible.classes
-        if (rank is None) == (to is None) or (rank is None and not classes):
-            raise InputError("Give one target: a rank or, in a sorting, a class (`to`).")
-        a, j = table.names.find(alternative), table.criterion_names.find(criterion)
-        level = classes.find(to) if classes and rank is None else 0
-        rank = None if rank is None else whole("rank", rank, 1)
-        return improvement(compatible, a, j, rank, level, necessarily)
 
     def _claim(self, text: object) -> tuple[CompatibleSet, Formula, Statement]:
         compatible = self._sound()

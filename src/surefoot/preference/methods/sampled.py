@@ -8,7 +8,7 @@ from surefoot.core.errors import InputError
 from surefoot.preference.inputs import checks
 from surefoot.preference.inputs.names import Names, as_name
 from surefoot.preference.methods.base import Stated
-from surefoot.preference.parts import SHARE_ERROR, VOLUME_ERROR
+from surefoot.preference.parts import SHARE_ERROR, VOLUME_ERROR, shares
 
 if TYPE_CHECKING:
     from surefoot.preference.advice.questions import Goal, Question
@@ -56,7 +56,8 @@ class Sampled(Stated):
         """The share of compatible models behind each comparison, rank or class.
 
         These are SMAA's pairwise outranking indices and acceptability indices, under the study's
-        prior. Answers that are kept count as right.
+        prior. Answers that are kept count as right. In a noisy sorting they are the
+        fitted model's probabilities.
 
         Parameters
         ----------
@@ -87,9 +88,7 @@ class Sampled(Stated):
         >>> cars.credibility().credibility["B"]["A"]
         1.0
         """
-        from surefoot.preference.stochastic.credibility import credibility
-
-        return credibility(self._sound(), whole("seed", seed), _positive("error", error))
+        return shares(self._sound_or_fitted(), whole("seed", seed), _positive("error", error))
 
     def sample(self, count: int, seed: int = 0) -> "Sample":
         """Compatible models, drawn under the study's prior.

@@ -22,6 +22,7 @@ from surefoot.proof.search import Attempt, Count, Search
 MOST_CONFLICTS = 20
 MOST_REPAIRS = 5
 MOST_TRIALS = 3_000
+MOST_IN_BRIEF = 3
 SECONDS = 3.0
 ALONE = (
     "A statement that stands alone fails whatever else is said, for instance because it prefers "
@@ -100,6 +101,12 @@ class Conflicts(Part):
         if self.choquet_fits is not None:
             blocks.append(Text(_CHOQUET[self.choquet_fits]))
         return [Section("The statements contradict each other", "recommendation", blocks)]
+
+    def in_brief(self) -> list[Section]:
+        """For a study that is fitted in spite of them."""
+        text = "No model fits all the statements. These conflicts are the first that were found:"
+        lines = Bullets([_joined(each) for each in self.conflicts[:MOST_IN_BRIEF]])
+        return [Section("Why one model is fitted", "evidence", [Text(text), lines])]
 
 
 _CHOQUET = {

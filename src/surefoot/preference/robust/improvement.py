@@ -28,6 +28,8 @@ class Improvement(Part):
         The value now, and how far it must move.
     beyond : bool
         Whether the value itself is not enough, but anything better is.
+    fitted : bool
+        Whether it is about the fitted model, as where no model fits all the statements.
 
     References
     ----------
@@ -51,14 +53,18 @@ class Improvement(Part):
     value: float | str | None
     change: float | None
     beyond: bool
+    fitted: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         return dict(vars(self))
 
     def describe(self) -> list[Section]:
         models = "every compatible model" if self.necessarily else "some compatible model"
+        models = "the fitted model" if self.fitted else models
         aim = f"{self.alternative} reaches {self.target} in {models}"
-        value, now = (f"{v:.7g}" if isinstance(v, float) else v for v in (self.value, self.current))
+        value, now = (
+            f"{v:.12g}" if isinstance(v, float) else v for v in (self.value, self.current)
+        )
         if self.value is None:
             text = f"There is no value on the scale of {self.criterion} at which {aim}."
         elif self.change or self.beyond:
@@ -67,6 +73,14 @@ class Improvement(Part):
         else:
             text = f"{aim} already."
         return [Section("The least improvement", "recommendation", [Text(text)])]
+
+
+def target(compatible: CompatibleSet, rank: int | None, level: int) -> str:
+    return (
+        f"class {compatible.classes.all[level]}"
+        if compatible.classes and not rank
+        else f"rank {rank}"
+    )
 
 
 def improvement(
@@ -115,16 +129,10 @@ def improvement(
             short = round(found, -math.ceil(math.log10(100 * step)))
             if found - 2 * step <= short <= found and enough(math.nextafter(short, math.inf)):
                 found, beyond = short, not enough(short)
-    assert rank is not None or compatible.classes is not None
-    target = (
-        f"rank {rank}"
-        if rank or not compatible.classes
-        else f"class {compatible.classes.all[level]}"
-    )
     return Improvement(
         compatible.names[a],
         criterion.name,
-        target,
+        target(compatible, rank, level),
         necessarily,
         criterion.shown(now),
         None if found is None else criterion.shown(found),

@@ -35,6 +35,7 @@ class SortingKeys(RankingKeys):
     new: Source | None = None
     profiles: Source | None = None
     rule: Any = None
+    costs: Any = None
 
 
 def preference_keys(study: Study) -> RankingKeys:

@@ -33,7 +33,7 @@ def build(study: Study, member: str | None = None) -> "Ranking | Sorting":
     if keys.asked:
         present = set(given.get("statements", ())).union(*given.get("members", {}).values())
         given["asked"] = [statement for statement in keys.asked if statement in present]
-    frame, given["require"] = _frame(study, given.pop("table"), keys, "table")
+    frame, given["require"] = frame_of(study, given.pop("table"), keys, "table")
     given["criteria"] = _marking_percent(study.tables[-1], keys.criteria)
     if not isinstance(keys, SortingKeys):
         from surefoot.preference.ranking import Ranking
@@ -42,11 +42,13 @@ def build(study: Study, member: str | None = None) -> "Ranking | Sorting":
     from surefoot.preference.sorting import Sorting
 
     for key in sorted({"new", "profiles"} & set(given)):
-        given[key], _ = _frame(study, given[key], keys, key)
+        given[key], _ = frame_of(study, given[key], keys, key)
     return Sorting(frame, **given)
 
 
-def _frame(study: Study, source: TableSource, keys: RankingKeys, key: str) -> tuple[Any, list[str]]:
+def frame_of(
+    study: Study, source: TableSource, keys: RankingKeys, key: str
+) -> tuple[Any, list[str]]:
     """A plain mapping serves as well as a DataFrame, and spares loading pandas."""
     names, columns = criteria_columns(study, source, keys, key)
     table, rules = study.tables[-1], read_requirements(keys.require if key != "profiles" else ())

@@ -1,0 +1,1 @@
+"""Reasons for a conclusion, in the statements and the figures of the table."""
