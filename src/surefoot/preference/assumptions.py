@@ -47,7 +47,8 @@ def setting(compatible: CompatibleSet) -> tuple[str, ...]:
     if settings.slips and (answers := answered(compatible)):
         said.append(
             f"Chances allow for slips in {counted(len(answers), 'answer')}: each is wrong with a "
-            f"chance of {100 * settings.slips:g}%. Proofs and shares of compatible models take "
+            f"chance of {100 * settings.slips:g}%, whatever was answered before. "
+            "Proofs and shares of compatible models take "
             "the answers that are kept as right."
         )
     return tuple(said)

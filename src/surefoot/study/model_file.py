@@ -37,6 +37,7 @@ _ADVICE = "Write one with `surefoot run STUDY.toml --save MODEL.json`."
 class _ScaleKeys(Keys):
     direction: Literal["min", "max"] | None = None
     shape: str | None = None
+    percent: bool = False
     levels: list[str] | None = None
     points: list[Number] | None = None
     values: Annotated[list[Number], Field(min_length=1)]
@@ -50,6 +51,7 @@ class _TermKeys(Keys):
 class _NoiseKeys(Keys):
     slope: Annotated[Number, Field(gt=0)]
     midpoints: list[Number]
+    floor: Annotated[Number, Field(ge=0)] = 0.0
 
 
 class _ModelKeys(Keys):
@@ -205,9 +207,10 @@ def _grading(keys: _ModelKeys) -> Grading | None:
     classes, noise = read_classes(keys.classes), None
     thresholds = _rising("thresholds", keys.thresholds, len(classes) - 1)
     if keys.noise:
-        noise = Noise(
-            keys.noise.slope, _rising("midpoints", keys.noise.midpoints, len(classes) - 1)
-        )
+        if keys.noise.floor * len(classes) >= 1:
+            raise InputError(f"noise.floor must be below 1 / {len(classes)}.")
+        midpoints = _rising("midpoints", keys.noise.midpoints, len(classes) - 1)
+        noise = Noise(keys.noise.slope, midpoints, keys.noise.floor)
     costs = None if keys.costs is None else read_costs(keys.costs, classes)
     if costs is not None and not (noise and np.allclose(noise.thresholds(costs), thresholds)):
         raise InputError(

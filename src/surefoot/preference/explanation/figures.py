@@ -51,7 +51,8 @@ class Contrast:
             words = words if gap else "no worse"
             words += f" on {criterion.name}" * (money != [criterion] or not gap)
             if by:
-                words += f" by {'at least ' * (lead != -lag)}{by:,.12g}"
+                size = f"{100 * by:,.12g} percentage points" if criterion.percent else f"{by:,.12g}"
+                words += f" by {'at least ' * (lead != -lag)}{size}"
             else:
                 words += " ({} against {})".format(*map(cell_text, figures[:: 1 if better else -1]))
             self._words.append(words)

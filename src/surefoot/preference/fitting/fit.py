@@ -94,7 +94,7 @@ class Fit(ValueFunction):
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        return self.scored.warnings
+        return self.scored.warnings + (self.validation.warnings if self.validation else ())
 
     def contents(self) -> dict[str, Any]:
         found = {"method": self.method, "error": self.error, "margin": self.margin}

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 FOLDS, FEWEST_EXAMPLES = 5, 10
 # In log-odds over the whole range of values. The prior on its logarithm fades past `USUAL_SLOPE`.
 SLOPES, USUAL_SLOPE = np.geomspace(0.5, 500, 61), 8.0
+# The slope lies this many posterior deviations below the mean, in its logarithm.
+CAUTION = 1.0
 HALVINGS = 30
 
 
@@ -71,6 +73,13 @@ class CrossValidation(Part):
     @property
     def _prices(self) -> Floats:
         return 1 - np.eye(len(self.labels)) if self.costs is None else self.costs
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        count = int(self.confusion.sum())
+        said = f"Chances that rest on only {count} examples are rough, and none reaches 95%."
+        others = len(self.labels) - 1
+        return (said,) if others / (count + others + 1) > 0.05 else ()
 
     def to_dict(self) -> dict[str, Any]:
         rows = (dict(zip(self.labels, own, strict=True)) for own in self.confusion.tolist())
@@ -200,7 +209,10 @@ def _without(compatible: CompatibleSet, held: set[int]) -> CompatibleSet:
 
 
 def _noise(values: Floats, levels: Ints, classes: int, slope: float) -> Noise:
-    """With the midpoints at which each class is expected as often as it occurs, plus a half."""
+    """With the midpoints at which each class is expected as often as it occurs, plus a half.
+
+    The floor is Laplace's rule of succession: a few examples rule no class out.
+    """
     counts = np.bincount(levels, minlength=classes) + 0.5
     shares = counts[::-1].cumsum()[::-1][1:] / counts.sum()
     low = np.full(classes - 1, values.min() - SATURATED / slope)
@@ -209,16 +221,16 @@ def _noise(values: Floats, levels: Ints, classes: int, slope: float) -> Noise:
         middle = (low + high) / 2
         above = 0.5 + 0.5 * np.tanh(slope * (values[:, None] - middle) / 2).mean(axis=0) < shares
         low, high = np.where(above, low, middle), np.where(above, middle, high)
-    return Noise(slope, high)
+    return Noise(slope, high, 1 / (len(levels) + classes))
 
 
 def _slope(folds: list[_Fold], levels: Ints, classes: int, span: float) -> float:
-    """The posterior mean of its logarithm, given the classes of the examples that were held out."""
+    """A low estimate, given the examples that were held out: few of them can flatter a fit."""
     evidence = -np.log1p(SLOPES / USUAL_SLOPE)
     for k, slope in enumerate(SLOPES / span):
         for values, _, seen in folds:
             chances = _noise(values[seen], levels[seen], classes, slope).chances(values[~seen])
             evidence[k] += np.log(chances[np.arange(len(chances)), levels[~seen]] + 1e-12).sum()
-    return float(
-        np.exp(np.average(np.log(SLOPES), weights=np.exp(evidence - evidence.max()))) / span
-    )
+    weights, logs = np.exp(evidence - evidence.max()), np.log(SLOPES / span)
+    mean = np.average(logs, weights=weights)
+    return float(np.exp(mean - CAUTION * np.sqrt(np.average((logs - mean) ** 2, weights=weights))))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from surefoot.core.blocks import Section, Text
+from surefoot.core.blocks import Percentage, Section, Text
 from surefoot.preference.compatible_set import CompatibleSet
 from surefoot.preference.results import Part
 from surefoot.proof.logic import at_least, negation, row
@@ -62,9 +62,7 @@ class Improvement(Part):
         models = "every compatible model" if self.necessarily else "some compatible model"
         models = "the fitted model" if self.fitted else models
         aim = f"{self.alternative} reaches {self.target} in {models}"
-        value, now = (
-            f"{v:.12g}" if isinstance(v, float) else v for v in (self.value, self.current)
-        )
+        value, now = map(_in_full, (self.value, self.current))
         if self.value is None:
             text = f"There is no value on the scale of {self.criterion} at which {aim}."
         elif self.change or self.beyond:
@@ -73,6 +71,13 @@ class Improvement(Part):
         else:
             text = f"{aim} already."
         return [Section("The least improvement", "recommendation", [Text(text)])]
+
+
+def _in_full(figure: float | str | None) -> str:
+    """Rounded further, a least value might not be enough."""
+    if isinstance(figure, Percentage):
+        return f"{100 * figure:.12g}%"
+    return f"{figure:.12g}" if isinstance(figure, float) else str(figure)
 
 
 def target(compatible: CompatibleSet, rank: int | None, level: int) -> str:

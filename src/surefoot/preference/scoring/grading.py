@@ -15,15 +15,20 @@ GRID, HALVINGS = 4_001, 50
 
 
 class Noise(NamedTuple):
-    """Ordinal logistic noise: the log-odds of class h or above are `slope` * (value - midpoint)."""
+    """Ordinal logistic noise: the log-odds of class h or above are `slope` * (value - midpoint).
+
+    Each class then gets a chance of `floor`, and they share the rest by those odds.
+    """
 
     slope: float
     midpoints: Floats
+    floor: float = 0.0
 
     def chances(self, values: Floats) -> Floats:
         """Values x classes."""
         reaching = 0.5 + 0.5 * np.tanh(self.slope * (values[:, None] - self.midpoints) / 2)
-        return np.asarray(-np.diff(reaching, axis=1, prepend=1, append=0) + 0.0)
+        shares = -np.diff(reaching, axis=1, prepend=1, append=0)
+        return np.asarray(self.floor + (1 - shares.shape[1] * self.floor) * shares)
 
     def thresholds(self, costs: Floats | None) -> Floats:
         """Where the class of least expected cost changes; without costs, the likeliest class.

@@ -122,7 +122,7 @@ class FittedModel(Part):
         if grading := self.grading:
             found |= {"classes": list(grading.labels), "thresholds": grading.thresholds.tolist()}
             if noise := grading.noise:
-                found["noise"] = {"slope": noise.slope, "midpoints": noise.midpoints.tolist()}
+                found["noise"] = noise._asdict() | {"midpoints": noise.midpoints.tolist()}
             if grading.costs is not None:
                 found["costs"] = grading.costs.tolist()
         found |= {"missing_codes": list(self.missing_codes)} if self.missing_codes else {}
@@ -146,7 +146,9 @@ class FittedModel(Part):
 def _curve(scale: Scale) -> Curve:
     own = scale.criterion
     words = own.levels.all if own.levels else None
-    return Curve(own.name, own.sign * scale.points + 0.0, scale.values, words=words)
+    return Curve(
+        own.name, own.sign * scale.points + 0.0, scale.values, words=words, percent=own.percent
+    )
 
 
 def _written(scale: Scale) -> dict[str, Any]:
@@ -156,4 +158,5 @@ def _written(scale: Scale) -> dict[str, Any]:
     if not criterion.levels:
         found = {"direction": "max" if criterion.sign > 0 else "min", "points": points}
         found |= {"shape": criterion.shape} if criterion.shape else {}
+    found |= {"percent": True} if criterion.percent else {}
     return found | {"values": (scale.values + 0.0).tolist()}

@@ -54,7 +54,9 @@ class Scorer:
         """The additive or Choquet model at the point x."""
         model, table, scales = compatible.model, compatible.table, []
         for j, given in enumerate(table.criteria):
-            criterion = Criterion(given.name, given.sign, given.levels, shape=given.shape)
+            criterion = Criterion(
+                given.name, given.sign, given.levels, shape=given.shape, percent=given.percent
+            )
             if isinstance(model, Choquet):
                 criterion = replace(criterion, shape="linear")
                 points = np.unique(np.array(table.span(j), float))

@@ -45,7 +45,8 @@ def _advice(findings: Findings) -> dict[str, Any]:
 
 
 def _key_figures(advice: dict[str, Any], group: bool) -> list[tuple[str, Cell | Percent]]:
-    from surefoot.preference.advice.posterior import SURE, chance_in_words
+    from surefoot.preference.advice.posterior import SURE
+    from surefoot.preference.results import chance_in_words
 
     if "best" not in advice:
         return []
