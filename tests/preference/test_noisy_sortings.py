@@ -224,7 +224,7 @@ def test_too_few_examples_give_no_chances():
         ({"por": {"good": 2}}, "poor"),
         ({"poor": {"good": -1}}, "must cost more"),
         ({"poor": {"good": "high"}}, "finite number"),
-        ([[0, 90, 1], [20, 0, 1], [90, 0.01, 0]], "worse class"),
+        ([[0, 1, 1], [9, 0, 90], [1, 9, 0]], "worse class"),
     ],
 )
 def test_bad_costs_are_refused(costs, message):
