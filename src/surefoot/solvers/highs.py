@@ -147,6 +147,13 @@ class LinearProgram:
         _, found, direction = self._highs.getPrimalRay()
         return np.array(direction) if found else None
 
+    def reaches(self, objective: float) -> bool:
+        """Whether one run finds an optimum below that. It gives up once its dual bound is past."""
+        self._apply({"objective_bound": objective, "time_limit": math.inf})
+        status = self._run()
+        self._apply({"objective_bound": math.inf})
+        return status is Status.OPTIMAL
+
     def solve(self, time_limit: float | None = None) -> Outcome:
         """Raises `SolverError` where HiGHS reaches no verdict."""
         highs = self._highs

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import product
+from types import SimpleNamespace
 
 import cvxpy as cp
 import numpy as np
@@ -49,6 +50,14 @@ def test_whole_stocks_are_near_the_best_by_enumeration():
         prices @ each for each in product(range(40), repeat=2) if law.cdf(each).prod() >= 0.91
     )
     assert law.cdf(decision.value(stock)).prod() >= 0.9 and decision.cost <= best + 2
+
+
+def test_the_path_goes_on_when_the_time_is_up(monkeypatch):
+    clock = iter([0.0])
+    monkeypatch.setattr(optimiser, "time", SimpleNamespace(monotonic=lambda: next(clock, np.inf)))
+    program = sf.ScenarioProgram(cp.Minimize(t), [-r @ w <= t], FEW)
+    decision = program.solve(ROWS, risk=0.1, time_limit=600)
+    assert np.count_nonzero(decision.value(w)) <= 3 and true_risk(decision) <= 0.1
 
 
 def test_a_search_reports_progress():

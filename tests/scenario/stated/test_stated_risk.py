@@ -113,6 +113,22 @@ def test_a_trend_in_any_units_of_time(offset):
     assert stats.chi2(1).isf(0.1) < decision.cost < stats.chi2(1).isf(0.04)
 
 
+@pytest.mark.parametrize("gain", [cp.sum, lambda each: cp.sum(cp.sqrt(each))])
+def test_a_running_total_is_the_same_however_it_is_written(gain):
+    rows, costs = {demand: drawn(stats.norm(20, 3), (2000, 3))}, []
+    for total in (cp.cumsum, lambda each: np.tri(3) @ each):
+        program = sf.ScenarioProgram(cp.Maximize(gain(stock)), [total(demand - stock) >= -5])
+        costs.append(program.solve(rows, risk=0.1).cost)
+    assert costs[0] == pytest.approx(costs[1], rel=1e-4)
+
+
+def test_weights_that_are_zero_are_exactly_so():
+    w, r = cp.Variable(4, nonneg=True), cp.Parameter(4)
+    program = sf.ScenarioProgram(cp.Minimize(x), [-r @ w <= x], [cp.sum(w) == 1])
+    rows = drawn(stats.norm([3, 3, 0, -1]), (2000, 4))
+    assert program.solve({r: rows}, risk=0.1).value(w)[2:].tolist() == [0, 0]
+
+
 def test_each_group_has_its_own_risk():
     named = {"cheap": [demand[0] <= stock[0]], "rest": [demand[1:] <= stock[1:]]}
     program = sf.ScenarioProgram(cp.Minimize(PRICES @ stock), named)

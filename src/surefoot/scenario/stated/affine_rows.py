@@ -7,6 +7,7 @@ from scipy import sparse
 
 from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.scenario import tolerances as tol
+from surefoot.scenario.canon.conic_blocks import tangent_form
 from surefoot.scenario.solve.compiled import CompiledProblem
 from surefoot.solvers.cones import by_row
 from surefoot.solvers.conic import Cone
@@ -17,7 +18,10 @@ class AffineRows:
     """In each of the scenarios `points`, margin j is `values[:, row == j] @ x - limits[:, j]`."""
 
     def __init__(self, problem: CompiledProblem, points: Floats) -> None:
-        (form,), width, size = problem.forms(points), problem.model.width, problem.size
+        model, width, size = problem.model, problem.model.width, problem.size
+        (form,) = problem.forms(points)
+        if form.own > model.recourse.size + 1:  # cvxpy gives even cumsum columns of its own.
+            form = tangent_form(model.tape(model.margins), np.zeros(size), points)
         margin = np.full(len(form.cones), -1)
         margin[form.entry_rows[:width]] = np.arange(width)
         entries = np.flatnonzero((margin[form.row] >= 0) & (form.column < size))

@@ -45,14 +45,14 @@ class Allocation:
 
     def allocated(self, levels: Floats) -> Floats:
         """At the optimum, the risk that a deviation removes is in proportion to its price."""
-        moved = levels + _LONGEST_MOVE
-        for entries, near, union, _ in self._groups:
+        moved = levels.copy()
+        for _, near, union, _ in self._groups:
             if not (paying := self.prices[near] > 0).any():
-                moved[entries] = levels[entries]
                 continue
             paid, alone = near[paying], union.alone(np.maximum(levels, self._floors)[near])[paying]
             worth = np.log(alone / self.prices[paid]) - levels[paid] ** 2 / 2
             steps = (worth - np.average(worth, weights=self.prices[paid])) / levels[paid].clip(1)
+            moved[near] += _LONGEST_MOVE  # Costs nothing where there is no price.
             moved[paid] = levels[paid] + steps.clip(-_LONGEST_MOVE, _LONGEST_MOVE)
         return moved
 

@@ -17,7 +17,7 @@ from surefoot.scenario.stated.request import Request
 from surefoot.solvers.outcome import Status
 from surefoot.solvers.problem import Solution
 
-_MOST_ENTRIES, _MOST_INTEGER_ENTRIES = 200_000, 40_000
+_MOST_ENTRIES, _MOST_INTEGER_ENTRIES = 200_000, 20_000
 _FEWEST_HELD = 32
 
 

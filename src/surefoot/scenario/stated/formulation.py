@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from surefoot.core.arrays import Floats, Ints
+from surefoot.scenario import tolerances as tol
 from surefoot.scenario.canon.averages import Average, sense_of
 from surefoot.scenario.canon.model import Model
 from surefoot.scenario.canon.problem_data import Form
@@ -147,7 +148,11 @@ class Formulation(RestrictedProblem):
         return self._unlinked.with_rows(links, limits, by_row([Cone("zero", count)]))
 
     def decision(self, solution: Solution) -> Floats:
-        return self._decision(solution.x[: self.problem.size])
+        """Interior points stop just short of a bound, or of 0. Such entries are put on it."""
+        problem, x = self.problem, self._decision(solution.x[: self.problem.size])
+        for edge in (problem.shared.lower, problem.shared.upper, 0.0):
+            x = np.where(np.abs(x - edge) < tol.DUST * problem.scaling.size[: len(x)], edge, x)
+        return problem.model.tightened(x)
 
     def recourse_values(self, solution: Solution) -> Floats:
         """Distinct scenarios by the entries of their recourse variables."""

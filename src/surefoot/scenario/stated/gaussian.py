@@ -10,6 +10,7 @@ from scipy.special import ndtr
 
 from surefoot.core.arrays import Floats
 from surefoot.core.errors import SolverError
+from surefoot.scenario import tolerances as tol
 from surefoot.scenario.data.source import evenly
 from surefoot.scenario.stated.affine_rows import AffineRows
 from surefoot.scenario.stated.allocation import FARTHEST, Allocation
@@ -80,7 +81,8 @@ class GaussianDesign(Design):
             standing = self._standing(knot, levels, duals)
             fair = standing.aimed(levels)
             cost = self.brief.problem.model.cost_at(knot.x) + standing.prices @ (fair - levels)
-            if cost < best:  # The first round is too far from its aim to be scored.
+            # The first round is too far from its aim to be scored.
+            if cost < best - tol.ALLOCATION_NOISE * standing.prices.sum():
                 self._levels, best = fair, cost if done else np.inf
             levels = standing.aimed(standing.allocated(fair)) if 0 < done < _ROUNDS - 1 else fair
 

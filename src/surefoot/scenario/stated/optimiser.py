@@ -23,13 +23,14 @@ class Optimiser:
     """Neighbouring programs start from the last basis, and keep whole numbers that came hard.
 
     `adjustable` says that other variables can follow the path while the whole numbers stay. `gap`
-    is the relative distance from the best possible objective that the first search left.
+    is the relative distance from the best possible objective that the first search left, and
+    `hard` says that it had to branch much.
     """
 
     def __init__(self, effort: Effort, adjustable: bool, deadline: float | None) -> None:
-        self._effort, self._adjustable, self._deadline = effort, adjustable, deadline
+        self._effort, self.adjustable, self._deadline = effort, adjustable, deadline
         self._simplex: Simplex | None = None
-        self._integers, self._hard = np.zeros(0), False
+        self._integers, self.hard = np.zeros(0), False
         self.gap: float | None = None
 
     def solve(self, program: ConeProgram, rough: bool = False) -> Solution:
@@ -43,14 +44,16 @@ class Optimiser:
                 return solve_named(program, name, None, 0.0)
             return self._continuous(program, rough)
         known = len(self._integers) == len(program.integer)
-        if known and self._adjustable and (rough or self._hard):
+        if known and self.adjustable and (rough or self.hard):
             found = self._pinned(program, self._integers)
             if found.status is Status.OPTIMAL:
                 return found
         relaxed = self._continuous(program.relaxation(), rough)
         if rough or relaxed.status is not Status.OPTIMAL:
             return relaxed
-        return self._searched(program, program.objective(relaxed.x))
+        found = self._searched(program, program.objective(relaxed.x))
+        late = known and found.status is Status.TIME_LIMIT
+        return self._pinned(program, self._integers) if late else found
 
     def _searched(self, program: ConeProgram, bound: float) -> Solution:
         first, seconds = not len(self._integers), None
@@ -79,7 +82,7 @@ class Optimiser:
         if first and not name:
             reached = program.objective(pinned.x)
             self.gap = max(reached - max(bound, found.bound), 0) / max(abs(reached), tol.TINY)
-        self._integers, self._hard = integers, hard if first else self._hard
+        self._integers, self.hard = integers, hard if first else self.hard
         return pinned
 
     def _pinned(self, program: ConeProgram, values: Floats) -> Solution:
@@ -89,6 +92,7 @@ class Optimiser:
 
     def _continuous(self, program: ConeProgram, proved: bool = False) -> Solution:
         self._simplex = simplex = warm_simplex(self._simplex, program)
-        if simplex and not proved and (found := simplex.solve()).status is Status.INFEASIBLE:
-            return found
+        doubtful = simplex and not proved and not simplex.highs.reaches(tol.HIGHEST_COST)
+        if doubtful and program.rough_point() is None:
+            return Solution(Status.INFEASIBLE)
         return program.solve(simplex=simplex)

@@ -20,7 +20,9 @@ from surefoot.scenario.stated.formulation import Formulation, Knot
 from surefoot.scenario.stated.trials import Tester
 
 _STEPS = [0.0, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0]
-_WHOLE_STEPS = [at / 3 for at in range(9)] + [3.0, 4.0, 6.0, *_STEPS[4:]]  # No segments join these.
+# No segments join knots whose whole numbers differ. The fine steps are for quick searches.
+_WHOLE_STEPS = [0.0, 0.5, *_STEPS[1:]]
+_FINE_STEPS = [at / 3 for at in range(9)] + [3.0, 4.0, 6.0, *_STEPS[4:]]
 _FARTHEST, _FARTHEST_WHOLE = 30.0, 6.0  # In standard deviations from the aim.
 _CHEAPEST = -1.5  # And from the mean.
 _LIMIT_STEPS = 32.0
@@ -48,8 +50,12 @@ class Path:
     def __iter__(self) -> Iterator[tuple[float, Knot]]:
         brief = self.design.brief
         if (centre := self.knot(0.0)) and brief.problem.integer and len(self._steps) > 1:
-            self.design.calibrate()  # Fractions had another spread than whole numbers have.
-            centre = self.knot(0.0) or centre
+            optimiser = self.design.optimiser
+            if optimiser.adjustable:
+                self.design.calibrate()  # Fractions had another spread than whole numbers have.
+                centre = self.knot(0.0) or centre
+            if not optimiser.hard and not len(brief.problem.model.recourse.integer):
+                self._steps = _FINE_STEPS
         found = [(0.0, centre), *self._safe_side(centre)] if centre else []
         yield from reversed(found)
         for before, step in pairwise(self._steps):

@@ -129,7 +129,7 @@ class Route:
         model, solver = self._model, self._request.effort.solver
         if model.local or not all(each.is_affine() for each in model.margins):
             return False
-        if not self._probe.compiled.blocks.quick:
+        if not (self._probe.compiled.blocks.quick and model.checks.differentiable):
             return False
         integer = bool(len(model.integers))
         return not multiplied_by_data(model.margins) or (
