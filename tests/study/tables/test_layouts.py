@@ -140,6 +140,7 @@ def test_entries_are_not_taken_for_something_else(read, text):
     [
         "\nNur zur Information",
         "* without tax",
+        "\nRemark" * 80,
         "Źródło: oferty, maj, 2024, wersja 2, bez VAT",
         "\nChecked by,Lee\nSee the annex for the terms",
         "These are the offers that came in time,,,",

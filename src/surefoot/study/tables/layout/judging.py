@@ -1,8 +1,9 @@
 """Going through the rows near a table's edges, to find those that are no entries."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
-from surefoot.study.tables.cells import filled, folded, is_gap
+from surefoot.study.tables.cells import filled, folded, is_gap, tidy
 from surefoot.study.tables.grid import Grid, Row, cell_at
 from surefoot.study.tables.layout.header import MOST_HEADER_ROWS, MOST_ROWS_ABOVE, is_complete
 from surefoot.study.tables.layout.roles import Candidate, Verdict, wordy_role
@@ -15,6 +16,7 @@ from surefoot.study.tables.vocabulary import direction_of, is_unit
 HEADER = "headings"
 # Rows that are looked at, at either end. The columns of a wider table are sampled too.
 _EDGE_ROWS, _EDGE_COLUMNS = 30, 100
+_MOST_NOTES = 200
 
 
 def figure_columns(rows: Sequence[Row], heading: Row) -> tuple[list[int], int]:
@@ -40,6 +42,10 @@ def _describes(row: Row) -> bool:
     return bool(cells) and all(words)
 
 
+def _is_prose(row: Row) -> bool:
+    return not any(map(tidy, row[1:])) and not is_figure(row[0])
+
+
 class Judge:
     """`verdicts` has each row of the body that is, or may be, no entry. `rows` are those looked at.
 
@@ -48,7 +54,9 @@ class Judge:
 
     def __init__(self, body: Grid, header: Sequence[Row], alternatives: bool) -> None:
         self.body, self.alternatives = body, alternatives
-        edge = sorted({*range(len(body))[:_EDGE_ROWS], *range(len(body))[-_EDGE_ROWS:]})
+        prose = takewhile(_is_prose, reversed(list(body.rows[-_MOST_NOTES:])))
+        foot = _EDGE_ROWS + sum(1 for _ in prose)
+        edge = sorted({*range(len(body))[:_EDGE_ROWS], *range(len(body))[-foot:]})
         self.columns, self.first = figure_columns([body.rows[i] for i in edge], header[-1])
         self.rows = {index: self.candidate(body.rows[index]) for index in edge}
         self.full = [index for index in edge if is_full(body.rows[index], self.columns)]
@@ -98,7 +106,8 @@ class Judge:
             row = self.rows[index] if self.columns else self._as_words(index)
             role = verdict.role if (verdict := wordy_role(row, self.series)) else None
             foot = index > plain[-1]
-            if is_rule(row.row):
+            noted = self.verdicts.get(index - 1) == (NOTE, "sure") and _is_prose(row.row)
+            if is_rule(row.row) or (foot and noted):
                 self.verdicts[index] = Verdict(NOTE, "sure")
             elif role == "directions" or (role == "units" and (foot or index < plain[0])):
                 self.rows[index], self.verdicts[index] = row, Verdict(role, "sure")
