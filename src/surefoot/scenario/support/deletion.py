@@ -15,6 +15,7 @@ from surefoot.core.errors import SolverError
 from surefoot.core.subsets import irreducible
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.data.source import distinct
+from surefoot.scenario.data.spread import finite
 from surefoot.scenario.gate.verify import RejectedError, UnmetError
 from surefoot.scenario.solve.aggregation import at_kink
 from surefoot.scenario.solve.constraint_generation import solve_restricted, worst_outside
@@ -181,14 +182,29 @@ class _Search:
         """Whether a solution is next to the decision, and satisfies whom the decision satisfies."""
         if not self._is_close(found):
             return False
-        if not len(others := np.setdiff1d(self._watched, some, assume_unique=True)):
+        watched, others = self._watched, ~np.isin(self._watched, some, assume_unique=True)
+        if self._problem.model.recourse.size:  # Its margins are dear, and in the solver's units.
+            watched, others = watched[others], others[others]
+        if not len(watched):
             return True
-        margins = self._problem.margins(found.x, self._rows[others])
+        margins = self._problem.margins(found.x, self._rows[watched])
+        if not self._problem.model.recourse.size and self._have_moved(margins):
+            return False
+        if not len(margins := margins[others]):
+            return True
         if self._tolerance.scores(margins).max() <= 1:
             return True
         return bool(
             np.minimum(self._tolerance.scores(margins), found.tolerance.scores(margins)).max() <= 1
         )
+
+    def _have_moved(self, margins: Floats) -> bool:
+        """Beside the rows' spread: in units that an offset inflated, any decision is close."""
+        tolerance = self._tolerance
+        share = tol.LINEAR_SAME if self._problem.polyhedral else tol.CURVED_SAME
+        allowed = share * tolerance.unit + tol.NEAR * tolerance.threshold
+        moved = np.abs(finite(margins) - finite(self._margins[self._watched]))
+        return bool(((moved > allowed) & (tolerance.unit > 0)).any())
 
     def _strays(self, members: Ints) -> Ints:
         """Scenarios past the boundary within the tolerance, unless a member shares the value."""
