@@ -62,7 +62,7 @@ def first_pass(model: Checked, scenarios: Scenarios) -> FirstPass:
     samples, heads, runs, least, most, rare = zip(*parts, strict=True)
     heads = tuple(filter(len, heads))
     head = heads[0] if len(heads) == 1 else np.concatenate(heads)
-    signs = dependence(head, np.concatenate(runs)[tested.argsort().argsort()])
+    signs = dependence(head, np.concatenate(runs).take(tested.argsort().argsort(), axis=0))
     sample = Pool.merged(list(samples))
     return FirstPass(sample, np.min(least, 0), np.max(most, 0), signs, np.vstack(rare))
 
@@ -98,12 +98,12 @@ def _look(
                 "Change the expression, or leave that scenario out."
             )
         least, most = data.min(axis=0), data.max(axis=0)
-    sample = Pool(here(sampled), rows[here(sampled) - start])
+    sample = Pool(here(sampled), rows.take(here(sampled) - start, axis=0))
     rare = _unlike(rows[evenly(len(rows), TYPICAL)], rows).copy()
     wanted = head_length(rows.shape[1]) - start
     # An empty view would keep the whole part in memory.
     head = rows[:wanted] if wanted > 0 else rows[:0].copy()
-    return sample, head, rows[here(runs) - start], least, most, rare
+    return sample, head, rows.take(here(runs) - start, axis=0), least, most, rare
 
 
 def _check_claim(field: Field, claim: str, names: RowNames, start: int, rows: Floats) -> None:

@@ -114,11 +114,13 @@ def _serial_correlation(series: Floats, level: float) -> float:
     count = series.shape[1]
     correlation = np.einsum("ij,ij->i", series[:, 1:], series[:, :-1]) / count
     normal = -NormalDist().inv_cdf(level / 2)
+    suspect = np.abs(correlation + 1 / count) > normal / math.sqrt(count)
+    series, correlation = series[suspect], correlation[suspect]
     # A lopsided column gives the statistic a long right tail (Cornish-Fisher).
     skew = (np.einsum("ij,ij,ij->i", series, series, series) / count) ** 2 / math.sqrt(count)
     limit = (normal + skew * (normal**2 - 1) / 6) / math.sqrt(count)
     found = np.where(np.abs(correlation + 1 / count) > limit, correlation, 0.0)
-    return float(found[np.abs(found).argmax()])
+    return float(max(found, key=abs, default=0))
 
 
 def _drifts(series: Floats, level: float) -> bool:

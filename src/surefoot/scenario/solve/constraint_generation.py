@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from surefoot.core.arrays import Floats, Ints
+from surefoot.scenario import tolerances as tol
 from surefoot.scenario.gate.tolerance import Tolerance
 from surefoot.scenario.solve.compiled import CompiledProblem
 from surefoot.scenario.solve.restricted import Aggregate, RestrictedProblem, RestrictedSolution
@@ -40,6 +41,15 @@ def highest(scores: Floats, count: int) -> Ints:
     return np.sort(np.argpartition(scores, -count)[-count:]) if count else NONE
 
 
+def by_range(problem: CompiledProblem, margins: Floats) -> Tolerance | None:
+    """A tolerance that costs nothing, for a single row. It ranks scenarios, and clears none."""
+    if problem.model.recourse.size or margins.shape[1] > 1 or not np.isfinite(margins).all():
+        return None
+    unit = np.ptp(margins, axis=0)
+    floor = tol.CURVED_ACCURACY * unit
+    return Tolerance(floor, floor, unit) if floor.all() else None
+
+
 def worst_outside(
     margins: Floats, tolerance: Tolerance, working: Ints, count: int, spare: bool = False
 ) -> Ints:
@@ -59,13 +69,19 @@ def generate_constraints(
     problem: CompiledProblem, rows: Floats, working: Ints
 ) -> RestrictedSolution:
     """The optimum for all `rows`, starting from the `working` ones."""
-    count = problem.batch
+    count, first = problem.batch, working
 
     def violators(found: RestrictedSolution) -> Ints:
         if len(working) == len(rows):
             return NONE
-        return worst_outside(
-            problem.margins(found.x, rows), found.tolerance, working, count, spare=True
+        margins = problem.margins(found.x, rows)
+        # A first solution nearly always has plain violators, and rounding can cost just one round.
+        rough = by_range(problem, margins) if working is first and found.optimal else None
+        plain = worst_outside(margins, rough, working, count, spare=True) if rough else NONE
+        return (
+            plain
+            if len(plain)
+            else worst_outside(margins, found.tolerance, working, count, spare=True)
         )
 
     while True:

@@ -166,4 +166,4 @@ def _scan_part(
     kept = highest(scores, certain + int(spare * len(rows)) + 16)
     far_out = problem.rho is not None and not every
     total = problem.total_violation(x, rows[violated]) if far_out else 0.0
-    return _Scan(Pool(start + kept, rows[kept]), start + violated, total)
+    return _Scan(Pool(start + kept, rows.take(kept, axis=0)), start + violated, total)

@@ -9,6 +9,7 @@ from surefoot.scenario.data.source import evenly
 from surefoot.scenario.solve.aggregation import solve_band
 from surefoot.scenario.solve.compiled import CompiledProblem
 from surefoot.scenario.solve.constraint_generation import (
+    by_range,
     generate_constraints,
     highest,
     solve_restricted,
@@ -86,7 +87,8 @@ def solve_from(
         start = start if is_far(problem, x) else replace(start, x=x)
     if aggregates(problem, violated):
         return solve_band(problem, rows, start.x)
-    tolerance, margins = problem.tolerance(start.x), problem.margins(start.x, rows)
+    margins = problem.margins(start.x, rows)
+    tolerance = by_range(problem, margins) or problem.tolerance(start.x)
     likely = highest(tolerance.scores(margins), int(1.3 * violated) + problem.batch)
     working = np.union1d(likely, worst_outside(margins, tolerance, NONE, problem.batch))
     return generate_constraints(problem, rows, np.union1d(start.working, working))
