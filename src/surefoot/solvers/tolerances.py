@@ -11,7 +11,7 @@ LINEAR_CHECK, CONE_CHECK = 1e-7, 1e-5
 # Entries and multipliers below these are what a solver leaves on a zero.
 LINEAR_NEGLIGIBLE, CONE_NEGLIGIBLE = 1e-9, 1e-7
 CONE_BINDING = 1e-6  # A cone with a larger multiplier binds.
-BARRIER_MARGIN = 10  # And it must be this many times what the barrier alone would give it.
+BARRIER_MARGIN = 2  # And it must be this many times what the barrier alone would give it.
 
 # Constraints that miss each other by less count as meeting.
 LINEAR_TOUCHING, CONE_TOUCHING = 1e-10, 1e-7
