@@ -318,3 +318,8 @@ def test_a_word_in_the_first_entry_is_reported(read, text, kind):
 def test_ones_and_zeros_among_marks_from_one_up_are_in_doubt(read):
     with pytest.raises(DoubtError, match=r"row 5 \(Qqq\) seems to hold directions"):
         read("Pupil,a,b,c\nAda,4,3,5\nBo,1,2,3\nCy,3,5,1\nQqq,1,0,1")
+
+
+def test_a_first_column_of_yes_and_no_takes_its_direction(read):
+    text = "lift,fee,size,Town\nyes,120,3,Ely\nno,95,4,Rye\nyes,140,2,Hay\nmax,min,max,Aim"
+    assert started(read(text))["criteria"] == {"lift": "max", "fee": "min", "size": "max"}

@@ -55,7 +55,8 @@ class Candidate:
         texts = [tidy(self.row[place]) for place in filled(self.row) if place not in self.cells]
         if not tidy(cell_at(self.row, self.first)) or self.first in self.cells:
             texts = [text for text in texts if not direction_of(text)]
-        return next((text for text in texts if not is_figure(text)), "".join(texts[:1]))
+        words = [text for text in texts if not is_figure(text)] or texts
+        return next((word for word in words if not direction_of(word)), "".join(words[:1]))
 
     @cached_property
     def values(self) -> Floats:
