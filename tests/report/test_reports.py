@@ -7,6 +7,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 import surefoot as sf
+from surefoot.cli import main
 from surefoot.core.blocks import Bullets, Section, Table, Text, sampled_share
 from surefoot.core.charts import Hasse
 from surefoot.core.render import as_html
@@ -101,3 +102,15 @@ def test_a_decision_is_on_the_first_sheet_in_numbers(tmp_path):
     sf.write_report(result, tmp_path / "r.html", title="Winter stock")
     page = (tmp_path / "r.html").read_text()
     assert re.search("<h1>Winter stock.*is a failure.*north &lt;= stock", page, re.DOTALL)
+
+
+def test_the_terminal_gives_the_decision_and_names_the_rest(tmp_path, capsys):
+    path, printed = bids(tmp_path, ["Acme > Bolt"]), []
+    for options in ([], ["--full"]):
+        assert main(["run", str(path), *options]) == 0
+        printed.append(" ".join(capsys.readouterr().out.split()))
+    short, full = printed
+    assert full.startswith(short.partition(" More ----")[0])
+    assert "chance of being the best" in short
+    assert "share of compatible models" in short.partition("Add --full")[2]
+    assert ("random models" in short, "random models" in full) == (False, True)

@@ -211,3 +211,10 @@ def test_the_contenders_among_many_come_first(page, tmp_path):
     )
     assert sf.run(path, "recommendation").to_dict()["recommendation"]["best"] in some
     assert len(some) < 20 < len(everyone)
+
+
+def test_a_fitted_model_can_be_downloaded_and_applied(page, tmp_path):
+    bids(tmp_path, ["Crane > Acme"])
+    assert 'data-download="json"' in page.get()
+    (tmp_path / "model.json").write_text(page.get("download/json"))
+    assert set(sf.load_model(tmp_path / "model.json").weights) == {"Price (EUR)", "Defects"}

@@ -68,11 +68,16 @@ def run(
     save: Annotated[
         Path | None, Option(metavar="MODEL.json", help="Also save the fitted model, for `apply`.")
     ] = None,
+    full: Annotated[
+        bool, Option("--full", help="Print all findings, not only the decision and how sure it is.")
+    ] = False,
 ) -> None:
     """Run a study and print its findings."""
     from surefoot.cli.studies import run_and_show
 
-    if not run_and_show(study, as_json, only, report, seed, jobs, time_limit, scheduler, save):
+    if not run_and_show(
+        study, as_json, only, report, seed, jobs, time_limit, scheduler, save, full
+    ):
         raise Exit(ContradictionError.exit_status)
 
 

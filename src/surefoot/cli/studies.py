@@ -24,6 +24,7 @@ def run_and_show(
     time_limit: float | None,
     scheduler: str | None,
     save: Path | None,
+    full: bool,
 ) -> bool:
     """Returns whether the evidence is consistent."""
     study = Study.open(path)
@@ -37,7 +38,7 @@ def run_and_show(
     result = watched(work, jobs, scheduler)
     if report and study.has_opened(report):
         raise InputError(f"{report} is the study's own data. Give the report another name.")
-    show(result, as_json)
+    show(result, as_json, short=not (full or only))
     write(result)
     consistent = not getattr(result, "contradicted", False)
     if save and consistent:

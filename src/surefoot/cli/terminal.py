@@ -48,14 +48,19 @@ def stamp_of(kind: str, **options: object) -> dict[str, Any]:
     return {"format": FORMAT, "kind": kind, "version": __version__, "seed": 0, "input_hash": digest}
 
 
-def show(result: Result, as_json: bool = False, stamp: dict[str, Any] | None = None) -> None:
+def show(
+    result: Result, as_json: bool = False, stamp: dict[str, Any] | None = None, short: bool = False
+) -> None:
     warn(getattr(result, "warnings", ()))
     if as_json:
         found = ({**stamp, "warnings": []} if stamp else {}) | result.to_dict()
         sys.stdout.writelines(_json_pieces(found, depth=2))
         print(flush=True)
     else:
-        say(as_text(result.describe(), min(shutil.get_terminal_size((WIDTH, 0)).columns, WIDTH)))
+        from surefoot.report.outline import in_short
+
+        sections = in_short(result) if short else result.describe()
+        say(as_text(sections, min(shutil.get_terminal_size((WIDTH, 0)).columns, WIDTH)))
 
 
 def watched(

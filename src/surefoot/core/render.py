@@ -66,6 +66,7 @@ def _column_texts(cells: Sequence[Cell | Percent]) -> list[str]:
         mostly_whole
         or any(isinstance(cell, Percentage) for cell in cells)
         or decimals > 6
+        or any(len(text.partition(".")[0].lstrip("-")) + decimals > 8 for text in fractions)
         or any("e" in text or len(text) > 7 + decimals for text in fractions)
     ):
         return texts

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypedDict, cast
 
 from surefoot.core.blocks import Bullets, Section, Text, listed
@@ -135,7 +135,9 @@ class Findings(Part):
         screened = self.parts["screening"].describe() if "screening" in self.parts else []
         if group:
             text = Text("What follows rests on the statements that all members share.")
-            common = [Section("The common statements", "recommendation", [text])] * bool(rest)
+            common = [Section("The common statements", "certainty", [text])] * bool(rest)
+            # Only the compromise is the group's recommendation.
+            rest = [replace(s, role="certainty") if s.role == "recommendation" else s for s in rest]
             lead, *details = group.describe()
             first, screened = [lead, *screened, *details, *common], []
         elif advice:

@@ -139,13 +139,15 @@ class Group(Lead):
             if self.sorting
             else "Those that each alternative is proved at least as good as"
         )
-        blocks: list[Block] = [
+        proved: list[Block] = [
             Text(f"{what}: for every member, and for at least one."),
             Table(
                 ["Alternative", *(key.replace("_", " ").capitalize() for key in keys)],
                 [[name, *(listed(own[name], 4) or "none" for own in lists)] for name in order],
             ),
-            Bullets([f"{name}: {own.headline()}" for name, own in self.members.items()]),
+        ]
+        blocks: list[Block] = [
+            Bullets([f"{name}: {own.headline()}" for name, own in self.members.items()])
         ]
         if self.agreements:
             rows = [
@@ -169,7 +171,10 @@ class Group(Lead):
         if self.conflicts:
             lines = ["; ".join(f"{text} ({who})" for who, text in own) for own in self.conflicts]
             blocks += [Text("No model fits all the statements on any one line:"), Bullets(lines)]
-        return [Section("The group", "recommendation", blocks)]
+        return [
+            Section("The group", "certainty", blocks),
+            Section("What is proved for the members", "certainty", proved),
+        ]
 
 
 def group(

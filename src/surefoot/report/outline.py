@@ -1,5 +1,6 @@
 """What a report says, and in which order: the decision, then what it rests on, then the method."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -34,7 +35,7 @@ def outline(result: Result, title: str | None = None) -> Outline:
     lead, rest = lead_and_rest(result)
     rest = contenders_first(rest, brief.order)
     warnings = Bullets(getattr(result, "warnings", ()))
-    lead += [Section("Warnings", "certainty", [warnings])] * bool(warnings.items)
+    lead[1:1] = [Section("Warnings", "certainty", [warnings])] * bool(warnings.items)
     rest = in_reading_order([*brief.inputs(), *rest])
     method = [each for each in rest if each.role in ("assumptions", "reproduction")]
     today = date.today()
@@ -64,6 +65,14 @@ def lead_and_rest(result: Result, rows: int = LEAD_ROWS) -> tuple[list[Section],
         whole = len(short.blocks) == len(rest[0].blocks)
         return [*lead, short], rest[1:] if whole else rest
     return lead, rest
+
+
+def in_short(result: Result) -> list[Section]:
+    """For a terminal, which cuts long tables by itself: the lead, and the titles of the rest."""
+    lead, rest = lead_and_rest(result, sys.maxsize)
+    titles = list(dict.fromkeys(each.title[:1].lower() + each.title[1:] for each in rest))
+    more = Text(f"Add --full, or --report FILE.html, for: {'; '.join(titles)}.")
+    return lead + [Section("More", "reproduction", [more])] * bool(rest)
 
 
 def _is_picture(section: Section) -> bool:

@@ -3,8 +3,10 @@
 import io
 import math
 import re
+import textwrap
 from collections.abc import Sequence
 from functools import cache
+from itertools import chain, count, repeat
 from typing import Any
 
 import xlsxwriter
@@ -16,7 +18,7 @@ from surefoot.draw.figures import png
 from surefoot.report.outline import Outline
 
 # The columns of a sheet that is read as a page, in characters. Text runs across them all.
-_WIDTHS = (38, 24, 16, 16, 16, 16)
+_WIDTHS = (36, 24, 20, 18, 16, 16)
 _LINE_POINTS, _ROW_PIXELS = 15, 20
 _MOST_ROWS = 1_048_000
 _HEADER: dict[str, Any] = {"bold": True, "bg_color": "#e6f2fa", "text_wrap": True, "valign": "top"}
@@ -24,9 +26,9 @@ _STYLES: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 16, "text_wrap": True},
     "heading": {"bold": True, "font_size": 12, "bottom": 1},
     "text": {"text_wrap": True, "valign": "top"},
-    "cell": {"text_wrap": True, "valign": "top", "indent": 1},
+    "cell": {"text_wrap": True, "valign": "top", "align": "left", "indent": 1},
     "link": {"font_color": "#0072b2", "underline": 1},
-    "header": _HEADER | {"indent": 1},
+    "header": _HEADER | {"align": "left", "indent": 1},
     "number header": _HEADER | {"align": "right"},
 }
 
@@ -59,7 +61,7 @@ class _Writer:
 
     def begin(self, name: str) -> None:
         self.sheet, self.row = self.book.add_worksheet(name), 0
-        for column, width in enumerate(_WIDTHS):
+        for column, width in enumerate([*_WIDTHS, *_WIDTHS[-1:] * 10]):
             self.sheet.set_column(column, column, width)
         self.sheet.hide_gridlines(2)
         self.sheet.fit_to_pages(1, 0)
@@ -67,7 +69,7 @@ class _Writer:
     def line(self, text: str, style: str = "text") -> None:
         """A spreadsheet does not fit the height of merged cells to their text by itself."""
         size = _STYLES[style].get("font_size", 11) / 11
-        lines = max(math.ceil(1.15 * size * len(text) / sum(_WIDTHS)), 1)
+        lines = _lines(text, sum(_WIDTHS) / size / 1.05)
         self.sheet.merge_range(self.row, 0, self.row, len(_WIDTHS) - 1, "", self.styles[style])
         self.sheet.write_string(self.row, 0, printable(text), self.styles[style])
         self.sheet.set_row(self.row, lines * size * _LINE_POINTS + 4)
@@ -83,7 +85,13 @@ class _Writer:
     def rows(self, rows: Sequence[Sequence[Cell | Percent]]) -> None:
         for cells in rows[:_MOST_ROWS]:
             self._cells(self.sheet, self.row, cells)
-            self.row += 1
+            self._end_row(cells)
+
+    def _end_row(self, cells: Sequence[Cell | Percent]) -> None:
+        widths = chain(_WIDTHS, repeat(_WIDTHS[-1]))
+        lines = (_lines(cell_text(cell), next(widths) - 2) for cell in cells)
+        self.sheet.set_row(self.row, max(lines) * _LINE_POINTS + 1)
+        self.row += 1
 
     def _block(self, title: str, block: Block, inline: bool) -> None:
         if isinstance(block, Text):
@@ -95,7 +103,7 @@ class _Writer:
             self._picture(block)
         elif block.rows and inline:
             self._header(self.sheet, self.row, block)
-            self.row += 1
+            self._end_row(block.columns)
             self.rows(block.rows)
         elif block.rows:
             name = self._own_sheet(title, block)
@@ -129,18 +137,31 @@ class _Writer:
 
     def _header(self, sheet: Any, row: int, table: Table) -> None:
         for column, heading in enumerate(table.columns):
-            worded = any(isinstance(cells[column], str) for cells in table.rows[:20])
+            worded = any(
+                isinstance(_as_number(own[column], column), str) for own in table.rows[:20]
+            )
             style = self.styles["header" if worded else "number header"]
             sheet.write_string(row, column, printable(heading), style)
 
     def _cells(self, sheet: Any, row: int, cells: Sequence[Cell | Percent]) -> None:
-        for column, cell in enumerate(cells):
+        for column, cell in enumerate(map(_as_number, cells, count())):
             value = cell.value if isinstance(cell, Percent) else cell
             if isinstance(value, str) or (value is not None and not math.isfinite(value)):
                 sheet.write_string(row, column, cell_text(cell), self.styles["cell"])
             elif value is not None:
                 style = self.number_style(_number_format(value, cell_text(cell)))
                 sheet.write_number(row, column, value, style)
+
+
+def _lines(text: str, width: float) -> int:
+    return len(textwrap.wrap(text, int(width))) or 1
+
+
+def _as_number(cell: Cell | Percent, column: int) -> Cell | Percent:
+    """A table may spell a rounded share as text. In the first column, that is a name."""
+    if column and isinstance(cell, str) and re.fullmatch(r"\d+(\.\d+)?%", cell):
+        return Percent(float(f"{cell[:-1]}e-2"), cell)
+    return cell
 
 
 def _number_format(value: float, words: str) -> str:

@@ -91,8 +91,12 @@ def save_model(model: Fit | FittedModel, path: str | Path) -> None:
     """
     if not isinstance(model, Fit | FittedModel):
         raise InputError(f"Only a fit can be saved, not {type(model).__name__}. Call fit() first.")
+    write_atomically(model_path(path), model_bytes(model))
+
+
+def model_bytes(model: Fit | FittedModel) -> bytes:
     kept = model.model if isinstance(model, Fit) else model
-    write_atomically(model_path(path), f"{_laid_out(kept.to_dict())}\n".encode())
+    return f"{_laid_out(kept.to_dict())}\n".encode()
 
 
 def model_path(path: str | Path) -> Path:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
-from pathlib import Path
 from urllib.parse import quote
 
 from starlette.applications import Starlette
@@ -14,7 +13,6 @@ from starlette.routing import Mount, Route
 from starlette.types import ASGIApp
 
 from surefoot.core.errors import ContradictionError, InputError, SurefootError, check_limit
-from surefoot.report import report_writer
 from surefoot.study.files.document import MOST_STUDY_BYTES
 from surefoot.study.files.editing import EditedElsewhereError
 from surefoot.web.assets import asset_routes
@@ -100,11 +98,10 @@ class _Site:
     def download(self, request: Request, body: bytes) -> Response:
         name, member = _subject(request)
         draft, ending = self.desk.draft(name), request.path_params["ending"]
-        target, data = Path(f"{draft.path.stem}.{ending}"), draft.text.encode()
-        if ending != "toml":
-            with self.jobs.running(request.query_params.get("job", "")), worded_for_page(draft):
-                data = report_writer(target)(self.results.of(draft, member))
-        file = f"{target.stem} ({member}).{ending}" if member and ending != "toml" else target.name
+        with self.jobs.running(request.query_params.get("job", "")), worded_for_page(draft):
+            data = self.results.download(draft, member, ending)
+        whose = f" ({member})" if member and ending != "toml" else ""
+        file = f"{draft.path.stem}{whose}.{ending}"
         disposition = f"attachment; filename*=UTF-8''{quote(file, safe='')}"
         return Response(data, 200, {"Content-Disposition": disposition}, "application/octet-stream")
 

@@ -12,6 +12,7 @@ from surefoot.core.errors import InputError
 from surefoot.preference.advice.answers import subjects
 from surefoot.preference.advice.posterior import SURE, posterior
 from surefoot.preference.compatible_set import CompatibleSet
+from surefoot.preference.inputs.criteria import Criterion
 from surefoot.preference.inputs.statements import Answer, quoted
 from surefoot.preference.results import Part, chance_in_words
 
@@ -216,7 +217,7 @@ def _asking(state: Question, compatible: CompatibleSet, subject: tuple[int, ...]
         text = f"Once more, since the result hangs on it. {text}"
     names, table = tuple(compatible.names[a] for a in subject), compatible.table
     rows = [
-        [each.name, *(table.shown(a, j) for a in subject), _better(each.sign)]
+        [each.name, *(table.shown(a, j) for a in subject), _better(each)]
         for j, each in enumerate(table.criteria)
     ]
     answers: dict[str, str] = {label: Answer(words) for label, words in options.items()}
@@ -224,8 +225,10 @@ def _asking(state: Question, compatible: CompatibleSet, subject: tuple[int, ...]
     return replace(state, text=text, subject=names, answers=answers, table=shown)
 
 
-def _better(sign: int) -> str:
-    return "higher" if sign > 0 else "lower"
+def _better(criterion: Criterion) -> str:
+    if criterion.levels:
+        return f"nearer to {criterion.levels.all[-1]}"
+    return "higher" if criterion.sign > 0 else "lower"
 
 
 def _wording(compatible: CompatibleSet, subject: tuple[int, ...]) -> tuple[str, dict[str, str]]:
