@@ -62,6 +62,7 @@ class Additive(Model):
         self._marginals = [self._at(j, table.valued[0, :, j]) for j in range(len(table.criteria))]
         for a, j in table.unknowns:
             low, [high] = self._marginals[j][a], self._at(j, table.valued[1, [a], j])
+            self.unknown_spares.append(self.spare)
             self._marginals[j][a] = low + self._new_spare(high - low, reserved)
         if table.original is not None:
             for j in np.flatnonzero(table.low[table.count] < table.high[table.count]).tolist():
@@ -81,11 +82,12 @@ class Additive(Model):
         gains, draws = np.empty(places.shape), np.arange(len(points))[:, None]
         for cells, scores, columns, matrix in self._ranged:
             heights, lows = known[:, columns] @ matrix.T, self._lows[cells]
-            k = np.clip(np.searchsorted(scores, places[:, cells]), 1, len(scores) - 1)
-            share = (places[:, cells] - scores[k - 1]) / (scores[k] - scores[k - 1])
+            k = np.clip(np.searchsorted(scores, places[..., cells]), 1, len(scores) - 1)
+            share = (places[..., cells] - scores[k - 1]) / (scores[k] - scores[k - 1])
             at = (1 - share) * heights[draws, k - 1] + share * heights[draws, k]
-            gains[:, cells] = at - heights[:, np.searchsorted(scores, lows)]
-        return np.hstack([known[:, self.blocks[0] + self._reserved :], gains])
+            gains[..., cells] = at - heights[:, np.searchsorted(scores, lows)]
+        beyond = known[None, :, self.blocks[0] + self._reserved :].repeat(len(places), axis=0)
+        return np.concatenate([beyond, gains], axis=2)
 
     def _gains(self, tail: _Tail, points: Floats, random: np.random.Generator) -> Floats:
         """Slopes beyond a range scatter about the mean one inside it, or go on bending."""

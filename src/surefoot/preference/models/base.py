@@ -82,6 +82,8 @@ class Model:
         self.table, self.settings = table, settings
         self.blocks: list[int] = []
         self.ceilings: list[Form | None] = []
+        # Which spare coordinate each of `table.unknowns` goes into.
+        self.unknown_spares: list[int] = []
         # Given too, but on spare coordinates; `spares_at` meets them by construction.
         self.spare_rows: list[Row] = []
         self.positive: list[int] = []
@@ -123,8 +125,8 @@ class Model:
         return self.row_values[self.table.row(a)]
 
     def spares_at(self, points: Floats, places: Floats, random: np.random.Generator) -> Floats:
-        """Points x spare coordinates, where each of `table.unknowns` has its score in `places`."""
-        return np.empty((len(points), 0))
+        """Tries x points x spare coordinates, from the same of scores for `table.unknowns`."""
+        return places
 
     def _new_spare(self, ceiling: Form | None, reserved: int) -> Form:
         place = sum(self.blocks) + reserved + self.spare

@@ -42,6 +42,7 @@ class Choquet(Model):
         self._scales = self._one_scale()
         # The integral is monotone and continuous, so ranges leave all between two values.
         self._ranged = sorted({a for a, _ in table.unknowns})
+        self.unknown_spares = np.searchsorted(self._ranged, [a for a, _ in table.unknowns]).tolist()
         spreads = zip(*(self._integrals(own[self._ranged]) for own in table.valued), strict=True)
         self._gains = [self._new_spare(high - low, reserved) for low, high in spreads]
 
@@ -55,15 +56,14 @@ class Choquet(Model):
     def spares_at(self, points: Floats, places: Floats, random: np.random.Generator) -> Floats:
         moebius = points[:, : self.blocks[0]] @ dense(self.moebius.values(), self.blocks[0]).T
         offsets, widths = np.array(self._scales, float).T
-        gains = np.zeros((len(points), len(self._ranged)))
+        gains, owners = np.zeros((*places.shape[:2], len(self._ranged))), self.unknown_spares
         for k, a in enumerate(self._ranged):
-            scores = np.tile(self.table.valued[0, a], (2, len(points), 1))
-            for place, (row, j) in zip(places.T, self.table.unknowns, strict=True):
-                scores[1, :, j] = place if row == a else scores[1, :, j]
-            scores = (scores - offsets) / widths
-            for subset, coefficient in zip(self.moebius, moebius.T, strict=True):
-                least = scores[..., subset].min(axis=2)
-                gains[:, k] += coefficient * (least[1] - least[0])
+            low, cells = self.table.valued[0, a], np.flatnonzero(np.equal(owners, k))
+            scores = np.tile(low, (*places.shape[:2], 1))
+            scores[..., [self.table.unknowns[each][1] for each in cells]] = places[..., cells]
+            low, scores = (low - offsets) / widths, (scores - offsets) / widths
+            for subset, coefficient in zip(map(list, self.moebius), moebius.T, strict=True):
+                gains[..., k] += coefficient * (scores[..., subset].min(axis=2) - low[subset].min())
         return gains
 
     def _integrals(self, rows: Floats) -> list[Form]:

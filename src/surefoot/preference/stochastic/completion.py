@@ -1,10 +1,8 @@
 """Draws of a model's spare coordinates: the values of ranges, and those beyond a scale.
 
-A cell's score is uniform in its range whatever the model, so statements are bilinear in the two,
-and no polytope holds them. The models are drawn from a relaxation, in which each row has every
-unknown at its kindest. The unknowns are then drawn from their prior, and rejection makes the pair
-exact. Rejection never meets a tie, so one that involves an unknown is met within `BAND`, and the
-unknowns are then moved onto it.
+Models come from the relaxation. Their unknowns are drawn by sequential importance sampling: each
+row in turn gets several tries at the unknowns that it is the first to name, and keeps one that
+meets it. The product of the shares that met is an unbiased weight (Rosenbluth's).
 """
 
 import math
@@ -18,22 +16,25 @@ import numpy as np
 from surefoot.core.arrays import Bools, Floats
 from surefoot.core.errors import UndecidedError
 from surefoot.core.work import in_threads
-from surefoot.polytope.cuts import margin, rewritten, rewritten_penalties
+from surefoot.polytope.cuts import all_rows, margin
 from surefoot.polytope.region import Cut, Region
 from surefoot.polytope.sampling import Chains
 from surefoot.polytope.volume import Volume
 from surefoot.preference.compatible_set import CompatibleSet
-from surefoot.preference.evaluation import TIE, values_at
+from surefoot.preference.evaluation import TIE
 from surefoot.preference.stochastic.prior import Latent
+from surefoot.preference.stochastic.relaxation import Relaxation
 from surefoot.proof.clock import tick
-from surefoot.proof.forms import dense, pack
-from surefoot.proof.logic import Condition, Formula, Row, condition
+from surefoot.proof.forms import dense
+from surefoot.proof.logic import Condition, Formula, condition
 
-BAND = 1 / 200
-PILOT, LEAST_RATE, MOST_TRIES = 20_000, 1e-3, 16
+TRIES = 8
+# Weights are trusted once they are worth this many even draws.
+TRUSTED = 50
+# One even draw may take this many models, and this many entries of their rows.
+MOST_MODELS, MOST_ENTRIES = 500, 5e6
 NUMBERS_A_ROUND = 4_000_000
-VOLUME_CHAINS, MOST_ROUNDS = 16, 50
-ROUNDING = 1e-12
+VOLUME_CHAINS, MOST_ROUNDS = 16, 30
 
 
 class TooUnlikelyError(UndecidedError):
@@ -45,40 +46,39 @@ class TooUnlikelyError(UndecidedError):
         )
 
 
-class _Check:
-    """One condition at many points. A range of words makes ties likely, so strictness counts."""
+class _Test:
+    """One condition; the `fresh` spare coordinates in it are those not `taken` by earlier ones."""
 
-    def __init__(self, own: Condition, tie: float) -> None:
-        self._rows, self._clauses = len(own.rows), own.clauses
-        rows = _all_rows(own)
-        self._forms = pack(each.form for each in rows)
-        self._floors = np.array([tie if each.strict else -tie for each in rows])
+    def __init__(self, rows: Floats, floors: Floats, shape: Condition | None, taken: Bools) -> None:
+        self._rows, self._floors, self._shape = rows, floors, shape
+        self.fresh = np.flatnonzero(rows.any(axis=0) & ~taken)
+        self._old = np.flatnonzero(rows.any(axis=0) & taken)
+        taken[self.fresh] = True
 
-    def __call__(self, points: Floats) -> Bools:
-        holds = values_at(self._forms, points) >= self._floors
-        passing, start = holds[:, : self._rows].all(axis=1), self._rows
-        for need, options in self._clauses:
-            met = np.zeros(len(points), int)
+    def holds(self, points: Floats, tried: Floats) -> Bools:
+        """Tries x points, where `tried` has each try's fresh coordinates."""
+        settled = points[:, self._old] @ self._rows[:, self._old].T - self._floors
+        holds = tried @ self._rows[:, self.fresh].T >= -settled
+        start = len(self._shape.rows if self._shape else self._rows)
+        passing = holds[..., :start].all(axis=2)
+        for need, options in self._shape.clauses if self._shape else ():
+            met = np.zeros(passing.shape, int)
             for option in options:
-                met += holds[:, start : (start := start + len(option))].all(axis=1)
+                met += holds[..., start : (start := start + len(option))].all(axis=2)
             passing &= met >= need
         return np.asarray(passing)
 
 
-def _all_rows(own: Condition) -> list[Row]:
-    return [*own.rows, *(each for c in own.clauses for option in c.options for each in option)]
-
-
 class Trial(NamedTuple):
-    """Whole `points`, the unknowns' `places`, and whether the ties hold, then each statement."""
+    """Whole `points`, the unknowns' `places`, and `weights` after the ties and each statement."""
 
     points: Floats
     places: Floats
-    passing: Bools
+    weights: Floats
 
 
 class Completion:
-    """`region` is the relaxation of a `whole` one, and has no spare coordinates."""
+    """For the `whole` region of these `conditions`, and these `soft` formulas."""
 
     def __init__(
         self,
@@ -87,91 +87,72 @@ class Completion:
         conditions: Sequence[Condition],
         soft: Sequence[tuple[Formula, float]],
     ) -> None:
-        self._model = model = compatible.model
-        self.size, self._width = len(whole.inside), sum(whole.prior.blocks)
-        self._first, scale = self.size - model.spare, float(model.span[1] - model.span[0])
-        self._ceilings = [own and dense([own], self.size)[0] for own in model.ceilings]
-        pinned = whole.zeros[whole.zeros >= self._first]
-        ties = np.vstack([whole.equalities, 1.0 * (pinned[:, None] == np.arange(self.size))])
-        spared = ties[:, self._first :].any(axis=1)
-        self._ties, self._band = ties[spared], BAND * scale
-        self._ties /= abs(self._ties[:, self._first :]).max(axis=1, keepdims=True)
-        self._onto = np.linalg.pinv(self._ties[:, self._first :])
-        bands = np.vstack([self._ties, -self._ties]) + self._band * dense([model.unit], self.size)
-        self._penalties = rewritten_penalties(whole.penalties, self._eased)
-        self.region = Region(
-            whole.prior,
-            ties[~spared, : self._width],
-            whole.zeros[whole.zeros < self._width],
-            np.vstack([whole.given[:, : self._width], _binding(self._eased(bands))]),
-            tuple(self._relaxed(cut) for cut in whole.cuts),
-            whole.inside[: self._width],
-            self._penalties,
+        self._model, table = compatible.model, compatible.table
+        self.relaxation = own = Relaxation(self._model, whole)
+        self._onto, self._taken = (
+            np.linalg.pinv(own.ties[:, own.first :]),
+            np.arange(own.size) < own.first,
         )
-        self._checks = [
-            _Check(own, TIE * scale) if self._has_spares(own) else None for own in conditions
-        ]
-        self._soft = [_Check(condition(formula), TIE * scale) for formula, _ in soft]
-        table = compatible.table
+        self._ties = [_Test(rows, np.zeros(2), None, self._taken) for rows in own.bands]
+        self._tests = [self._spared(_pieces(each)) for each in conditions]
+        self._soft = [self._spared([condition(formula)]) for formula, _ in soft]
+        self.tries = TRIES if any([self._ties, *self._tests, *self._soft]) else 1
         rows, columns = np.array(table.unknowns, int).reshape(-1, 2).T
         self._ends = table.valued[:, rows, columns]
         self._words = np.array([bool(table.criteria[j].levels) for j in columns], bool)
+        self.numbers = own.size + self.tries * (len(rows) + self._model.spare)
 
-    def _has_spares(self, own: Condition) -> bool:
-        return any(max(each.form.steps, default=0) > self._first for each in _all_rows(own))
-
-    def _relaxed(self, cut: Cut) -> Cut:
-        eased = rewritten(cut, self._eased)
-        return Cut(_binding(eased.rows), eased.disjunctions)
-
-    def _eased(self, rows: Floats) -> Floats:
-        """Each row with every spare coordinate at 0 or at its ceiling, whichever favours it."""
-        rows, sizes = rows.copy(), abs(rows).max(axis=1, keepdims=True, initial=0)
-        free = np.zeros(len(rows), bool)
-        for place, ceiling in reversed(list(enumerate(self._ceilings, self._first))):
-            helped = np.flatnonzero(rows[:, place] > ROUNDING * sizes[:, 0])
-            if ceiling is None:
-                free[helped] = True
-            else:
-                rows[helped] += rows[helped, place, None] * ceiling
-        eased = np.where(abs(rows) > ROUNDING * sizes, rows, 0)[:, : self._width]
-        eased[free] = 1
-        return eased
+    def _spared(self, conditions: Sequence[Condition]) -> list[_Test]:
+        """Those without a spare coordinate are in the relaxation as they are."""
+        tests, relaxation = [], self.relaxation
+        for own in conditions:
+            rows = [*own.rows, *(each for c in own.clauses for way in c.options for each in way)]
+            if any(max(each.form.steps, default=0) > relaxation.first for each in rows):
+                # A range of words makes ties likely, so strictness counts.
+                floors = TIE * relaxation.scale * np.array([2 * each.strict - 1 for each in rows])
+                matrix = dense((each.form for each in rows), relaxation.size)
+                tests.append(_Test(matrix, floors, own, self._taken))
+        return tests
 
     def tried(self, models: Floats, random: np.random.Generator) -> Trial:
-        (low, high), shares = self._ends, random.random((len(models), len(self._words)))
-        offsets = shares * (high - low + self._words)
+        own, (low, high), each = self.relaxation, self._ends, np.arange(len(models))
+        offsets = random.random((self.tries, len(models), len(low))) * (high - low + self._words)
         places = low + np.where(self._words, np.floor(offsets), offsets)
-        points = np.zeros((len(models), self.size))
-        points[:, : self._width] = models
-        points[:, self._first :] = self._model.spares_at(models, places, random)
-        misses = points @ self._ties.T
-        points[:, self._first :] -= misses @ self._onto.T
-        always = np.ones(len(points), bool)
-        passing = [check(points) if check else always for check in self._checks]
-        return Trial(points, places, np.array([(abs(misses) <= self._band).all(axis=1), *passing]))
+        spares = self._model.spares_at(models, places, random)
+        points = np.hstack([models, np.zeros((len(models), own.first - own.width)), spares[0]])
+        picks, weight = np.zeros(spares[0].shape, int), np.ones(len(models))
 
-    def accepted(self, models: Floats, random: np.random.Generator) -> tuple[Floats, Floats]:
-        """A soft statement that fails, though its relaxation holds, has its weight still to pay."""
-        points, places, passing = self.tried(models, random)
-        owed = np.zeros(len(models))
-        for check, penalty in zip(self._soft, self._penalties, strict=True):
-            eased = margin(Cut(models[:0], (penalty.disjunction,)), models.T) >= 0
-            owed += penalty.weight * (eased & ~check(points))
-        kept = passing.all(axis=0) & (owed <= random.standard_exponential(len(models)))
-        return points[kept], places[kept]
+        def meet(test: _Test, miss: float = 0.0) -> None:
+            fresh = test.fresh - own.first
+            scores = np.where(test.holds(points, spares[..., fresh]), 1.0, miss).cumsum(axis=0)
+            pick = (scores > scores[-1] * random.random(len(models))).argmax(axis=0)
+            points[:, test.fresh], picks[:, fresh] = spares[..., fresh][pick, each], pick[:, None]
+            weight[:] *= scores[-1] / self.tries
+
+        for test in self._ties:
+            meet(test)
+        points[:, own.first :] -= points @ own.ties.T @ self._onto.T
+        weights = [weight.copy()]
+        for tests in self._tests:
+            for test in tests:
+                meet(test)
+            weights.append(weight.copy())
+        for tests, penalty in zip(self._soft, own.region.penalties, strict=True):
+            for test in tests:
+                meet(test, miss := math.exp(-penalty.weight))
+                # A model that fails even the relaxation has paid already.
+                weight[margin(Cut(models[:0], (penalty.disjunction,)), models.T) < 0] /= miss
+        chosen = np.take_along_axis(places, picks[None, :, self._model.unknown_spares], axis=0)
+        return Trial(points, chosen[0], np.array([*weights[:-1], weight]))
 
     def volume(self, relaxed: Volume, latent: Latent, seed: int, error: float) -> Volume:
-        """The relaxation's volume, times the share of its draws that are completed.
-
-        That share is put down to the statements in the order in which they reject draws.
-        """
-        if not any(self._checks) or not relaxed.complete:
+        """The relaxation's volume times the mean weight, which each statement has its part in."""
+        if not any(self._tests) or not relaxed.complete:
             return relaxed
-        logs, variance = self._rates(latent.region, latent, seed, error / 3)
+        logs, variance = self._means(latent.region, latent, seed, error / 3, -1)
         total = float(logs[-1])
-        if len(self._ties):
-            ties, more = self._rates(replace(latent.region, cuts=()), latent, seed, error / 3, 1)
+        if self._ties:
+            ties, more = self._means(replace(latent.region, cuts=()), latent, seed, error / 3, 0)
             total, variance = total - float(ties[0]), variance + more
         steps = np.add(relaxed.steps, np.diff(logs))
         steps[-1] += total - (logs[-1] - logs[0])
@@ -179,16 +160,17 @@ class Completion:
         converged = relaxed.converged and variance <= error**2
         return Volume(relaxed.log10 + total, found, tuple(steps.tolist()), converged)
 
-    def _rates(
-        self, region: Region, latent: Latent, seed: int, error: float, checks: int | None = None
+    def _means(
+        self, region: Region, latent: Latent, seed: int, error: float, stage: int
     ) -> tuple[Floats, float]:
-        """log10 of the share left by the ties, then by each statement; and the last's variance."""
+        """log10 of the mean weight at each stage up to this one, and the last one's variance."""
         chains, random = Chains(region, seed, VOLUME_CHAINS), np.random.default_rng([seed, 2])
-        batch, totals = max(8, min(512, NUMBERS_A_ROUND // VOLUME_CHAINS // self.size)), np.zeros(1)
+        batch = max(8, min(256, NUMBERS_A_ROUND // VOLUME_CHAINS // self.numbers))
+        totals = np.zeros(1)
         for rounds in range(1, MOST_ROUNDS + 1):
             tick()
             trials = (self.tried(own, random) for own in chains.draw(batch, latent.increments))
-            totals = totals + [own.passing[:checks].cumprod(axis=0).mean(axis=1) for own in trials]
+            totals = totals + [own.weights[: stage + 1 or None].mean(axis=1) for own in trials]
             if (last := totals[:, -1]).all():
                 variance = (last.std(ddof=1) / last.mean() / math.log(10)) ** 2 / VOLUME_CHAINS
                 if variance <= error**2 or rounds == MOST_ROUNDS:
@@ -196,12 +178,19 @@ class Completion:
         raise TooUnlikelyError
 
 
-def _binding(rows: Floats) -> Floats:
-    return rows[(rows < 0).any(axis=1)]
+def _pieces(own: Condition) -> list[Condition]:
+    return [
+        *(Condition([each], []) for each in own.rows),
+        *(Condition([], [c]) for c in own.clauses),
+    ]
 
 
 class Completed:
-    """Streams of whole points, from streams of the relaxation's `models`."""
+    """Streams of whole points, from streams of the relaxation's `models`.
+
+    A point comes as often as its weight says, on a scale that gives one draw for each that the
+    weights are worth. A heavy one comes several times, which shows in the spread between streams.
+    """
 
     def __init__(
         self, completion: Completion, models: Callable[[int], Floats], seed: int, count: int
@@ -209,8 +198,11 @@ class Completed:
         self._completion, self._models = completion, models
         self._randoms = np.random.default_rng([seed, 2]).spawn(count)
         self._waiting: list[list[tuple[Floats, Floats]]] = [[] for _ in range(count)]
-        self._tried = self._kept = 0
-        self._most = max(1, NUMBERS_A_ROUND // (count * completion.size))
+        self._tried, self._total, self._squares = 0, 0.0, 1e-300
+        region = completion.relaxation.region
+        rows = sum(len(each) for cut in region.cuts for each in all_rows(cut))
+        self._dearest = min(MOST_MODELS, max(MOST_ENTRIES / (rows + 20) / len(region.inside), 10))
+        self._most = max(1, NUMBERS_A_ROUND // (count * completion.numbers))
 
     def draw(self, per_chain: int, project: Callable[[Floats, Floats], Any]) -> Any:
         def taken(count: int, waiting: list[tuple[Floats, Floats]]) -> Any:
@@ -226,20 +218,29 @@ class Completed:
             pieces.append(np.stack(in_threads(partial(taken, count), self._waiting)))
         return np.concatenate(pieces, axis=1)
 
+    @property
+    def _worth(self) -> float:
+        """The effective size of all the weights so far."""
+        return self._total**2 / self._squares
+
     def _top_up(self, short: int) -> None:
-        """Unknowns cost less to draw than models, so a model gets several tries where few pass."""
-        rate = (self._kept + 1) / (self._tried + 1)
-        if self._tried > PILOT and rate < LEAST_RATE:
+        if self._tried > self._dearest * max(self._worth, TRUSTED):
             raise TooUnlikelyError
-        if self._tried > self._kept + PILOT:
+        if self._tried > 2 * self._worth + 10 * TRUSTED:
             tick()
-        tries = min(max(round(0.9 / rate), 1), MOST_TRIES)
-        count = math.ceil(min(1.1 * short / rate + 8, self._most) / tries)
-
-        def complete(task: tuple[Floats, np.random.Generator]) -> tuple[Floats, Floats]:
-            return self._completion.accepted(task[0].repeat(tries, axis=0), task[1])
-
-        found = in_threads(complete, zip(self._models(count), self._randoms, strict=True))
-        for waiting, own in zip(self._waiting, found, strict=True):
-            waiting.append(own)
-            self._tried, self._kept = self._tried + count * tries, self._kept + len(own[0])
+        count = math.ceil(min(1.1 * short * (self._tried + 1) / (self._worth + 1) + 8, self._most))
+        tasks = zip(self._models(count), self._randoms, strict=True)
+        trials = in_threads(lambda task: self._completion.tried(*task), tasks)
+        weights = np.array([each.weights[-1] for each in trials])
+        self._tried += weights.size
+        self._total, self._squares = self._total + weights.sum(), self._squares + (weights**2).sum()
+        if self._worth < TRUSTED and self._completion.tries > 1:
+            return
+        shares = weights * self._total / self._squares
+        for trial, own, waiting, random in zip(
+            trials, shares, self._waiting, self._randoms, strict=True
+        ):
+            copies = np.arange(count).repeat((own + random.random(count)).astype(int))
+            # A stream may end in the middle of these, so they come in no order.
+            copies = random.permutation(copies)
+            waiting.append((trial.points[copies], trial.places[copies]))

@@ -77,7 +77,7 @@ def measured(
     completion = None
     if compatible.model.spare:
         completion = Completion(compatible, region, found.conditions, soft)
-        region = completion.region
+        region = completion.relaxation.region
     hinges = Hinges(model.shapes)
     latent = Latent(region := hinges.region(region))
     if prior == "balanced":
