@@ -3,18 +3,23 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 SPHINX := $(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env docs build/docs
 
-.PHONY: demo test test-long test-oldest docs bench
+.PHONY: demo test lint manual test-long test-oldest docs bench
 
 demo: .venv/base
 	$(BIN)/python scripts/demo.py
 
 test: .venv/test
+	$(MAKE) --no-print-directory --jobs 2 lint manual
+	$(BIN)/pytest -q -n auto -rs -m "not long"
+
+lint: .venv/test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+manual: .venv/test
 	$(SPHINX)
-	$(BIN)/pytest -q -n auto -rs -m "not long"
 
 test-long: .venv/test
 	$(BIN)/pytest -q -n auto -rs -m long

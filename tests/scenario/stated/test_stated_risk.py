@@ -95,10 +95,23 @@ def test_risk_goes_to_the_dearest_site():
 
 
 def test_whole_demands_are_covered_in_full():
-    rows = drawn(stats.poisson(3), 20_000)
+    rows = drawn(stats.poisson(3), 40_000)
     for scale in (1, 1e-6, 1e6):
         cost = COVER.solve({d: scale * rows}, risk=0.05).cost
-        assert 6 * scale <= cost < 6.001 * scale
+        assert 6 * scale <= cost < 6.000001 * scale
+
+
+def test_bounded_data_may_need_the_edge_of_the_certain_constraints():
+    rows = {demand: drawn(stats.randint(0, 3), (120, 3))}
+    program = sf.ScenarioProgram(
+        cp.Minimize(PRICES @ stock), [demand <= stock], [cp.sum(stock) <= 6]
+    )
+    assert program.solve(rows, risk=0.1, beta=0.1).value(stock).tolist() == [2, 2, 2]
+
+
+def test_a_far_cluster_does_not_blur_the_quantile():
+    rows = drawn(stats.uniform(), 40_000) - 1e7 * drawn(stats.bernoulli(0.7), 40_000, 1)
+    assert 2 / 3 < COVER.solve({d: rows}, risk=0.1).cost < 0.72
 
 
 @pytest.mark.parametrize("offset", [0, 2020, 1.7e9])

@@ -37,8 +37,8 @@ def decisions(model: Model, scenarios: Scenarios, request: Request, share: float
         return []
     risk = replace(found.risk, beta=request.beta, candidates=1)
     note = (
-        "All the scenarios served both to make this decision and to bound its risk, as that was "
-        "cheaper than holding some out. The bound allows for that choice and for the price."
+        "All the scenarios served both to make this decision and to bound its risk, as that did "
+        "better than holding some out. The bound allows for that choice and for the price."
     )
     return [
         replace(found, risk=replace(risk, assumptions=(independence(risk.noun),)), notes=(note,))

@@ -1,7 +1,8 @@
 """The knots of a design, in order from safe to cheap. No held-out scenario has a say in them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -13,10 +14,12 @@ from surefoot.core.arrays import Floats
 from surefoot.core.errors import SolverError
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.data.pool import Pool
+from surefoot.scenario.data.source import evenly
 from surefoot.scenario.driver.loop import LOG
 from surefoot.scenario.gate.verify import UnmetError
-from surefoot.scenario.stated.design import Design, optimal
+from surefoot.scenario.stated.design import Design, held_rows, optimal
 from surefoot.scenario.stated.formulation import Formulation, Knot
+from surefoot.scenario.stated.sampled import PlainDesign
 from surefoot.scenario.stated.trials import Tester
 
 _STEPS = [0.0, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0]
@@ -56,19 +59,22 @@ class Path:
                 centre = self.knot(0.0) or centre
             if not optimiser.hard and not len(brief.problem.model.recourse.integer):
                 self._steps = _FINE_STEPS
-        found = [(0.0, centre), *self._safe_side(centre)] if centre else []
-        yield from reversed(found)
-        for before, step in pairwise(self._steps):
-            if self._risks and (brief.aims - before * brief.noise).max() < _CHEAPEST:
-                return
-            if knot := self.knot(-step):
-                yield from [] if found else reversed(found := self._edge(-step, -before))
-                yield -step, knot
-                found = found or [(-step, knot)]
+        cheap = self._cheap_side()
+        if centre:
+            found = [(0.0, centre), *self._safe_side(centre)]
+        elif first := next(cheap, None):
+            found = [first, *self._edge(first[0], -self._steps[self._steps.index(-first[0]) - 1])]
+        else:
+            found = []
+        yield from reversed(found + self._robust(found))
+        yield from cheap
 
     def knot(self, step: float) -> Knot | None:
+        return self._checked(partial(self.design.knot, step), step)
+
+    def _checked(self, make: Callable[[], Knot], step: float) -> Knot | None:
         try:
-            knot = self.design.knot(step)
+            knot = make()
             try:
                 self._tester.check_certain(knot)
             except UnmetError:
@@ -78,6 +84,28 @@ class Path:
             self.failure = failure
             return None
         return knot
+
+    def _cheap_side(self) -> Iterator[tuple[float, Knot]]:
+        brief = self.design.brief
+        for before, step in pairwise(self._steps):
+            if self._risks and (brief.aims - before * brief.noise).max() < _CHEAPEST:
+                return
+            if knot := self.knot(-step):
+                yield -step, knot
+
+    def _robust(self, found: list[tuple[float, Knot]]) -> list[tuple[float, Knot]]:
+        """Where even the safest knot fails too many design rows, one that meets them all.
+
+        Bounded data can put that at the edge of the certain constraints, which no step reaches.
+        """
+        brief, most = self.design.brief, held_rows(self.design.brief.problem)
+        goals = ndtr(-brief.aims) * len(brief.rows)
+        if not self._risks or (found and (self._counts(found[-1][1]) <= goals).all()):
+            return []
+        some = replace(brief, rows=brief.rows[evenly(len(brief.rows), most)])
+        step = found[-1][0] if found else 0.0
+        knot = self._checked(partial(PlainDesign(some, self.design.optimiser).knot, step), step)
+        return [(step, knot)] if knot else []
 
     def _safe_side(self, centre: Knot) -> list[tuple[float, Knot]]:
         """Until the design rows leave no doubt, or a step fails, or makes them worse off."""

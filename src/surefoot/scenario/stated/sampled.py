@@ -152,7 +152,7 @@ class PlainDesign(Design):
 
     def __init__(self, brief: Brief, optimiser: Optimiser) -> None:
         super().__init__(brief, optimiser)
-        enforced = not brief.problem.model.statement.implied
+        enforced = bool(brief.request.strictest or not brief.problem.model.statement.implied)
         self._formulation = Formulation(brief.problem, brief.means, brief.rows, enforced)
         self._rho = brief.request.rho if enforced else None
 

@@ -24,6 +24,8 @@ from surefoot.scenario.stated.formulation import Knot, Means
 from surefoot.scenario.stated.operation import Operation, serving
 from surefoot.scenario.stated.request import Group
 
+Tests = list[tuple[ViolationChecker, Bools]]
+
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
@@ -79,7 +81,7 @@ class Tester:
         """`x` is the knot in the user's variables, perhaps with other means."""
         return self._checker(knot, Operation(self.problem, self.means, self.groups, knot), x)
 
-    def tests(self, knot: Knot) -> list[tuple[ViolationChecker, Bools]]:
+    def tests(self, knot: Knot) -> Tests:
         """For each group, a checker and the entries that it looks at."""
         checkers = [self.checker(knot)] * len(self.groups)
         for at, stage in enumerate(self._stages):
@@ -95,12 +97,12 @@ class Tester:
         x, form = problem.stated(knot.x) if x is None else x, problem.compiled.shared.form
         return check_certain(self.model, x, form, variation.responses(), False)
 
-    def failures(self, knot: Knot, among: Pool | None = None) -> Failures:
-        """Among those scenarios, or else all that are held out."""
+    def failures(self, knot: Knot, among: Pool | None = None, exact: bool = False) -> Failures:
+        """Among those scenarios, or else all that are held out. `exact` allows no tolerance."""
         tests = self.tests(knot)
         if among is not None:
-            return _failures(tests, among)
-        parts = self.scenarios.map(partial(_held_failures, tests, self.designed), "Testing")
+            return _failures(tests, exact, among)
+        parts = self.scenarios.map(partial(_held_failures, tests, exact, self.designed), "Testing")
         pool = Pool.merged([part.pool for part in parts])
         return Failures(pool, np.vstack([part.groups for part in parts]))
 
@@ -150,17 +152,16 @@ def _held_out(designed: Ints, start: int, count: int) -> Bools:
     return held
 
 
-def _held_failures(
-    tests: Sequence[tuple[ViolationChecker, Bools]], designed: Ints, start: int, rows: Floats
-) -> Failures:
+def _held_failures(tests: Tests, exact: bool, designed: Ints, start: int, rows: Floats) -> Failures:
     places = np.flatnonzero(_held_out(designed, start, len(rows)))
-    return _failures(tests, Pool(start + places, rows[places]))
+    return _failures(tests, exact, Pool(start + places, rows[places]))
 
 
-def _failures(tests: Sequence[tuple[ViolationChecker, Bools]], pool: Pool) -> Failures:
+def _failures(tests: Tests, exact: bool, pool: Pool) -> Failures:
     if not len(pool):
         return Failures(pool, np.zeros((0, len(tests)), bool))
-    failed = np.column_stack([checker.violates(pool.rows, entries) for checker, entries in tests])
+    scores = [checker.margins(pool.rows, entries)[1] for checker, entries in tests]
+    failed = np.column_stack(scores) > (0 if exact else 1)
     places = np.flatnonzero(failed.any(axis=1))
     return Failures(pool[places], failed[places])
 

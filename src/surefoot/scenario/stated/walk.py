@@ -4,17 +4,21 @@ The scenarios that a point satisfies form a convex set of decisions each. So all
 segment fail at one of its ends, and halving finds the first failure on the whole line.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
 from surefoot.core.work import progress
+from surefoot.scenario import tolerances as tol
 from surefoot.scenario.data.pool import Pool
 from surefoot.scenario.stated.formulation import Knot
 from surefoot.scenario.stated.path import Path
 from surefoot.scenario.stated.trials import Failures, Tester
 
-_HALVINGS, _COSTLY_HALVINGS = 12, 8
+_HALVINGS, _RECOURSE_DEPTH, _DEPTH = 8, 16, 36
+_HAIRS = [2.0**-power for power in range(36, 8, -4)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,15 +35,15 @@ class Walk:
     def __init__(self, path: Path, tester: Tester) -> None:
         self.path, self._tester, brief = path, tester, path.design.brief
         self._allowed = None if brief.request.strictest is None else brief.allowed
-        quick = tester.model.measure is not None and self._allowed is not None
-        self._halvings = _HALVINGS if quick else _COSTLY_HALVINGS
+        self._exact = tester.model.measure is not None and self._allowed is not None
+        self._deepest = _DEPTH if self._exact else _RECOURSE_DEPTH
         self.first: Trial | None = None
         self.limits = tester.limits
 
     @property
     def points(self) -> int:
-        """How many decisions the walk could end on."""
-        return (self.path.most_knots - 1) * (1 << self._halvings) + 1
+        """How many decisions a walk without a risk could end on."""
+        return (self.path.most_knots - 1) * (1 << _HALVINGS) + 1
 
     def run(self) -> Knot | None:
         """The cheapest of the points that passed."""
@@ -49,10 +53,10 @@ class Walk:
                 trial = self._trial(step, knot)
                 self.first = self.first or trial
                 joined = passed and self._joined(passed[-1].knot, knot)
-                if joined and (share := self._reach(passed[-1], trial, self._halvings)) < 1:
-                    # A step back keeps the last scenario clear of the tolerance for a violation.
-                    share = max(share - 2.0**-self._halvings, 0)
-                    return self._cheapest([*passed, self._between(passed[-1], trial, share)])
+                if joined and (share := self._reach(passed[-1], trial, self._deepest)) < 1:
+                    return self._cheapest(
+                        [*passed, self._between(passed[-1], trial, max(share, 0))]
+                    )
                 if not self._clear(trial, trial):
                     break
                 passed.append(trial)
@@ -60,12 +64,36 @@ class Walk:
 
     def _cheapest(self, passed: list[Trial]) -> Knot:
         """Between knots, the multipliers come from solving at that very step."""
-        model = self._tester.problem.model
-        best = min(passed, key=lambda each: model.cost_at(each.knot.x))
-        if best.knot.duals:
-            return best.knot
-        near = self.path.knot(best.step) or passed[-2].knot
+        costs = [self._tester.problem.model.cost_at(each.knot.x) for each in passed]
+        best = passed[at := int(np.argmin(costs))]
+        near = best.knot if best.knot.duals else self.path.knot(best.step) or passed[at - 1].knot
+        if self._exact:
+            best = self._off_ties(best, self._just_safer(passed[: at + 1], costs[: at + 1]))
         return replace(best.knot, duals=near.duals)
+
+    def _off_ties(self, best: Trial, safer: Iterator[Trial]) -> Trial:
+        """Back by a hair where only the tolerance lets scenarios pass, as when many tie.
+
+        A count without any tolerance then agrees. A row that is tight in every scenario may allow
+        no such point; one between knots then still keeps clear of the tolerance's own edge.
+        """
+        among, point = None, best
+        for point in chain([best], safer):
+            strictly = replace(point, failures=self._tester.failures(point.knot, among, exact=True))
+            if self._clear(strictly, strictly):
+                return point
+            among = among or strictly.failures.pool
+        return best if best.knot.duals else point
+
+    def _just_safer(self, passed: list[Trial], costs: list[float]) -> Iterator[Trial]:
+        """Points that passed before the last, and cost next to nothing more."""
+        dearest = costs[-1] + _HAIRS[-1] * np.ptp(costs) + tol.GAP_FLOOR * abs(costs[-1])
+        for at in reversed(range(1, len(passed))):
+            if self._joined(passed[at - 1].knot, passed[at].knot):
+                yield from (self._between(passed[at], passed[at - 1], hair) for hair in _HAIRS)
+            if costs[at - 1] > dearest:
+                return
+            yield passed[at - 1]
 
     def _trial(self, step: float, knot: Knot) -> Trial:
         nobody = Pool(np.zeros(0, np.int64), self._tester.problem.typical[:0])
@@ -87,18 +115,24 @@ class Walk:
             for group, allowed in enumerate(self._allowed or ())
         )
 
-    def _reach(self, safe: Trial, cheap: Trial, halvings: int) -> float:
-        """The share of the segment that passes, from its safe end."""
-        if (clear := self._clear(safe, cheap)) or not halvings:
-            return float(clear)
+    def _reach(self, safe: Trial, cheap: Trial, depth: int, fine: int = _HALVINGS) -> float:
+        """The share of the segment that passes, from its safe end, less one last cell for rounding.
+
+        Once a single scenario is in question, `fine` more halvings place it well enough.
+        """
+        if self._clear(safe, cheap):
+            return 1.0
+        if not depth or not fine:
+            return -1.0
         middle = self._between(safe, cheap, 0.5)
         suspects = Pool.merged([safe.failures.pool, cheap.failures.pool])
         within = cheap.within_limits or self._within_limits(middle.knot)
         failures = self._tester.failures(middle.knot, suspects)
         middle = replace(middle, failures=failures, within_limits=within)
-        if (share := self._reach(safe, middle, halvings - 1)) < 1:
+        fine -= len(suspects) <= len(safe.failures.pool) + 1
+        if (share := self._reach(safe, middle, depth - 1, fine)) < 1:
             return share / 2
-        return (1 + self._reach(middle, cheap, halvings - 1)) / 2
+        return (1 + self._reach(middle, cheap, depth - 1, fine)) / 2
 
     def _between(self, safe: Trial, cheap: Trial, share: float) -> Trial:
         """Not yet tried, and with no multipliers."""
