@@ -7,7 +7,7 @@ import pytest
 
 import surefoot as sf
 from surefoot.core.charts import ScenarioPoints
-from surefoot.scenario.data.dates import times_of
+from surefoot.core.dates import times_of
 
 SITES = ["north", "east", "south"]
 DAYS = pd.date_range("2021-03-01", periods=12)
@@ -126,3 +126,16 @@ def test_quarters_and_a_spreadsheets_day_numbers(labels):
 )
 def test_other_labels_are_no_dates(labels):
     assert times_of(np.array(labels, object), "run") is None
+
+
+def test_each_date_may_have_its_own_layout():
+    labels = ["2024-01-30", "31/01/2024", "1 Feb 2024", "Friday, February 2, 2024 12:00 AM"]
+    assert list(times_of(np.array(labels, object))) == list(pd.date_range("2024-01-30", periods=4))
+
+
+def test_a_frame_with_a_missing_date_gets_a_warning():
+    d, x = cp.Parameter(name="d"), cp.Variable(name="x")
+    days = pd.date_range("2024-01-01", periods=40, tz="Europe/Rome").where(np.arange(40) != 7)
+    rows = pd.Series(np.random.default_rng(0).normal(size=40), days)
+    decision = sf.ScenarioProgram(cp.Minimize(x), [d <= x]).solve({d: rows})
+    assert any("No date can be read for scenario 7" in each for each in decision.warnings)

@@ -84,6 +84,28 @@ def working(
         yield
 
 
+class _Alarm(threading.Event):
+    """Set by the clock, and not by the user."""
+
+
+@contextmanager
+def time_limited(seconds: float) -> Iterator[None]:
+    """Cancel the work inside after that long."""
+    timer = threading.Timer(seconds, (alarm := _Alarm()).set)
+    timer.start()
+    try:
+        with working(cancel=alarm):
+            yield
+    finally:
+        timer.cancel()
+
+
+def out_of_time() -> bool:
+    """Whether a time limit, and nothing else, has cancelled the work."""
+    causes = [stop for stop in settings().stops if stop.is_set()]
+    return bool(causes) and all(isinstance(stop, _Alarm) for stop in causes)
+
+
 @contextmanager
 def _using(chosen: Settings) -> Iterator[None]:
     token = _settings.set(chosen)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Literal
 
 from surefoot.bounds import resolve_beta
-from surefoot.bounds.levels import chance
+from surefoot.bounds.holdout import stated_risk
 from surefoot.bounds.risk import BoundMethod, check_method
 from surefoot.core.blas import one_blas_thread
 from surefoot.core.checks import whole
@@ -19,11 +19,11 @@ from surefoot.scenario.data.gaps import Missing, without_gaps
 from surefoot.scenario.data.source import Data, Scenarios
 from surefoot.scenario.driver.loop import solve
 from surefoot.scenario.history.review import Review
-from surefoot.scenario.history.walk import Outcome
+from surefoot.scenario.history.walk import Outcome, outcome_of
 from surefoot.scenario.results.certificate import CertificateSpec, decide
 from surefoot.scenario.results.decision import Decision
 from surefoot.scenario.solve.compiled import CompiledProblem
-from surefoot.scenario.stated.request import Request, StatedRisk, effort_of, groups_of
+from surefoot.scenario.stated.request import Effort, Request, StatedRisk, effort_of, groups_of
 from surefoot.scenario.stated.route import Route
 from surefoot.scenario.sweep.axes import axis_of
 from surefoot.scenario.sweep.result import Sweep
@@ -216,12 +216,13 @@ class ScenarioProgram:
         *,
         shortfall: Swept = None,
         over: tuple[Any, Any] | None = None,
-        target: float | None = None,
+        target: float | str | None = None,
         pick: Any = None,
         beta: float | None = None,
         confidence: float | None = None,
         method: BoundMethod = "interval",
         constants: Mapping[Any, Any] | None = None,
+        seed: int = 0,
         check: Data | None = None,
         block: int | str | None = None,
         missing: Missing = "stop",
@@ -237,7 +238,7 @@ class ScenarioProgram:
             As in `solve`; a list is swept, and "auto" chooses one. By default rho is swept so.
         over : (parameter, list or "auto"), optional
             A constant to sweep in their place.
-        target : float, optional
+        target : float or str, optional
             The highest chance of violation that you accept. The cheapest point within it is named.
             With automatic prices, the decision of ``solve(risk=target)`` competes with the points.
         pick : float or array, optional
@@ -251,6 +252,8 @@ class ScenarioProgram:
             Which bounds to give; see `risk_bounds`.
         constants : mapping, optional
             Values of the parameters that are not data. By default, each one's own ``value``.
+        seed : int, default 0
+            As in `solve`, for the decision at the ``target``.
         check, block, missing, walk_forward : optional
             As in `solve`, for each point.
 
@@ -271,7 +274,8 @@ class ScenarioProgram:
         900.0
         """
         check_method(method)
-        target = None if target is None else chance("target", target)
+        target = None if target is None else stated_risk(target, "target")
+        seed = whole("seed", seed)
         spec = CertificateSpec(resolve_beta(beta, confidence), method)
         penalties = {"rho": rho, "shortfall": shortfall}
         blocks = without_gaps(in_blocks(data, block), missing)
@@ -280,11 +284,14 @@ class ScenarioProgram:
         # Where the user fixed no price, half of beta goes to the best decision at the target.
         aimed = target is not None and values is None and over is None
         sweep = run_sweep(axis, values, replace(spec, candidates=1 + aimed), target, pick)
+
+        def stated(rows: Data) -> Decision:
+            model = model_of(self._statement, rows, constants or {})
+            request = Request(groups_of(model, target), spec.beta / 2, seed, Effort())
+            return Route(model, Scenarios(rows, model.fields), request).decision()
+
         if aimed:
-            history: dict[str, Any] = {"check": check, "block": block, "missing": missing}
-            history["walk_forward"] = walk_forward
-            stated = partial(self.solve, data, risk=target, constants=constants, **history)
-            sweep = sweep._with_stated(partial(stated, beta=spec.beta / 2))
+            sweep = sweep._with_stated(partial(stated, blocks))
 
         def refit(past: Data, share: float) -> list[Outcome]:
             same = [point.value for point in sweep.points]
@@ -294,7 +301,8 @@ class ScenarioProgram:
                 self._statement, past, constants or {}, prices, over and (over[0], same)
             )
             each = replace(spec, beta=sweep.decisions[0].risk.beta * len(same))
-            return [point.decision or point.error for point in run_sweep(*again, each, None).points]
+            made = [point.decision or point.error for point in run_sweep(*again, each, None).points]
+            return [*made, outcome_of(partial(stated, past))] if sweep.stated else made
 
         return review.sweep(sweep, refit)
 

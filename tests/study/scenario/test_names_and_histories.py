@@ -1,8 +1,12 @@
+import threading
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import surefoot as sf
+from surefoot.core.work import settings
+from surefoot.scenario.history.walk import Walker
 
 SITES = ["north", "east", "south"]
 HOURS = pd.date_range("2022-01-03", periods=24 * 30, freq="h", name="when")
@@ -77,3 +81,60 @@ def test_blocks_by_the_calendar_by_length_and_by_a_column(run, block):
     assert result.value("stock") == pytest.approx(LOAD.groupby(HOURS.hour).max().to_numpy())
     assert "stock[07:00, east]" in result.to_frame().index
     assert result.support_names[0].endswith("(rows 2 to 25)")
+
+
+@pytest.mark.parametrize(("cell", "row"), [("2022-01-32 07:00", 0), ("tba", 31), ("", 31)])
+def test_a_date_that_cannot_be_read_is_named(run, cell, row):
+    labels = list(HOURS.astype(str))
+    labels[row] = cell
+    table = LOAD.set_axis(pd.Index(labels, name="when"))
+    found = run(table=table).to_dict()
+    (warning,) = [each for each in found["warnings"] if "No date can be read" in each]
+    assert f"row {row + 2}" in warning
+    assert cell in warning
+    assert not found.get("walk_forward")
+    with pytest.raises(sf.InputError, match=f"date on every row.*row {row + 2}"):
+        run('block = "day"', table=table)
+
+
+@pytest.mark.parametrize("sweep", ["", 'target = "20%"\n[sweep]\nrho = "auto"'])
+def test_the_decision_outlives_a_time_limit_in_the_record(run, monkeypatch, sweep):
+    top, records, user = f'check = "load.csv"\n{sweep}', Walker.records, threading.Event()
+    expected = run(f"walk_forward = false\n{top}").to_dict()
+
+    def late(*arguments):
+        for stop in settings().stops:
+            stop.set()
+        return records(*arguments)
+
+    monkeypatch.setattr(Walker, "records", late)
+    found = run(f"time_limit = 600\n{top}").to_dict()
+    assert any("no walk-forward record: the time limit" in each for each in found["warnings"])
+    ours, theirs = (each["stated"] if sweep else each for each in (found, expected))
+    assert all(ours[key] == theirs[key] for key in ("decision", "risk", "check"))
+    with sf.working(cancel=user), pytest.raises(sf.CancelledError):
+        run(f"time_limit = 600\n{top}")
+
+
+def test_the_decision_for_a_target_has_the_seed_and_a_record(run, tmp_path):
+    first = run('target = 0.2\n[sweep]\nrho = "auto"').stated
+    second = sf.run(tmp_path / "study.toml", seed=3).stated
+    assert (first.seed, second.seed) == (0, 3)
+    assert not np.array_equal(first.designed, second.designed)
+    assert first.walk_forward.scenarios == 540
+    assert all(0.18 < each.bound <= 0.2 for each in first.walk_forward.periods)
+
+
+def test_scenarios_in_several_files_keep_their_dates(run, tmp_path):
+    pytest.importorskip("pyarrow")
+    gappy = LOAD.copy()
+    gappy.iloc[[3, 250, 251, 500], 1] = np.nan
+    whole = run('missing = "drop"', table=gappy).to_dict()
+    (tmp_path / "parts").mkdir()
+    for start in range(0, 720, 240):
+        gappy[start : start + 240].to_parquet(tmp_path / "parts" / f"{start}.parquet")
+    study = tmp_path / "study.toml"
+    study.write_text(study.read_text().replace("load.csv", "parts"))
+    found = sf.run(study).to_dict()
+    assert list(pd.to_datetime(found["support_labels"])) == sorted(gappy.dropna().idxmax())
+    assert found["walk_forward"]["violated"] == whole["walk_forward"]["violated"]

@@ -10,8 +10,8 @@ import numpy as np
 
 from surefoot.core.arrays import Ints
 from surefoot.core.blocks import counted, listed
+from surefoot.core.dates import Times
 from surefoot.core.errors import InputError
-from surefoot.scenario.data.dates import Times
 from surefoot.scenario.data.labels import column_labels, in_row_order
 from surefoot.scenario.data.names import Labelled, RowNames, axis_labels, row_names
 
@@ -72,9 +72,8 @@ def blocks_of(names: RowNames, count: int, block: int | str, keys: Any = None) -
         group = np.arange(count) // int(block)
     elif isinstance(block, str) and block in UNITS:
         if names.times is None:
-            raise InputError(
-                f"block = {block!r} needs a date on every row. Or give the number of rows in one."
-            )
+            advice = names.unread or "Or give the number of rows in one."
+            raise InputError(f"block = {block!r} needs a date on every row. {advice}")
         starts = _starts(names.times, block)
         noun, group = block, np.unique(starts[order], return_inverse=True)[1]
         labels = starts if block == "hour" else starts.astype(str)
@@ -94,7 +93,7 @@ def blocks_of(names: RowNames, count: int, block: int | str, keys: Any = None) -
         first_rows.lines,
         None if last_rows.lines is None else np.asarray(last_rows.lines),
         first_rows.dates,
-        (*names.notes, *notes),
+        (*names.warnings, *notes),
     )
     return Blocks(rows, together, None if names.times is None else _steps(names.times, rows))
 

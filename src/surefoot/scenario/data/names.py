@@ -10,7 +10,7 @@ import numpy as np
 
 from surefoot.core.arrays import Floats, Ints
 from surefoot.core.blocks import listed
-from surefoot.scenario.data.dates import Times, times_of
+from surefoot.core.dates import Times, times_of
 
 # For each axis of an array, the labels along it, if it has any.
 Axes = tuple[tuple[str, ...] | None, ...]
@@ -21,7 +21,8 @@ class RowNames:
     """Each array has one entry a scenario. Without any, scenarios are known by position.
 
     `heading` is that of the `labels`. `lines` are rows of a file, up to `last_lines` for blocks.
-    `dates` are given where they are not the labels. `notes` tell of rows that were left out.
+    `dates` are given where they are not the labels, with NaT for any that cannot be read. `notes`
+    tell of rows that were left out.
     """
 
     labels: Any = None
@@ -36,10 +37,31 @@ class RowNames:
         return self.labels is not None or self.lines is not None
 
     @cached_property
-    def times(self) -> Times | None:
+    def _dates(self) -> Times | None:
         if self.dates is not None or self.labels is None:
             return self.dates
         return times_of(self.labels, self.heading)
+
+    @cached_property
+    def _undated(self) -> Ints:
+        return np.flatnonzero([] if self._dates is None else np.isnat(self._dates))
+
+    @property
+    def times(self) -> Times | None:
+        """None unless every scenario has a date."""
+        return None if len(self._undated) else self._dates
+
+    @property
+    def unread(self) -> str:
+        """Where most scenarios have dates, a sentence about those that have none."""
+        if not len(self._undated):
+            return ""
+        return f"No date can be read for {self.phrase(self._undated, 3)}."
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        result = "Until that is mended, no dates are used, and rows count in the order given."
+        return (*self.notes, f"{self.unread} {result}") if self.unread else self.notes
 
     @cached_property
     def order(self) -> Ints | None:
@@ -60,7 +82,7 @@ class RowNames:
         """The names of those scenarios alone."""
         lines = None if self.lines is None else np.asarray(self.lines)
         arrays = {"labels": self.labels, "lines": lines, "last_lines": self.last_lines}
-        arrays["dates"] = self.times
+        arrays["dates"] = self._dates
         return replace(self, **{k: v[numbers] for k, v in arrays.items() if v is not None})
 
     def label(self, number: int) -> str:
@@ -153,7 +175,9 @@ def label_text(label: Any) -> str:
         return " ".join(map(label_text, label))
     if isinstance(label, np.datetime64):
         label = label.astype("datetime64[us]").item()
-    if isinstance(label, datetime) and label == label:  # NaT is a datetime too.
+    if isinstance(label, datetime):
+        if label != label:  # NaT is a datetime too.
+            return ""
         text = label.replace(tzinfo=None).isoformat(" ")
         return text[:10] if label.time() == time() else text.removesuffix(":00")
     return str(label)

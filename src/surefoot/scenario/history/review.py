@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from surefoot.bounds import Validation, percent
 from surefoot.bounds.testing import breaks
-from surefoot.core.errors import InputError, located
+from surefoot.core.errors import CancelledError, InputError, located
+from surefoot.core.work import out_of_time
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.canon.entry_labels import EntryLabels
 from surefoot.scenario.canon.model import Statement
@@ -35,41 +36,52 @@ class Review:
         self._labels = EntryLabels(statement, scenarios.fields, stated)
         with located("check"):
             self._fresh = None if check is None else Fresh(check, scenarios)
-        self._warnings = (*scenarios.names.notes, *(self._fresh.warnings if self._fresh else ()))
+        self._warnings = (*scenarios.names.warnings, *(self._fresh.warnings if self._fresh else ()))
 
     def decision(self, decision: Decision, refit: Refit) -> Decision:
-        (record,) = self._records(decision.risk.doubts, refit, 1)
-        return self._reviewed(decision, record, 1)
+        (reviewed,) = self._reviewed([decision], refit)
+        assert reviewed is not None
+        return reviewed
 
     def sweep(self, sweep: Sweep, refit: Refit) -> Sweep:
-        count = len(sweep.points)
-        records = self._records(sweep.decisions[0].risk.doubts, refit, count)
-        points = tuple(
-            replace(
-                point, decision=point.decision and self._reviewed(point.decision, record, count)
-            )
-            for point, record in zip(sweep.points, records, strict=True)
-        )
-        return replace(sweep, points=points, warnings=(*self._warnings, *sweep.warnings))
+        """`refit` makes each point, and then the stated decision, if the sweep has one."""
+        made = [point.decision for point in sweep.points] + [sweep.stated] * bool(sweep.stated)
+        made = self._reviewed(made, refit)
+        points = tuple(replace(p, decision=d) for p, d in zip(sweep.points, made, strict=False))
+        warnings = (*self._warnings, *sweep.warnings)
+        return replace(sweep, points=points, stated=sweep.stated and made[-1], warnings=warnings)
+
+    def _reviewed(self, made: list[Decision | None], refit: Refit) -> list[Decision | None]:
+        """The records come last, since they alone can be given up when time runs out."""
+        checks = [self._fresh.check(each) if each and self._fresh else None for each in made]
+        records = self._records(next(filter(None, made)).risk.doubts, refit, len(made))
+        return [
+            each and self._with(each, check, record, len(made))
+            for each, check, record in zip(made, checks, records, strict=True)
+        ]
 
     def _records(
         self, doubts: Sequence[str], refit: Refit, count: int
     ) -> Sequence[WalkForward | None]:
-        if not (is_history(self._scenarios, doubts) if self._wanted is None else self._wanted):
-            return [None] * count
-        records = Walker(self._scenarios).records(
-            self._statement.leaves("parameters"), refit, count
-        )
+        records: Sequence[WalkForward | None] = [None] * count
+        reason = "no earlier part of the history gave a decision, perhaps for want of rows"
+        try:
+            if not (is_history(self._scenarios, doubts) if self._wanted is None else self._wanted):
+                return records
+            parameters = self._statement.leaves("parameters")
+            records = Walker(self._scenarios).records(parameters, refit, count)
+        except CancelledError:
+            if not out_of_time():
+                raise
+            reason = "the time limit ran out. The decision itself was complete by then"
         if not any(records):
-            self._warnings += (
-                "There is no walk-forward record: no earlier part of the history gave a decision, "
-                "perhaps for want of rows.",
-            )
+            self._warnings += (f"There is no walk-forward record: {reason}.",)
         return records
 
-    def _reviewed(self, decision: Decision, record: WalkForward | None, among: int) -> Decision:
+    def _with(
+        self, decision: Decision, check: Validation | None, record: WalkForward | None, among: int
+    ) -> Decision:
         risk = decision.risk
-        check = self._fresh.check(decision) if self._fresh else None
         breaches = _breaches(check, decision, among) if check else []
         broken = breaches or (record and record.broken)
         return replace(

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from surefoot.scenario.data.source import Scenarios, as_data
 from surefoot.scenario.results.decision import Decision
 from surefoot.scenario.results.walk_forward import Period, WalkForward
 
+Made = TypeVar("Made")
 Outcome = Decision | SurefootError | None
 # From earlier data, and the share of all the scenarios that they are, to each decision.
 Refit = Callable[[Any, float], Sequence[Outcome]]
@@ -35,6 +37,14 @@ def is_history(scenarios: Scenarios, doubts: Sequence[str]) -> bool:
         return False
     steps = np.diff(scenarios.rows(_latest(scenarios)), axis=0)
     return not ((steps > 0).any(axis=0) ^ (steps < 0).any(axis=0)).any()
+
+
+def outcome_of(fit: Callable[[], Made]) -> Made | SurefootError:
+    """What a fit on earlier rows makes, or why it makes nothing."""
+    try:
+        return fit()
+    except (ContradictionError, InputError, SolverError) as error:
+        return error
 
 
 def several(decision: Decision) -> list[str]:
@@ -61,10 +71,8 @@ class Walker:
             for start, *_ in self._spans:
                 past = as_data(self._scenarios.fields, self._rows[:start], RowNames())
                 data = {keys[field.id]: values for field, values in past.items()}
-                try:
-                    made.append(refit(data, start / self._scenarios.count))
-                except (ContradictionError, InputError, SolverError) as error:
-                    made.append([error] * count)
+                found = outcome_of(partial(refit, data, start / self._scenarios.count))
+                made.append([found] * count if isinstance(found, SurefootError) else found)
                 advance(1)
         return [self._whole([each[at] for each in made]) for at in range(count)]
 

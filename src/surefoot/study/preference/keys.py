@@ -57,7 +57,8 @@ def _refuse_strays(table: str, keys: Mapping[str, Any]) -> None:
     # A column or a member may well be called `margin` or `model`, so the value decides.
     for key in inside.keys() & SortingKeys.model_fields.keys():
         if table != "criteria":
-            lists = "statements", "asked", "classes", "require"
+            # Stored studies may have a member of any other name.
+            lists = ("statements", "asked", "classes", *["require"] * (table == "tree"))
             stray = key in lists or not isinstance(inside[key], list)
         else:
             stray = str(inside[key]).lower()[:3] not in ("min", "max", UNSTATED)

@@ -10,6 +10,11 @@ from surefoot.study.expressions.syntax import NAME
 from surefoot.study.keys import Keys, Source, as_list
 
 MOST_CONSTRAINTS = 5_000
+# No unused constant has these names. The list cannot grow: stored studies may use any other.
+RESERVED = (
+    *("scenarios", "minimize", "maximize", "uncertain", "certain", "variables", "data", "sweep"),
+    *("constants", "rho", "shortfall", "beta", "confidence", "method", "target"),
+)
 _COMPARES = re.compile("[<>=]")
 
 
@@ -88,7 +93,7 @@ class ScenarioKeys(Keys):
     time_limit: Annotated[float, Field(strict=True, gt=0)] | None = None
     gap: Number | None = None
     solver: str | None = None
-    target: Number | None = None
+    target: Any = None
     pick: Number | list[Number] | None = None
     check: Source | None = None
     missing: Literal["stop", "drop"] = "stop"

@@ -17,6 +17,7 @@ from surefoot.scenario.data.gaps import dropped_in_words
 from surefoot.scenario.data.names import Axes, Labelled, RowNames, axis_labels
 from surefoot.study.files.document import Study
 from surefoot.study.keys import TableSource
+from surefoot.study.scenario.row_names import row_names
 from surefoot.study.tables.codes import blank_codes, check_codes
 from surefoot.study.tables.formats.binary import arrow_values
 from surefoot.study.tables.gaps import gaps_in_words, some_of
@@ -26,6 +27,7 @@ from surefoot.study.tables.table import Table
 PART_ENTRIES = 5_000_000
 # Parquet cannot seek inside a row group, so one is split only when it is this many parts long.
 _GROUP_PARTS = 5
+_MOST_NAMED = 250_000  # Rows. Their names are held in memory, and travel with each part.
 SUFFIXES = (".parquet", ".pq", ".npy")
 
 
@@ -125,16 +127,20 @@ def _as_numbers(values: NDArray[Any], column: str) -> NDArray[Any]:
 
 @dataclass
 class _Gaps:
-    """The first one's place, how many cells and which rows have one, and each part's rest."""
+    """The first one's place, how many cells and which rows have one, and each part's rest.
+
+    `rows` are in words, and `numbers` count through all the parts.
+    """
 
     first: str = ""
     cells: int = 0
     rows: list[str] = field(default_factory=list)
+    numbers: list[int] = field(default_factory=list)
     kept: list[int] = field(default_factory=list)
 
 
 class PartedScenarios:
-    """A `scenario.source.Source` over files. It holds only paths, so it pickles.
+    """A `scenario.source.Source` over files. It holds no open file, so it pickles.
 
     `table` is the first file's, and takes the warnings. To `drop` rows costs one more pass.
     """
@@ -149,16 +155,23 @@ class PartedScenarios:
     ) -> None:
         self.fields, self.names, self.source = dict(fields), list(fields), table.source
         self.columns = [column for each in fields.values() for column in each.columns]
-        self.parts = [
-            part for name in files for part in _parts(study.locate(name), name, self.columns)
-        ]
+        paths = {name: study.locate(name) for name in files}
+        self.parts = [part for name in files for part in _parts(paths[name], name, self.columns)]
         self._checked: set[_Part] = set()
         self._drop, self._lone_codes = drop, 0
         self.sizes = [part.stop - part.start for part in self.parts]
+        self.row_names = RowNames()
+        if sum(self.sizes) <= _MOST_NAMED:
+            others = [read_table(paths[name], TableSource(file=name)) for name in files[1:]]
+            used = {table.columns[table.position(each)] for each in self.columns}
+            self.row_names = row_names(table, used, others)
         if drop and (gaps := self._gaps()).rows:
             table.warnings.append(
                 dropped_in_words(len(gaps.rows), sum(self.sizes), some_of(gaps.rows))
             )
+            if self.row_names.known:
+                complete = np.delete(np.arange(sum(self.sizes)), gaps.numbers)
+                self.row_names = self.row_names.take(complete)
             self.parts = [part for part, kept in zip(self.parts, gaps.kept, strict=True) if kept]
             self.sizes = [kept for kept in gaps.kept if kept]
 
@@ -205,6 +218,7 @@ class PartedScenarios:
             found.first = found.first or (self._place(part, *gaps[0]) if len(gaps) else "")
             found.cells += len(gaps)
             found.rows += [f"{part.start + row + 1} of {part.name}" for row in rows]
+            found.numbers += (sum(found.kept) + len(found.numbers) + rows).tolist()
             found.kept.append(part.stop - part.start - len(rows))
         return found
 

@@ -18,7 +18,7 @@ from surefoot.core.errors import (
     suggest,
 )
 from surefoot.core.result import Result
-from surefoot.core.work import working
+from surefoot.core.work import out_of_time, time_limited
 from surefoot.study.expressions.functions import (
     Value,
     shape_of,
@@ -27,7 +27,7 @@ from surefoot.study.expressions.syntax import NAME, parse
 from surefoot.study.files.document import Study
 from surefoot.study.keys import checked
 from surefoot.study.scenario.data import Scenarios, constant, numbers
-from surefoot.study.scenario.keys import ScenarioKeys
+from surefoot.study.scenario.keys import RESERVED, ScenarioKeys
 from surefoot.study.scenario.model import Model
 
 MOST_STUDY_CHARACTERS = 500_000
@@ -36,26 +36,22 @@ _PRICES = ("rho", "shortfall")
 
 def solve(study: Study, *, seed: int = 0, time_limit: float | None = None) -> Result:
     """The decision, or the sweep. A search for whole numbers stops in time; other work fails."""
-    problem, late = ScenarioStudy(study), threading.Event()
+    problem = ScenarioStudy(study)
     time_limit = problem.keys.time_limit if time_limit is None else time_limit
     if time_limit is None or time_limit > threading.TIMEOUT_MAX:
         return problem.solve(seed)
     if problem.keys.sweep is None and any(each.integer for each in problem.keys.variables.values()):
         return problem.solve(seed, time_limit)
-    timer = threading.Timer(time_limit, late.set)
-    timer.start()
-    try:
-        with working(cancel=late):
+    with time_limited(time_limit):
+        try:
             return problem.solve(seed)
-    except CancelledError:
-        if not late.is_set():
-            raise
-        raise UndecidedError(
-            f"The time limit of {time_limit:g} s ran out, and only a search for whole numbers can "
-            "stop early. Raise the limit, or leave it out."
-        ) from None
-    finally:
-        timer.cancel()
+        except CancelledError:
+            if not out_of_time():
+                raise
+    raise UndecidedError(
+        f"The time limit of {time_limit:g} s ran out, and only a search for whole numbers can "
+        "stop early. Raise the limit, or leave it out."
+    )
 
 
 class ScenarioStudy:
@@ -64,18 +60,14 @@ class ScenarioStudy:
     def __init__(self, study: Study) -> None:
         self.keys = keys = checked(ScenarioKeys, study.keys)
         self.beta = resolve_beta(keys.beta, keys.confidence)
-        constants, mentioned = {}, dict.fromkeys(_mentioned(keys))
+        mentioned = dict.fromkeys(_mentioned(keys))
         limits = " ".join(f"{each.min} {each.max}" for each in keys.variables.values())
-        for name, given in keys.constants.items():
-            # TOML gives every line below a table's heading to that table.
-            if name in ScenarioKeys.model_fields.keys() - {*mentioned, *NAME.findall(limits)}:
-                raise InputError(f"{name}: this line is below [constants]. Move it above.")
-            with located(f"constants.{name}"):
-                constants[name] = constant(study, given)
+        likened = [name for each in keys.variables.values() for name in each.like]
+        used = {*mentioned, *NAME.findall(limits), *likened}
+        constants, slips = _constants(study, keys, used)
         with located("sweep"):
             self._swept = _sweep_options(keys, constants)
         declared = {*keys.variables, *keys.data, *constants}
-        likened = [name for each in keys.variables.values() for name in each.like]
         plain = [name for name in dict.fromkeys([*mentioned, *likened]) if name not in declared]
         wanted = [name for each in keys.data.values() for name in each.named()] + plain
         with located("scenarios"):
@@ -90,16 +82,17 @@ class ScenarioStudy:
                 later = Scenarios(study, keys.check, columns, keys.block, keys.missing == "drop")
                 self.check = later.read(fields)
         model = Model(keys, constants, scenarios.layout(self.data), scenarios.table.columns)
-        self.program, self.variables, self.warnings = model.program, model.variables, model.warnings
+        self.program, self.variables = model.program, model.variables
+        self.warnings = [*slips, *model.warnings]
 
     def solve(self, seed: int = 0, time_limit: float | None = None) -> Result:
         keys = self.keys
         options: dict[str, Any] = {"rho": keys.rho, "shortfall": keys.shortfall}
         options |= {"beta": self.beta, "method": keys.method}
-        options |= {"check": self.check, "walk_forward": keys.walk_forward}
+        options |= {"check": self.check, "walk_forward": keys.walk_forward, "seed": seed}
         if not self._swept:
             options |= {"risk": keys.risk, "gap": keys.gap, "solver": keys.solver}
-            decision = self.program.solve(self.data, **options, seed=seed, time_limit=time_limit)
+            decision = self.program.solve(self.data, **options, time_limit=time_limit)
             return replace(decision, warnings=(*self.warnings, *decision.warnings))
         options["pick"] = keys.pick
         sweep = self.program.sweep(self.data, **options | self._swept, target=keys.target)
@@ -114,6 +107,29 @@ class ScenarioStudy:
         return replace(
             sweep, chosen=next(same, sweep.chosen), warnings=(*self.warnings, *sweep.warnings)
         )
+
+
+def _constants(
+    study: Study, keys: ScenarioKeys, used: set[str]
+) -> tuple[dict[str, Value], list[str]]:
+    """With warnings. TOML gives every line below `[constants]` to it, a study's own keys too."""
+    constants, slips = {}, []
+    for name, given in keys.constants.items():
+        idle = name in ScenarioKeys.model_fields and name not in used
+        misplaced = InputError(f"{name}: this line is below [constants]. Move it above.")
+        if idle and name in RESERVED:
+            raise misplaced
+        try:
+            with located(f"constants.{name}"):
+                constants[name] = constant(study, given)
+        except InputError as error:
+            raise (misplaced if idle else error) from None
+        if idle:
+            slips.append(
+                f"{name} is below [constants], so it is a constant that nothing uses, and has no "
+                "effect. To set the study's key of that name, move the line above."
+            )
+    return constants, slips
 
 
 def _mentioned(keys: ScenarioKeys) -> Iterator[str]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surefoot.core.arrays import Floats
+from surefoot.core.dates import is_date, read_dates
 from surefoot.core.errors import InputError
 from surefoot.preference.inputs.cells import cell_ends
 from surefoot.study.tables.cells import (
@@ -19,7 +20,6 @@ from surefoot.study.tables.cells import (
     read_amounts,
     tidy,
 )
-from surefoot.study.tables.dates import day_numbers, read_dates
 from surefoot.study.tables.vocabulary import MONTHS, SECONDS, time_unit, yes_or_no
 
 DATE, YES_NO = "date", "yes or no"
@@ -68,7 +68,7 @@ def measure(cell: object) -> Measure | None:
     if not any(map(str.isdigit, text)):
         answer = yes_or_no(text)
         return None if answer is None else Measure((float(answer),), YES_NO)
-    if day_numbers(text):
+    if is_date(text):
         return Measure((text,), DATE)
     ends = [_single(end) for end in cell_ends(text, lambda end: bool(_single(end)))]
     return _range(*ends) if len(ends) == 2 else ends[0]

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
+from surefoot.core.dates import is_date
 from surefoot.study.tables.cells import tidy
-from surefoot.study.tables.dates import day_numbers
 from surefoot.study.tables.vocabulary import CALENDAR, plain
 
 _YEAR = r"(?:18|19|20|21)\d\d"
@@ -42,7 +42,7 @@ def is_dated(cells: Sequence[object], heading: str = "") -> bool:
     texts = [text for text in map(tidy, cells) if text]
     if not texts:
         return False
-    if all(day_numbers(t) or _COMPACT_DATE.fullmatch(t) or _PERIOD.fullmatch(t.lower())
+    if all(is_date(t) or _COMPACT_DATE.fullmatch(t) or _PERIOD.fullmatch(t.lower())
            for t in texts):  # fmt: skip
         return True
     if all(re.fullmatch(r"\d\d?:\d\d(:\d\d)?", text) for text in texts):
