@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 
 import surefoot as sf
-from surefoot.scenario.stated import optimiser
+from surefoot.scenario.stated.designs import optimiser
 
 w, chosen = cp.Variable(12, nonneg=True, name="w"), cp.Variable(12, boolean=True, name="chosen")
 t, r = cp.Variable(name="t"), cp.Parameter(12, name="r")

@@ -9,7 +9,7 @@ from surefoot.scenario.data.source import Scenarios
 from surefoot.scenario.errors import InfeasibleError, UnboundedError
 from surefoot.scenario.results.certificate import CertificateSpec
 from surefoot.scenario.results.decision import Decision
-from surefoot.scenario.stated.design import cells
+from surefoot.scenario.stated.designs.base import cells
 from surefoot.scenario.stated.request import Request
 from surefoot.scenario.sweep.axes import PenaltyAxis
 from surefoot.scenario.sweep.run import run_sweep

@@ -16,7 +16,7 @@ from surefoot.scenario.gate.verify import RejectedError
 from surefoot.scenario.results.certificate import SHOWN
 from surefoot.scenario.results.diagnostics import Diagnostics
 from surefoot.scenario.results.held_out import HeldOutDecision, Mean
-from surefoot.scenario.stated.formulation import Knot
+from surefoot.scenario.stated.designs.formulation import Knot
 from surefoot.scenario.stated.trials import Estimate, Failures, Tester
 from surefoot.scenario.stated.walk import Walk
 

@@ -14,7 +14,7 @@ from surefoot.scenario.canon.problem_data import Form
 from surefoot.scenario.solve.assemble import Stack
 from surefoot.scenario.solve.compiled import CompiledProblem
 from surefoot.scenario.solve.second_stage import Recourse, in_runs
-from surefoot.scenario.stated.formulation import Knot, Means, entry_rows, widened
+from surefoot.scenario.stated.designs.formulation import Knot, Means, entry_rows, widened
 from surefoot.scenario.stated.request import Group
 from surefoot.solvers.outcome import Status
 from surefoot.solvers.program import ConeProgram, Simplex, warm_simplex

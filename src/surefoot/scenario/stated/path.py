@@ -17,9 +17,9 @@ from surefoot.scenario.data.pool import Pool
 from surefoot.scenario.data.source import evenly
 from surefoot.scenario.driver.loop import LOG
 from surefoot.scenario.gate.verify import UnmetError
-from surefoot.scenario.stated.design import Design, held_rows, optimal
-from surefoot.scenario.stated.formulation import Formulation, Knot
-from surefoot.scenario.stated.sampled import PlainDesign
+from surefoot.scenario.stated.designs.base import Design, held_rows, optimal
+from surefoot.scenario.stated.designs.formulation import Formulation, Knot
+from surefoot.scenario.stated.designs.sampled import PlainDesign
 from surefoot.scenario.stated.trials import Tester
 
 _STEPS = [0.0, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0]

@@ -16,7 +16,7 @@ from surefoot.scenario.driver.no_optimum import contradiction
 from surefoot.scenario.errors import InfeasibleError, UnboundedError
 from surefoot.scenario.solve.compiled import CompiledProblem
 from surefoot.scenario.solve.restricted import RestrictedProblem
-from surefoot.scenario.stated.design import NoOptimumError
+from surefoot.scenario.stated.designs.base import NoOptimumError
 from surefoot.scenario.stated.request import Request
 from surefoot.scenario.stated.walk import Trial, Walk
 from surefoot.solvers.outcome import Status

@@ -23,14 +23,14 @@ from surefoot.scenario.results.decision import Decision
 from surefoot.scenario.solve.compiled import CompiledProblem
 from surefoot.scenario.stated import all_rows
 from surefoot.scenario.stated.certify import certified
-from surefoot.scenario.stated.design import Brief, Design, cells, held_rows
-from surefoot.scenario.stated.formulation import Knot, Means, with_means
-from surefoot.scenario.stated.gaussian import GaussianDesign
-from surefoot.scenario.stated.optimiser import Optimiser
+from surefoot.scenario.stated.designs.base import Brief, Design, cells, held_rows
+from surefoot.scenario.stated.designs.formulation import Knot, Means, with_means
+from surefoot.scenario.stated.designs.gaussian import GaussianDesign
+from surefoot.scenario.stated.designs.optimiser import Optimiser
+from surefoot.scenario.stated.designs.sampled import PlainDesign, SampledDesign
 from surefoot.scenario.stated.path import Path
 from surefoot.scenario.stated.refusal import refusal, too_few
 from surefoot.scenario.stated.request import Request
-from surefoot.scenario.stated.sampled import PlainDesign, SampledDesign
 from surefoot.scenario.stated.trials import Tester
 from surefoot.scenario.stated.walk import Walk
 from surefoot.solvers.named import takes_norms

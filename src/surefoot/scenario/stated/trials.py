@@ -20,7 +20,7 @@ from surefoot.scenario.gate.checker import SecondStage, ViolationChecker
 from surefoot.scenario.gate.variation import Variation
 from surefoot.scenario.gate.verify import RejectedError, check_certain
 from surefoot.scenario.solve.compiled import CompiledProblem
-from surefoot.scenario.stated.formulation import Knot, Means
+from surefoot.scenario.stated.designs.formulation import Knot, Means
 from surefoot.scenario.stated.operation import Operation, serving
 from surefoot.scenario.stated.request import Group
 

@@ -13,7 +13,7 @@ import numpy as np
 from surefoot.core.work import progress
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.data.pool import Pool
-from surefoot.scenario.stated.formulation import Knot
+from surefoot.scenario.stated.designs.formulation import Knot
 from surefoot.scenario.stated.path import Path
 from surefoot.scenario.stated.trials import Failures, Tester
 

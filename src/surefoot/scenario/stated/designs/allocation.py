@@ -8,7 +8,7 @@ from scipy.special import ndtr, ndtri
 
 from surefoot.core.arrays import Floats
 from surefoot.scenario import tolerances as tol
-from surefoot.scenario.stated.design import Brief
+from surefoot.scenario.stated.designs.base import Brief
 
 FARTHEST, _LONGEST_MOVE = 8.0, 0.5  # In standard deviations.
 _IRRELEVANT = 3.0  # A margin with so much more room than the tightest adds no risk.

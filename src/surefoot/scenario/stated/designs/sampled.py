@@ -14,7 +14,7 @@ from surefoot.core.arrays import Floats
 from surefoot.core.errors import InputError, SolverError
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.canon.tape import signs
-from surefoot.scenario.stated.design import (
+from surefoot.scenario.stated.designs.base import (
     Brief,
     Design,
     NoOptimumError,
@@ -22,8 +22,8 @@ from surefoot.scenario.stated.design import (
     optimal,
     with_signs_of,
 )
-from surefoot.scenario.stated.formulation import Formulation, Knot, widened
-from surefoot.scenario.stated.optimiser import Optimiser
+from surefoot.scenario.stated.designs.formulation import Formulation, Knot, widened
+from surefoot.scenario.stated.designs.optimiser import Optimiser
 from surefoot.solvers.outcome import Status
 from surefoot.solvers.problem import Solution
 
@@ -43,7 +43,6 @@ class SampledDesign(Design):
         # Stretching would change the running costs, so with recourse it is the last resort.
         self._stretch = 1.0 if has_recourse else max(float(brief.aims.max() / -ndtri(share)), 1.0)
         self._scales = np.ones(len(brief.aims))
-        self._owner = np.argmax([group.entries for group in brief.request.groups], axis=0)
         self._units = self._first_units(has_recourse)
 
     def knot(self, step: float, rough: bool = False) -> Knot:

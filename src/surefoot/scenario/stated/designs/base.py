@@ -1,4 +1,4 @@
-"""A family of decisions from safe to cheap, made from the design rows alone."""
+"""What a design is given, and what it must offer."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -11,8 +11,8 @@ from surefoot.core.errors import SolverError
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.canon.model import Model
 from surefoot.scenario.solve.compiled import CompiledProblem
-from surefoot.scenario.stated.formulation import Knot, Means
-from surefoot.scenario.stated.optimiser import Optimiser
+from surefoot.scenario.stated.designs.formulation import Knot, Means
+from surefoot.scenario.stated.designs.optimiser import Optimiser
 from surefoot.scenario.stated.request import Request
 from surefoot.solvers.outcome import Status
 from surefoot.solvers.problem import Solution
@@ -54,11 +54,15 @@ class Brief:
 
 
 class Design(ABC):
-    """Step 0 aims at what the test allows. Each further step is one standard error safer."""
+    """Step 0 aims at what the test allows. Each further step is one standard error safer.
+
+    `_owner` is the group of each margin, and `_spreads` how the summands of the means vary.
+    """
 
     def __init__(self, brief: Brief, optimiser: Optimiser) -> None:
         self.brief, self.optimiser = brief, optimiser
         self._spreads = np.zeros(len(brief.means.columns))
+        self._owner = np.argmax([group.entries for group in brief.request.groups], axis=0)
 
     @abstractmethod
     def knot(self, step: float, rough: bool = False) -> Knot:

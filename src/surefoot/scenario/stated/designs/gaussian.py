@@ -12,9 +12,9 @@ from surefoot.core.arrays import Floats
 from surefoot.core.errors import SolverError
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.data.source import evenly
-from surefoot.scenario.stated.affine_rows import AffineRows
-from surefoot.scenario.stated.allocation import FARTHEST, Allocation
-from surefoot.scenario.stated.design import (
+from surefoot.scenario.stated.designs.affine_rows import AffineRows
+from surefoot.scenario.stated.designs.allocation import FARTHEST, Allocation
+from surefoot.scenario.stated.designs.base import (
     Brief,
     Design,
     NoOptimumError,
@@ -22,9 +22,9 @@ from surefoot.scenario.stated.design import (
     optimal,
     with_signs_of,
 )
-from surefoot.scenario.stated.formulation import Formulation, Knot
-from surefoot.scenario.stated.moments import shrunken, sigma_points
-from surefoot.scenario.stated.optimiser import Optimiser
+from surefoot.scenario.stated.designs.formulation import Formulation, Knot
+from surefoot.scenario.stated.designs.moments import shrunken, sigma_points
+from surefoot.scenario.stated.designs.optimiser import Optimiser
 from surefoot.solvers.outcome import Status
 
 _ROUNDS = 4
@@ -49,7 +49,6 @@ class GaussianDesign(Design):
         if count:
             some = with_signs_of(rows, some - some.mean(axis=0) + points.mean(axis=0))
         self._formulation = Formulation(brief.problem, brief.means, some, False)
-        self._owner = np.argmax([group.entries for group in brief.request.groups], axis=0)
         self._levels, self._skews = brief.aims[self._owner], np.zeros(model.width)
         self._active = np.full(model.width, model.width <= _FEW_ROWS)
 
