@@ -93,3 +93,14 @@ def test_why_one_has_its_place_equals_brute_force(model, rule):
                 assert rival.proved == study.necessarily(beside), study
         assert found.necessary == study.necessarily(claim), study
         json.dumps(found.to_dict())
+
+
+def test_a_new_alternative_is_told_why_it_has_its_class():
+    table = {"x": {"A": 0, "B": 5, "C": 10}, "y": {"A": 10, "B": 5, "C": 0}}
+    new = {"x": {"sure": 6, "open": 12}, "y": {"sure": 5, "open": 1}}
+    said = ["B in good", "C in poor"]
+    problem = sf.Sorting(table, {"x": "max", "y": "max"}, ["poor", "good"], said, new=new)
+    sure, other = problem.why("sure"), problem.why("open")
+    assert sure.statements == ("B in good",) and "sure is better on x by 1" in repr(sure)
+    assert other.claim == f"open is in {problem.recommendation().classes['open']}"
+    assert other.possible and not other.necessary

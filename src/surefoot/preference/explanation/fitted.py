@@ -1,5 +1,7 @@
 """Reasons and least improvements in the fitted model, where no model fits all the statements."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from surefoot.core.blocks import Block, Bullets, Text, listed, sampled_share
@@ -115,8 +117,9 @@ def why_row(fit: Fit, a: int, claim: str = "", classes: tuple[str, ...] = ()) ->
 
 def _graded(scored: Scored, name: str) -> list[Block]:
     assert scored.grading is not None
-    starts = zip(scored.grading.labels[1:], scored.grading.thresholds.tolist(), strict=True)
-    limits = listed([f"{label} starts at {100 * start:,.1f}" for label, start in starts])
+    starts, labels = [*scored.grading.thresholds.tolist(), np.inf], scored.grading.labels[1:]
+    given = zip(labels, pairwise(starts), strict=True)
+    limits = listed([f"{k} starts at {100 * low:,.1f}" for k, (low, high) in given if low < high])
     text = f"{name} has {100 * scored.values[name]:,.1f} points, and {limits}."
     if chances := (scored.probabilities or {}).get(name):
         shares = [f"{label} {sampled_share(chance).text}" for label, chance in chances.items()]

@@ -12,6 +12,7 @@ from surefoot.preference.compatible_set import CompatibleSet
 from surefoot.preference.explanation.figures import Contrast, weights_in_words
 from surefoot.preference.explanation.proved import decided, grounds
 from surefoot.preference.explanation.result import Explanation, Rival
+from surefoot.preference.inputs.names import Names
 from surefoot.preference.inputs.statements import Example
 from surefoot.preference.results import chance_in_words
 from surefoot.proof.logic import all_of, negation
@@ -89,12 +90,16 @@ def _about_answers(compatible: CompatibleSet) -> list[Block]:
     return [Text(text)] if answered(compatible) else []
 
 
-def why_class(compatible: CompatibleSet, a: int, seed: int) -> Explanation:
+def why_class(
+    compatible: CompatibleSet, a: int, seed: int, newcomers: tuple[str, ...] = ()
+) -> Explanation:
+    """`newcomers` name the new alternatives of the set, of which row a may be one."""
+    rows = replace(compatible.table, names=Names("alternative", compatible.names + newcomers))
     assert compatible.classes is not None
     chances, labels = posterior(compatible, seed).class_chances[a], compatible.classes.all
-    level, name = int(chances.argmax()), compatible.names[a]
+    level, name = int(chances.argmax()), rows.names.all[a]
     claim = compatible.concluding.formula(Example(a, level, level))
-    found, _ = decided(compatible, claim, f"{name} is in {labels[level]}")
+    found, _ = decided(compatible, claim, f"{name} is in {labels[level]}", newcomers)
     shares = [
         f"{labels[h]} {chance_in_words(chances[h])}" for h in np.argsort(-chances) if chances[h]
     ]
@@ -105,7 +110,7 @@ def why_class(compatible: CompatibleSet, a: int, seed: int) -> Explanation:
         blocks += grounds(found, compatible)
     rivals, lines = [], []
     for example in _nearest_examples(compatible, a, found.statements):
-        pair = Contrast(compatible.table, a, example.alternative)
+        pair = Contrast(rows, a, example.alternative)
         span = "..".join(dict.fromkeys([labels[example.low], labels[example.high]]))
         rivals.append(Rival(pair.names[1], pair.dominates, None, tuple(pair.differences)))
         lines.append(f"{pair.names[1]}, in {span}. {pair.sentence()}")

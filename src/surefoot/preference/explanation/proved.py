@@ -25,7 +25,7 @@ YES = "Yes, in every compatible model."
 
 
 def decided(
-    compatible: CompatibleSet, claim: Formula, text: str
+    compatible: CompatibleSet, claim: Formula, text: str, newcomers: tuple[str, ...] = ()
 ) -> tuple[Explanation, Floats | None]:
     """An explanation without words, and the point of its counterexample."""
     prover, question = compatible.prover, f"Must it hold that {text}?"
@@ -33,7 +33,7 @@ def decided(
         forcing, fewest = _excluding(compatible, negation(claim))
         return Explanation(text, True, True, question, statements=forcing, fewest=fewest), None
     x, summary = choose(prover, [], cell), f"In it, {text} fails."
-    fields = read_function(compatible, x)
+    fields = read_function(compatible, x, newcomers)
     model = ValueFunction("counterexample", "A model that fits", summary, **fields)
     possible = prover.find(claim) is not None
     found = Explanation(text, False, possible, question, counterexample=model)

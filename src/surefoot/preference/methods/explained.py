@@ -69,7 +69,11 @@ class Explained(Proved):
             return proved.why_statement(compatible, formula, str(first), subjects)
         from surefoot.preference.explanation.placing import why_class, why_first
 
-        a, seed = compatible.table.names.find(first), whole("seed", seed)
+        seed, new = whole("seed", seed), self._new
+        if new and as_name(first) in new.names:
+            a = compatible.table.count + new.names.index(as_name(first))
+            return why_class(compatible.with_new(new), a, seed, new.names)
+        a = compatible.table.names.find(first)
         if compatible.rule:
             return why_class(compatible, a, seed)
         return why_first(
