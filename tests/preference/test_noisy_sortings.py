@@ -161,7 +161,9 @@ def test_probabilities_and_validation_hold_for_fresh_cases():
 
 
 @pytest.mark.long
-@pytest.mark.parametrize(("count", "noise"), [(20, 0.12), (50, 0.25), (50, 0.05), (300, 0.12)])
+@pytest.mark.parametrize(
+    ("count", "noise"), [(20, 0.12), (50, 0.25), (50, 0.05), (100, 0.04), (300, 0.12)]
+)
 def test_probabilities_hold_for_books_of_many_sizes(count, noise):
     check_calibration(30, count, noise)
 

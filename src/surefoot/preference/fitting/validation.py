@@ -29,6 +29,7 @@ FOLDS, FEWEST_EXAMPLES = 5, 10
 SLOPES, USUAL_SLOPE = np.geomspace(0.5, 500, 61), 8.0
 # The slope lies this many posterior deviations below the mean, in its logarithm.
 CAUTION = 1.0
+PSEUDOCOUNT = 2
 HALVINGS = 30
 
 
@@ -78,8 +79,8 @@ class CrossValidation(Part):
     def warnings(self) -> tuple[str, ...]:
         count = int(self.confusion.sum())
         said = f"Chances that rest on only {count} examples are rough, and none reaches 95%."
-        others = len(self.labels) - 1
-        return (said,) if others / (count + others + 1) > 0.05 else ()
+        doubt = (len(self.labels) - 1) * _floor(count, len(self.labels))
+        return (said,) if doubt > 0.05 else ()
 
     def to_dict(self) -> dict[str, Any]:
         rows = (dict(zip(self.labels, own, strict=True)) for own in self.confusion.tolist())
@@ -208,11 +209,13 @@ def _without(compatible: CompatibleSet, held: set[int]) -> CompatibleSet:
     return compatible.stated(*zip(*kept, strict=True))
 
 
-def _noise(values: Floats, levels: Ints, classes: int, slope: float) -> Noise:
-    """With the midpoints at which each class is expected as often as it occurs, plus a half.
+def _floor(examples: int, classes: int) -> float:
+    """The least chance of a class, by a rule of succession: a few examples rule none out."""
+    return PSEUDOCOUNT / (examples + PSEUDOCOUNT * classes)
 
-    The floor is Laplace's rule of succession: a few examples rule no class out.
-    """
+
+def _noise(values: Floats, levels: Ints, classes: int, slope: float) -> Noise:
+    """With the midpoints at which each class is expected as often as it occurs, plus a half."""
     counts = np.bincount(levels, minlength=classes) + 0.5
     shares = counts[::-1].cumsum()[::-1][1:] / counts.sum()
     low = np.full(classes - 1, values.min() - SATURATED / slope)
@@ -221,7 +224,7 @@ def _noise(values: Floats, levels: Ints, classes: int, slope: float) -> Noise:
         middle = (low + high) / 2
         above = 0.5 + 0.5 * np.tanh(slope * (values[:, None] - middle) / 2).mean(axis=0) < shares
         low, high = np.where(above, low, middle), np.where(above, middle, high)
-    return Noise(slope, high, 1 / (len(levels) + classes))
+    return Noise(slope, high, _floor(len(levels), classes))
 
 
 def _slope(folds: list[_Fold], levels: Ints, classes: int, span: float) -> float:
