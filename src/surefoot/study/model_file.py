@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from surefoot.core.errors import InputError, check_limit, located
 from surefoot.core.version import __version__
@@ -30,8 +30,16 @@ from surefoot.study.result import StudyResult
 from surefoot.study.tables.formats.delimited import read_text
 
 MOST_MODEL_BYTES = 100_000_000
-Number = Annotated[float, Field(strict=True, gt=-1e150, lt=1e150)]
 _ADVICE = "Write one with `surefoot run STUDY.toml --save MODEL.json`."
+
+
+def _ordinary(number: float) -> float:
+    if not abs(number) < 1e100:
+        raise ValueError(f"{number} is not a number of ordinary size.")
+    return number
+
+
+Number = Annotated[float, Field(strict=True), AfterValidator(_ordinary)]
 
 
 class _ScaleKeys(Keys):
