@@ -6,7 +6,8 @@ import pytest
 
 import surefoot as sf
 from surefoot.preference.inputs.names import Names
-from surefoot.preference.inputs.statements import Parser, quoted
+from surefoot.preference.inputs.parser import Parser
+from surefoot.preference.inputs.statements import quoted
 
 ODD = [
     *["Smith, Jones & Co", "Made in Italy", "Price (EUR)", "CO2 <= 95", "Acme Inc.", "not on sale"],

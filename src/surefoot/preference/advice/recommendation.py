@@ -262,13 +262,17 @@ def _proved(compatible: CompatibleSet, best: int, rivals: list[int]) -> bool:
 
 
 def _reasons(drawn: Posterior, best: int, other: int) -> tuple[Reason, ...]:
-    """The weightiest first. Where value is no sum over criteria, weight times gap orders them."""
+    """The weightiest first. Where value is no sum over criteria, weight times gap orders them.
+
+    Where ranges overlap, neither is known to be better, so that is no reason.
+    """
     table, model, found = drawn.compatible.table, drawn.compatible.model, []
     for j, (criterion, weight) in enumerate(
         zip(table.criteria, drawn.weights.mean(axis=0), strict=True)
     ):
         own, others = table.scores[[best, other], j].tolist()
-        if own == others:
+        overlapping = (table.low[[best, other], j] < table.high[[other, best], j]).all()
+        if own == others or overlapping:
             continue
         worth, size = None, weight * (own - others) / np.ptp(table.scores[:, j])
         with suppress(InputError):

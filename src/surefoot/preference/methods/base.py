@@ -9,7 +9,8 @@ from surefoot.core.errors import ContradictionError, InputError, check_limit, lo
 from surefoot.preference.advice.answers import marked, reconciled
 from surefoot.preference.compatible_set import CompatibleSet, cited
 from surefoot.preference.inputs import checks
-from surefoot.preference.inputs.statements import MOST_STATEMENTS, Parser, Statement
+from surefoot.preference.inputs.parser import Parser
+from surefoot.preference.inputs.statements import MOST_STATEMENTS, Statement
 from surefoot.preference.inputs.table import NewAlternatives
 from surefoot.preference.inputs.weights import resolved
 from surefoot.preference.robust.conflicts import conflicts

@@ -7,6 +7,7 @@ import numpy as np
 
 from surefoot.core.arrays import Bools, Floats
 from surefoot.core.compiled import kernel
+from surefoot.core.errors import UndecidedError
 from surefoot.core.work import checkpoint, in_threads
 from surefoot.preference.compatible_set import CompatibleSet
 from surefoot.preference.evaluation import TIE, Scores, class_levels, passing, standings, values_at
@@ -15,7 +16,7 @@ from surefoot.proof.claims import Tests
 from surefoot.proof.clock import remaining
 from surefoot.proof.forms import pack
 
-BATCH_ENTRIES = 10_000_000
+BATCH_ENTRIES, FIRST_BATCH = 10_000_000, 128
 # This many alternatives' scores stay in the processor's cache while the others pass by.
 TILE = 8
 
@@ -100,14 +101,21 @@ def add_draws(counts: Sequence[Counts], draw: Callable[[int], Scores], wanted: i
     done, ends = counts[0].per_chain, np.cumsum([each.width for each in counts])
     for each in counts:
         each.resize(wanted)
-    while done < wanted:
-        batch = min(wanted - done, max(BATCH_ENTRIES // counts[0].chains // int(ends[-1]), 8))
-        for each, found in zip(counts, np.split(draw(batch), ends[:-1], axis=2), strict=True):
+    most = max(BATCH_ENTRIES // counts[0].chains // int(ends[-1]), 8)
+    while done < wanted and (remaining() or not done):
+        # Batches double, so that one that the time limit cuts off loses at most half the draws.
+        batch = min(wanted - done, most, max(done, FIRST_BATCH))
+        try:
+            drawn = draw(batch)
+        except UndecidedError:
+            if remaining() or not done:
+                raise
+            break
+        for each, found in zip(counts, np.split(drawn, ends[:-1], axis=2), strict=True):
             each.record(found, done)
         done += batch
-        if not remaining():
-            for each in counts:
-                each.resize(wanted := done)
+    for each in counts if done < wanted else ():
+        each.resize(done)
 
 
 def _ranker(compatible: CompatibleSet) -> Callable[[Floats], Any]:

@@ -11,7 +11,8 @@ from surefoot.core.errors import InputError, located
 from surefoot.core.render import printable
 from surefoot.preference.inputs.criteria import read_criteria
 from surefoot.preference.inputs.names import Names
-from surefoot.preference.inputs.statements import Comparison, Example, Parser, Statement
+from surefoot.preference.inputs.parser import Parser
+from surefoot.preference.inputs.statements import Comparison, Example, Statement
 from surefoot.preference.inputs.table import read_scores
 from surefoot.preference.inputs.weights import resolved
 from surefoot.study.files.document import Study
