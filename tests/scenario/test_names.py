@@ -139,3 +139,26 @@ def test_a_frame_with_a_missing_date_gets_a_warning():
     rows = pd.Series(np.random.default_rng(0).normal(size=40), days)
     decision = sf.ScenarioProgram(cp.Minimize(x), [d <= x]).solve({d: rows})
     assert any("No date can be read for scenario 7" in each for each in decision.warnings)
+
+
+@pytest.mark.parametrize(
+    ("uncertain", "labels"),
+    [
+        ([d[0] <= x[0], d[1:] <= x[1:]], SITES),
+        ([2 * d[at] <= x[2 - at] for at in range(3)], SITES[::-1]),
+        ([d[:2] <= x[1:], x[0] >= 0], None),
+        ([d[0] + d[1] <= x[0], d[1:] <= x[1:]], None),
+        ([d[0] <= x[at] for at in range(3)], None),
+    ],
+)
+def test_labels_are_pieced_together_where_each_entry_has_one(uncertain, labels):
+    assert sf.ScenarioProgram(TOTAL, uncertain).solve({d: DEMAND}).labels.get("x") == labels
+
+
+def test_a_program_with_only_a_mean_states_no_chance_of_violation():
+    cost = cp.Minimize(cp.sum(x) + cp.sum(sf.expected(3 * cp.pos(d - x))))
+    rows = np.random.default_rng(0).uniform(1, 2, (100, 3))
+    text = " ".join(repr(sf.ScenarioProgram(cost, []).solve({d: rows})).split())
+    assert "no such chance to bound" in text
+    assert "violates" not in text
+    assert "Promote" not in text

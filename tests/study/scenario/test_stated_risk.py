@@ -122,3 +122,16 @@ def test_a_time_limit_on_whole_numbers_still_certifies(write, key, limit):
 def test_errors_name_the_fix(write, body, message):
     with pytest.raises(sf.InputError, match=message):
         sf.run(write(body))
+
+
+def test_the_short_output_says_which_rows_did_what_and_what_a_failure_costs(write, capsys):
+    body = """minimize = "sum(stock) + expected(sum(sent))"
+uncertain = "demand <= sent"
+certain = "sent <= stock"
+risk = 0.2
+"""
+    tables = TABLES.replace("[data]", 'sent = { like = "demand", recourse = true }\n[data]')
+    main(["run", str(write(body, SALES[:200], tables))])
+    text = " ".join(capsys.readouterr().out.split())
+    assert "of the 200 scenarios, drawn at random (seed 0), shaped the decision" in text
+    assert "the violation itself costs nothing" in text

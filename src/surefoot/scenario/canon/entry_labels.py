@@ -1,13 +1,14 @@
 """The labels of a variable's entries: stated, or those of the data that it plainly pairs with.
 
 Two axes pair where the program adds, multiplies or compares them entry by entry, or takes their
-inner product. Equal length alone is no pairing, and an axis with rival labels gets none.
+inner product; whole, or in pieces that cover the variable. Equal length alone is no pairing, and
+an axis with rival labels gets none.
 """
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import takewhile
+from itertools import product, takewhile
 from typing import Any, NamedTuple
 
 import cvxpy as cp
@@ -62,6 +63,9 @@ class EntryLabels:
                 walk.strands(item)
             data = {each.id for each in statement.leaves("parameters")}
             self._infer(walk.pairings, stated.like, data)
+            sizes = {(each.id, axis): n for each in leaves for axis, n in enumerate(each.shape)}
+            self._known = self._pieced(walk.pairings, sizes) | self._known
+            self._infer(walk.pairings, stated.like, data)
 
     def of(self, item: Any) -> Axes:
         """Of a variable, an expression or a constraint."""
@@ -73,6 +77,21 @@ class EntryLabels:
             labels if part is None else tuple(labels[at] for at in part)
             for key, part in strands
             if (labels := self._known.get(key))
+        }
+
+    def _pieced(
+        self, pairings: set[frozenset[_Strand]], sizes: Mapping[AxisKey, int]
+    ) -> dict[AxisKey, Labels | None]:
+        """The axes in which each entry pairs with one label, as in x[0] >= d[0], x[1:] >= d[1:]."""
+        offers: dict[AxisKey, set[tuple[int, str]]] = defaultdict(set)
+        for strands in pairings:
+            for (key, part), labels in product(strands, self._offers(strands)):
+                if part and key in sizes:
+                    offers[key].update(zip(part, labels, strict=True))
+        return {
+            key: axis_labels([label for _, label in sorted(found)])
+            for key, found in offers.items()
+            if [at for at, _ in sorted(found)] == list(range(sizes[key]))
         }
 
     def _infer(
@@ -120,13 +139,25 @@ class _Walk:
         self._scalars, self._known = scalars, known
         self.pairings: set[frozenset[_Strand]] = set()
         self._seen: dict[int, _Strands] = {}
+        self._entries: dict[int, frozenset[_Strand]] = {}
 
     def strands(self, node: Any) -> _Strands:
         if id(node) not in self._seen:
             found = self._through(node, [self.strands(each) for each in node.args])
             fits = found is not None and len(found) == len(node.shape)
             self._seen[id(node)] = found if found and fits else (frozenset(),) * len(node.shape)
+            if not node.shape:
+                self._entries[id(node)] = self._entry(node)
         return self._seen[id(node)]
+
+    def _entry(self, node: Any) -> frozenset[_Strand]:
+        """The entries of vectors that meet in a single number."""
+        if isinstance(node, index) and (vector := node.args[0]).ndim == 1:
+            part = range(vector.size)[_slices(node)[0]]
+            return _cut(self.strands(vector)[0], part, vector.size)
+        if isinstance(node, _ENTRY_BY_ENTRY):
+            return self._paired(self._entries.get(id(each), frozenset()) for each in node.args)
+        return frozenset()
 
     def _through(self, node: Any, args: list[_Strands]) -> _Strands | None:
         if isinstance(node, Average):

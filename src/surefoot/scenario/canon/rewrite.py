@@ -1,5 +1,6 @@
 """Small rewrites of cvxpy expressions. None changes the user's own objects."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -207,4 +208,5 @@ def quoted(item: Any) -> str:
         .replace("PowerApprox(", "power(")
         .replace("PnormApprox(", "norm(")
     )
+    text = re.sub(r"Promote\(([\w.-]+), \([\d, ]+\)\)", r"\1", text)
     return f"`{text if len(text) <= 120 else f'{text[:70]} ... {text[-40:]}'}`"

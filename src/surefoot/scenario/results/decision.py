@@ -333,6 +333,12 @@ class Decision(Pictured):
             *record[1:],
         ]
 
+    @property
+    def _unconstrained(self) -> bool:
+        """Whether there is only a mean to optimise, and nothing for a scenario to violate."""
+        model = self._checker.model
+        return not (model.local or any(each.variables() for each in model.statement.uncertain))
+
     def _violated(self, rows: Floats, group: str | None = None) -> Bools:
         model = self._checker.model
         entries = np.ones(model.checks.width, bool)

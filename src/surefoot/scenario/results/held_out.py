@@ -70,7 +70,30 @@ class HeldOutDecision(Decision):
             )
         ]
         table = Table(["On held-out scenarios", "Estimate", "Standard error"], rows)
-        return [*super()._stated(), *([table] if rows else [])]
+        counting = [Text(" ".join(words))] if (words := self._counting()) else []
+        return [*super()._stated(), *([table, *counting] if rows else [])]
+
+    def _counting(self) -> list[str]:
+        """How the means treat scenarios that fail."""
+        words = []
+        if self._checker.model.local and not self._checker.model.statement.implied:
+            words.append(
+                "A violated scenario counts at the cost of running with the least violation, and "
+                "the violation itself costs nothing."
+            )
+        if self.undefined:
+            words.append(
+                f"The means leave out {counted(self.undefined, 'scenario')} in which they are "
+                "undefined, or no recourse meets the certain constraints."
+            )
+        return words
+
+    def _split(self) -> str:
+        return (
+            f"{len(self.designed):,} of the {counted(self.scenarios, 'scenario')}, drawn at random "
+            f"(seed {self.seed}), shaped the decision. The other {self.risk.scenarios:,} were held "
+            "out to test it."
+        )
 
     def _summary(self) -> str:
         word = "value" if self._checker.model.maximises else "cost"
@@ -80,10 +103,12 @@ class HeldOutDecision(Decision):
                 f"This decision has an expected {word} of {self.cost:.6g}, give or take "
                 f"{self.cost_error:.2g} (one standard error)"
             )
-        text += (
-            f". It violates the constraints in {self.violated:,} of the "
-            f"{counted(self.scenarios, 'scenario')} ({self.violated / self.scenarios:.1%})."
-        )
+        if not self._unconstrained:
+            text += (
+                f". It violates the constraints in {self.violated:,} of the "
+                f"{counted(self.scenarios, 'scenario')} ({self.violated / self.scenarios:.1%})"
+            )
+        text += "."
         if self.rho:
             text += (
                 f" With their penalty of {self.penalty:.6g}, the objective is {self.objective:.6g}."
@@ -94,6 +119,10 @@ class HeldOutDecision(Decision):
 
     def _certainty(self) -> list[Section]:
         first, *rest = super()._certainty()
+        if self._unconstrained:
+            text = "No constraint must hold in each scenario, so there is no such chance to bound."
+            return [replace(first, blocks=[Text(f"{text} {self._split()}")])]
+        first = replace(first, blocks=[*first.blocks, Text(self._split())])
         if not self._groups:
             return [first, *rest]
         rows: list[list[Cell]] = [
@@ -108,21 +137,9 @@ class HeldOutDecision(Decision):
         return [replace(first, blocks=blocks), *rest]
 
     def _evidence(self) -> list[Block]:
-        words = [
-            f"{len(self.designed):,} of the {counted(self.scenarios, 'scenario')}, drawn at random "
-            f"(seed {self.seed}), shaped the decision. The other {self.risk.scenarios:,} were held "
-            "out to test it, and the bound rests on them alone."
-        ]
-        if self.means and self._checker.model.local:
-            words.append(
-                "A violated scenario counts at the cost of running with the least violation, and "
-                "the violation itself costs nothing."
-            )
-        if self.undefined:
-            words.append(
-                f"The means leave out {counted(self.undefined, 'scenario')} in which they are "
-                "undefined, or no recourse meets the certain constraints."
-            )
+        if self._unconstrained:
+            return [Text("The means are estimated on the held-out scenarios alone.")]
+        words = ["The bound rests on the held-out scenarios alone."]
         shown, names = self._shown, self._names
         if names.known and (failed := self._checker.violates(shown.rows)).any():
             worst = np.argsort(-self._checker.excess(shown.rows[failed]), kind="stable")[:5]

@@ -66,6 +66,8 @@ def scenario_brief(keys: Mapping[str, Any], findings: object) -> Brief:
 
 def _key_figures(decision: Decision, worth: str) -> list[tuple[str, Cell | Percent]]:
     figures: list[tuple[str, Cell | Percent]] = [(worth, decision.cost)]
+    if decision._unconstrained:
+        return figures
     if (record := decision.walk_forward) and record.scenarios:
         figures.append(("Failures when fitted on the past", Percentage(round(record.share, 4))))
     proviso = ", if the rows are independent" * bool(decision.risk.doubts)
