@@ -70,8 +70,9 @@ class HeldOutDecision(Decision):
             )
         ]
         table = Table(["On held-out scenarios", "Estimate", "Standard error"], rows)
-        counting = [Text(" ".join(words))] if (words := self._counting()) else []
-        return [*super()._stated(), *([table, *counting] if rows else [])]
+        if not rows:
+            return super()._stated()
+        return [*super()._stated(), table, *map(Text, self._counting())]
 
     def _counting(self) -> list[str]:
         """How the means treat scenarios that fail."""
