@@ -202,7 +202,7 @@ def test_named_constraints_keep_their_names_and_risks(page, tmp_path):
 def test_the_contenders_among_many_come_first(page, tmp_path):
     path = bids(tmp_path)
     rows = (
-        f"Regional Health Authority of {n} District Office,{n},{n * 7 % 40}\n" for n in range(40)
+        f"Regional Health Authority of {n} District Office,{n},{n * 7 % 60}\n" for n in range(60)
     )
     (tmp_path / "bids.csv").write_text("Name,Price (EUR),Defects\n" + "".join(rows))
     some, everyone = (

@@ -123,13 +123,14 @@ class Risk(Result, Generic[Chance, Count]):
     def describe(self) -> list[Section]:
         total = counted(self.scenarios, self.noun)
         blocks: list[Block]
+        basis = [] if np.ndim(self.complexity) else [Text(self.basis())]
         if np.ndim(self.complexity):
             blocks = [Text(f"From {total}, with {confidence_words(self.beta)}:"), self._table()]
         else:
-            blocks = [Text(f"{cast(Risk, self).sentence()} {self.basis()}")]
+            blocks = [Text(cast(Risk, self).sentence())]
         return [
             Section("Chance of violation", "certainty", blocks),
-            Section("What the bound assumes", "assumptions", [Bullets(self.assumptions)]),
+            Section("What the bound assumes", "assumptions", [*basis, Bullets(self.assumptions)]),
         ]
 
     def _table(self) -> Table:

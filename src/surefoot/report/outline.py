@@ -14,7 +14,7 @@ from surefoot.study.result import StudyResult
 
 LEAD_ROWS = 12
 # A diagram with more boxes than this is shown for the contenders alone, before the whole.
-_MOST_BOXES, _CONTENDERS = 30, 12
+_MOST_BOXES, _CONTENDERS = 50, 12
 
 
 @dataclass(frozen=True)

@@ -92,6 +92,10 @@ def _overview(result: Result, *roles: Role) -> list[Section]:
     ]
 
 
+def _needs_no_table(section: Section) -> bool:
+    return not any(isinstance(block, Table) for block in section.blocks)
+
+
 def _model_is_at_fault(asked: Query) -> bool:
     """Whether statements that clash would all hold if the model asked less of them."""
     free = copy(asked.draft)
@@ -128,11 +132,12 @@ def order(asked: Query) -> str:
         notes = [f"No chances can be given. {error}"]
     if result.contradicted:
         return _conflicts(asked, result)
-    pictured = filter(has_picture, _overview(result, "certainty"))
+    pictured = filter(_needs_no_table, _overview(result, "certainty"))
     strict = render("strict_model") if result.set_aside and _model_is_at_fault(asked) else ""
     rows = HTML_ROWS if asked.study.kind == "sorting" else _LEADERS
     lead = [each for each in lead_and_rest(result, rows)[0] if not has_picture(each)]
-    sections = contenders_first([*lead, *pictured], result.brief().order)
+    rest = [each for each in pictured if each.title not in (own.title for own in lead)]
+    sections = contenders_first([*lead, *rest], result.brief().order)
     return strict + _findings(sections, [*notes, *result.warnings])
 
 
