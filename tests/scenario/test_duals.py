@@ -61,6 +61,14 @@ def test_nodal_prices_at_a_stated_risk_are_the_slopes_of_the_cost(draw):
     assert more.cost - decision.cost == pytest.approx(35, rel=1e-3)
 
 
+def test_a_limit_that_binds_through_its_chance_has_that_dual():
+    stake, loss = cp.Variable(nonneg=True), cp.Parameter()
+    limit = sf.shortfall(stake * loss, 0.5) <= 1
+    program = sf.ScenarioProgram(cp.Maximize(stake), [limit])
+    decision = program.solve({loss: np.random.default_rng(0).normal(size=1000)}, risk=0.05)
+    assert decision.dual(limit) == pytest.approx(decision.cost, rel=0.01)
+
+
 def test_only_entrywise_constraints_of_the_program_have_duals():
     x, d = cp.Variable(2), cp.Parameter()
     cone = cp.SOC(x[0], x[1:])

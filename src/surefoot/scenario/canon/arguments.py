@@ -104,7 +104,7 @@ def _implied(statement: Statement) -> tuple[Any, ...]:
         if (found := averages_in([each])) and all(average.level for average in found):
             for average in found:
                 (each,) = replaced([each], average, average.term)
-            events.append(each.expr <= 0)
+            events.append(each)  # It keeps the limit's id, and so adds to its dual.
     return tuple(events) or (cp.Constant(-1.0) <= 0,)
 
 

@@ -47,7 +47,8 @@ def duals_of(model: Model, multipliers: Multipliers, rho: float | None) -> Duals
 
 def by_constraint(model: Model, shared: Floats, block: Floats) -> Duals:
     """From the entries of the shared constraints, and those of the margins and the hard ones."""
-    return _entrywise(model.shared, shared) | _of_block(model, block)
+    found = _entrywise(model.shared, shared)
+    return found | {key: dual + found.get(key, 0) for key, dual in _of_block(model, block).items()}
 
 
 def _of_block(model: Model, block: Floats) -> Duals:

@@ -29,7 +29,7 @@ _FINE_STEPS = [at / 3 for at in range(9)] + [3.0, 4.0, 6.0, *_STEPS[4:]]
 _FARTHEST, _FARTHEST_WHOLE = 30.0, 6.0  # In standard deviations from the aim.
 _CHEAPEST = -1.5  # And from the mean.
 _LIMIT_STEPS = 32.0
-_EDGE_HALVINGS = 3
+_EDGE_HALVINGS, _LIMIT_HALVINGS = 3, 7  # A mean that is never negative is safest near its edge.
 
 
 class Path:
@@ -44,11 +44,12 @@ class Path:
         self._risks = brief.request.strictest is not None
         self._steps = _WHOLE_STEPS if brief.problem.integer else _STEPS
         self._steps = self._steps if self._risks or tester.limits else [0.0]
+        self._halvings = _LIMIT_HALVINGS if tester.limits else _EDGE_HALVINGS
         self.failure: SolverError | None = None
 
     @property
     def most_knots(self) -> int:
-        return 2 * len(self._steps) - 1 + _EDGE_HALVINGS * (len(self._steps) > 1)
+        return 2 * len(self._steps) - 1 + self._halvings * (len(self._steps) > 1)
 
     def __iter__(self) -> Iterator[tuple[float, Knot]]:
         brief = self.design.brief
@@ -131,7 +132,7 @@ class Path:
     def _edge(self, solved: float, failed: float) -> list[tuple[float, Knot]]:
         """Knots ever nearer to the safest decision that there is."""
         found = []
-        for _ in range(_EDGE_HALVINGS):
+        for _ in range(self._halvings):
             if knot := self.knot(step := (solved + failed) / 2):
                 found.append((solved := step, knot))
             else:

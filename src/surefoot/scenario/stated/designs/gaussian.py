@@ -32,7 +32,7 @@ _FEW_ROWS = 128  # With more, a row joins the program only when it is violated.
 _MOST_COLUMNS = 500  # Wider data is used as it is.
 _TELLING_FAILURES = 5
 _MEAN_STEPS = 4.0  # By which limits on means are eased where step 0 has no knot.
-_PLAIN_SIGN = 3.5  # Standard errors of skewness or kurtosis.
+_PLAIN_SIGN, _SLIGHT_SIGN = 3.5, 1.5  # Standard errors of skewness or kurtosis.
 
 
 class GaussianDesign(Design):
@@ -95,7 +95,10 @@ class GaussianDesign(Design):
         return misses.clip(-1, 1)
 
     def fits(self, knot: Knot) -> bool:
-        """Whether the design rows' margins, where they matter, look normal."""
+        """Whether the design rows' margins, where they matter, look normal.
+
+        With one risk, symmetric heavy tails will do: they change its level, and not the shape.
+        """
         kept = self._rows.standing(knot.x)[0]
         near = np.isfinite(kept) & (kept < np.maximum(self._levels, kept.min()) + 1)
         scores = self._scores(knot)[:, near]
@@ -107,7 +110,10 @@ class GaussianDesign(Design):
         variances = np.array([6 * (correlation**3).mean(), 24 * (correlation**4).mean()])
         bias = np.array([0, -6 / len(scores)])
         errors = np.sqrt(variances.clip(0) / len(scores))
-        return bool((np.abs(terms.mean(axis=1) - bias) <= _PLAIN_SIGN * errors).all())
+        skewness, kurtosis = (terms.mean(axis=1) - bias) / errors.clip(tol.TINY)
+        if kurtosis > _PLAIN_SIGN and len(self.brief.aims) == 1:
+            return bool(abs(terms[0].mean()) < _SLIGHT_SIGN * terms[0].std() / len(scores) ** 0.5)
+        return bool(max(abs(skewness), abs(kurtosis)) <= _PLAIN_SIGN)
 
     def _scores(self, knot: Knot) -> Floats:
         """The design rows' margins, in deviations from their mean."""
