@@ -67,8 +67,9 @@ def test_what_only_the_barrier_prices_does_not_hold_a_tie(seed):
     assert generator.judge(seed) == "right"
 
 
-def test_coarse_units_do_not_make_another_decision_pass_for_the_same():
-    assert generator.judge(48214) == "right"
+@pytest.mark.parametrize("seed", [48214, 50299, 51131], ids=["offset", "all tie", "nearly"])
+def test_decisions_are_compared_beside_a_real_spread_and_not_in_the_solvers_units(seed):
+    assert generator.judge(seed) == "right"
 
 
 def test_a_decision_that_its_own_scenarios_do_not_give_is_refused(monkeypatch):

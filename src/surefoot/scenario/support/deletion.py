@@ -16,6 +16,7 @@ from surefoot.core.subsets import irreducible
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.data.source import distinct
 from surefoot.scenario.data.spread import finite
+from surefoot.scenario.gate.tolerance import plain_steps, response
 from surefoot.scenario.gate.verify import RejectedError, UnmetError
 from surefoot.scenario.solve.aggregation import at_kink
 from surefoot.scenario.solve.constraint_generation import solve_restricted, worst_outside
@@ -203,8 +204,12 @@ class _Search:
         tolerance = self._tolerance
         share = tol.LINEAR_SAME if self._problem.polyhedral else tol.CURVED_SAME
         allowed = share * tolerance.unit + tol.NEAR * tolerance.threshold
-        moved = np.abs(finite(margins) - finite(self._margins[self._watched]))
-        return bool(((moved > allowed) & (tolerance.unit > 0)).any())
+        before, tape = self._margins[self._watched], self._problem.model.measure
+        if tape is None or not (moved := np.abs(finite(margins) - finite(before)) > allowed).any():
+            return False
+        # Where all the scenarios tie, what is left of the spread is the solver's error.
+        size = response(tape, self._x, self._rows[self._watched], before, plain_steps(self._x))
+        return bool((moved & (tolerance.unit > tol.CURVED_NUDGE * share * size)).any())
 
     def _strays(self, members: Ints) -> Ints:
         """Scenarios past the boundary within the tolerance, unless a member shares the value."""
