@@ -22,7 +22,7 @@ def page(folder):
     copy_example("cars", folder / "cars")
     with serving(folder, "cars/study.toml") as address, sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        tab = browser.new_page(viewport={"width": 1366, "height": 834})
+        tab = browser.new_page(viewport={"width": 1366, "height": 1020})
         tab.goto(address)
         tab.wait_for_selector("#volume svg", timeout=120_000)
         tab.screenshot(path=IMAGES / "page.png", animations="disabled")
