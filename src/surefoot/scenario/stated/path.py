@@ -22,11 +22,11 @@ from surefoot.scenario.stated.designs.formulation import Formulation, Knot
 from surefoot.scenario.stated.designs.sampled import PlainDesign
 from surefoot.scenario.stated.trials import Tester
 
-_STEPS = [0.0, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0]
+_STEPS = [0.0, *(2.0**power for power in range(11))]
 # No segments join knots whose whole numbers differ. The fine steps are for quick searches.
 _WHOLE_STEPS = [0.0, 0.5, *_STEPS[1:]]
 _FINE_STEPS = [at / 3 for at in range(9)] + [3.0, 4.0, 6.0, *_STEPS[4:]]
-_FARTHEST, _FARTHEST_WHOLE = 30.0, 6.0  # In standard deviations from the aim.
+_FARTHEST, _FARTHEST_WHOLE = 200.0, 12.0  # In standard deviations from the aim.
 _CHEAPEST = -1.5  # And from the mean.
 _LIMIT_STEPS = 32.0
 _EDGE_HALVINGS, _LIMIT_HALVINGS = 3, 7  # A mean that is never negative is safest near its edge.
@@ -89,7 +89,8 @@ class Path:
     def _cheap_side(self) -> Iterator[tuple[float, Knot]]:
         brief = self.design.brief
         for before, step in pairwise(self._steps):
-            if self._risks and (brief.aims - before * brief.noise).max() < _CHEAPEST:
+            cheapest = (brief.aims - before * brief.noise).max() < _CHEAPEST
+            if cheapest if self._risks else before >= _LIMIT_STEPS:
                 return
             if knot := self.knot(-step):
                 yield -step, knot

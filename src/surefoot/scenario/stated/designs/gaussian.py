@@ -112,7 +112,9 @@ class GaussianDesign(Design):
         errors = np.sqrt(variances.clip(0) / len(scores))
         skewness, kurtosis = (terms.mean(axis=1) - bias) / errors.clip(tol.TINY)
         if kurtosis > _PLAIN_SIGN and len(self.brief.aims) == 1:
-            return bool(abs(terms[0].mean()) < _SLIGHT_SIGN * terms[0].std() / len(scores) ** 0.5)
+            odd = np.array([terms[0], np.sign(scores).mean(axis=1)])
+            errors = odd.std(axis=1) / np.sqrt(len(scores))
+            return bool((np.abs(odd.mean(axis=1)) < _SLIGHT_SIGN * errors).all())
         return bool(max(abs(skewness), abs(kurtosis)) <= _PLAIN_SIGN)
 
     def _scores(self, knot: Knot) -> Floats:
