@@ -1,6 +1,7 @@
 """Names are written in statements as the table has them, wherever one reading is possible."""
 
 import re
+from itertools import product
 
 import pytest
 
@@ -46,21 +47,20 @@ def test_plain_names_win_and_other_doubts_list_readings_that_are_accepted():
     assert sorted(reader.parse(each).terms[0] for each in readings) == [(0, 3), (2, 1)]
 
 
-@pytest.mark.parametrize(
-    ("form", "slip"),
-    [
-        ("weight({}) > 0.1", "Price (EURO)"),
-        ("weight({}) > 0.1", "Price EUR"),
-        ("{} > Made in Italy", "Smith, Jones & Ko"),
-        ("Smith, Jones & Co > {}", "Made Italy"),
-    ],
-)
-def test_a_suggestion_is_accepted(form, slip):
-    reader = parser(*ODD)
-    with pytest.raises(sf.InputError) as caught:
-        reader.parse(form.format(slip))
-    suggested = re.search(r"""Did you mean [a-z ]*(?:'(.*)'|(".*"))\?""", str(caught.value))
-    assert reader.parse(form.format(suggested[1] or suggested[2]))
+@pytest.mark.parametrize("name", [*ODD, "Plain", "O'Neil", "O'Neil's \"Inn\"", "C:\\vans"])
+def test_every_suggestion_is_accepted_as_it_is_shown(name):
+    reader, shown = parser(*{*ODD, name}, "Z"), 0
+    slips = {name[:-1], f"{name}x", name.replace(" ", ""), re.sub(r"[^\w ]", "", name)} - {name}
+    for form, slip in product(FORMS, slips):
+        try:
+            reader.parse(form.format(slip))
+        except sf.InputError as error:
+            if found := re.search(r"Did you mean (?:the \w+ )?(.*)\?$", str(error)):
+                assert reader.parse(form.format(found[1])) == reader.parse(
+                    form.format(quoted(name))
+                )
+                shown += 1
+    assert shown or name == "≥ 5"  # Too short for any slip to be near it.
 
 
 def test_unstated_directions_are_named_together():

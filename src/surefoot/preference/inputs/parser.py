@@ -21,6 +21,7 @@ from surefoot.preference.inputs.statements import (
     Rank,
     Statement,
     Summands,
+    in_quotes,
     quoted,
 )
 from surefoot.preference.inputs.table import OUTSIDE, Performance
@@ -29,6 +30,7 @@ from surefoot.preference.inputs.unquoted import Span, Unquoted
 MOST_CHARACTERS = 200_000
 _FAR = 10**9
 _QUOTED = re.compile(r'(?<![^\s<>=(,.])(?:"((?:[^"]|"")*+)"|“([^“”]*+)”)')
+_SHOWN = re.compile(rf"{_QUOTED.pattern}|(?<![^\s<>=(,.])(?P<single>'(?:[^'\\]|\\.)*+')")
 _SIGN = re.compile(r"(>=|<=|==|[<>=])")
 _NUMBER = r"(?:\d{1,30}(?:\.\d{1,30})?|\.\d{1,30})(?:[eE][-+]?\d{1,2})?"
 _ARGUMENT = r"\(((?:[^()]|\([^()]*\))*+)\)"
@@ -78,9 +80,18 @@ class Parser:
             return self._with_unquoted_names(text, error)
 
     @cached_property
-    def _unquoted(self) -> Unquoted:
+    def _all_names(self) -> list[str]:
         kinds = filter(None, (self._alternatives, self._criteria, self._classes))
-        names = [name for kind in kinds for name in kind.all]
+        return [name for kind in kinds for name in kind.all]
+
+    def _requoted(self, text: str) -> str:
+        """Messages show names in single quotes, and people copy them from there."""
+        shown = {repr(name): in_quotes(name) for name in self._all_names}
+        return _SHOWN.sub(lambda found: shown.get(found["single"], found[0]), text)
+
+    @cached_property
+    def _unquoted(self) -> Unquoted:
+        names = self._all_names
         return Unquoted(names, (name for name in names if quoted(name) != name))
 
     def _with_unquoted_names(self, text: str, plain_error: InputError) -> Statement | Figure:
@@ -91,8 +102,7 @@ class Parser:
         for spans in self._unquoted.readings(text, quotes):
             spelt = text
             for start, stop in reversed(spans):
-                name = spelt[start:stop].replace('"', '""')
-                spelt = f'{spelt[:start]} "{name}"{spelt[stop:]}'
+                spelt = f"{spelt[:start]} {in_quotes(spelt[start:stop])}{spelt[stop:]}"
             try:
                 statement = self._read(spelt)
             except InputError as error:
@@ -102,6 +112,8 @@ class Parser:
                 found[" ".join(spelt.split()).replace('( "', '("')] = statement
         if len(found) > 1:
             raise InputError(f"This can be read in several ways. Write {' or '.join(found)}")
+        if not found and (requoted := self._requoted(text)) != text:
+            return self.parse(requoted)
         if not found:
             raise [*errors, plain_error][0] from None
         return found.popitem()[1]

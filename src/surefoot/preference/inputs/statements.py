@@ -84,7 +84,11 @@ KEYWORD = re.compile(r"(?:^| )(?:in|on|not|outranks)(?: |$)")
 def quoted(name: str) -> str:
     """The name as it can be written in any statement, whatever the other names are."""
     odd = re.search(r'[<>=(),"“≥≤\0]|\.\.|^\.|\.$', name) or name != " ".join(name.split())
-    return '"{}"'.format(name.replace('"', '""')) if odd or KEYWORD.search(name) else name
+    return in_quotes(name) if odd or KEYWORD.search(name) else name
+
+
+def in_quotes(name: str) -> str:
+    return '"{}"'.format(name.replace('"', '""'))
 
 
 def mentioned(statement: Statement) -> Iterable[int]:
