@@ -14,6 +14,12 @@ from tests.shared import shared
 from tests.study.vans import vans
 
 
+def with_gains(path):
+    """For files that give no directions."""
+    path.write_text(path.read_text().replace('= "?"', '= "max"'))
+    return path
+
+
 def imported(name, tmp_path, *parts):
     import_folder(shared(f"xmcda/{name}"), tmp_path / "s.toml")
     return sf.run(tmp_path / "s.toml", only=parts).to_dict()
@@ -53,8 +59,9 @@ def test_assignments(tmp_path):
 
 
 def test_choquet(tmp_path):
-    found = imported("kappalab-v2", tmp_path, "relations")
-    study = tomllib.loads((tmp_path / "s.toml").read_text())
+    import_folder(shared("xmcda/kappalab-v2"), path := tmp_path / "s.toml")
+    found = sf.run(with_gains(path), only=["relations"]).to_dict()
+    study = tomllib.loads(path.read_text())
     assert (study["model"], study["additivity"], study["margin"]) == ("choquet", 2, 0.01)
     assert {"weight(g1) in 0.3..0.4", "interaction(g1, g3) in 0..1"} < set(study["statements"])
     assert set(found["necessary"]["x1"]) == {"x1", "x2", "x3"}
@@ -165,7 +172,7 @@ def test_thresholds_and_profiles(tmp_path, version):
     (tmp_path / "all.xml").write_text(electre_tri(version))
     assert 'model = "electre"' in import_folder(tmp_path, tmp_path / "s.toml")[-1]
     # A is within the indifference of the profile, and B is vetoed on y.
-    classes = sf.run(tmp_path / "s.toml", only="classes").to_dict()["classes"]
+    classes = sf.run(with_gains(tmp_path / "s.toml"), only="classes").to_dict()["classes"]
     assert classes["possible"] == {"A": ["good"], "B": ["bad"]}
     (tmp_path / "all.xml").write_text(electre_tri(version).replace("constant", "affine"))
     with pytest.raises(sf.InputError, match="<real> inside <affine> is not supported"):

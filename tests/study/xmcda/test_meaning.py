@@ -6,6 +6,7 @@ import pytest
 
 import surefoot as sf
 from surefoot.study.xmcda.importing import import_folder
+from tests.study.xmcda.test_exchange import with_gains
 
 
 def tag(name, *inside):
@@ -158,6 +159,14 @@ def test_an_inactive_category_stays_out(imported):
     assert study["classes"] == ["c", "a"]
 
 
+def test_no_direction_is_guessed(imported, tmp_path):
+    cost = tag("scale", tag("quantitative", tag("preferenceDirection", "min")))
+    study, warnings = imported(criteria(cost))
+    assert (study["criteria"], "'y' a direction" in warnings) == ({"x": "min", "y": "?"}, True)
+    with pytest.raises(sf.InputError, match="no direction is given for 'y'"):
+        sf.run(tmp_path / "s.toml")
+
+
 def test_signs_as_directions(imported):
     study, _ = imported(values("criteriaValues", "directions", "criterion", x=-1, y=1))
     assert study["criteria"] == {"x": "min", "y": "max"}
@@ -193,7 +202,7 @@ def test_a_threshold_that_grows_with_the_value(imported, tmp_path, line, kind, i
     slope = tag("slope", tag("real", 0.085)) + tag("intercept", tag("integer", 0))
     inside = tag(line, kind and tag("type", kind), slope)
     imported(criteria(tag("thresholds", threshold("ind", inside), threshold("pref", inside))))
-    necessary = sf.run(tmp_path / "s.toml", only="relations").to_dict()["necessary"]
+    necessary = sf.run(with_gains(tmp_path / "s.toml"), only="relations").to_dict()["necessary"]
     assert ("Yew" in necessary["Oak"]) == indifferent
 
 
@@ -203,10 +212,10 @@ def test_another_threshold_is_left_out_by_name(imported, concept):
     study, warnings = imported(
         criteria(tag("thresholds", threshold(concept, size), threshold("q", size)))
     )
-    assert study["criteria"]["x"] == {"indifference": 2, "direction": "max"}
+    assert study["criteria"]["x"] == {"indifference": 2, "direction": "?"}
     assert repr(concept) in warnings
 
 
 def test_an_alternative_that_looks_like_weights_stays(imported, tmp_path):
     imported(table=performances([("w", 0.4, 0.6), ("Oak", 100, 9), ("Yew", 109, 5)]))
-    assert list(sf.load(tmp_path / "s.toml").names) == ["w", "Oak", "Yew"]
+    assert list(sf.load(with_gains(tmp_path / "s.toml")).names) == ["w", "Oak", "Yew"]

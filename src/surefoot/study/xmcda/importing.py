@@ -69,8 +69,9 @@ def import_folder(folder: Path, path: Path) -> list[str]:
         with tempfile.TemporaryDirectory() as trial:
             write_new({Path(trial, name): data for name, data in files.items()})
             study = Study(Path(trial, path.name), text, confined=True)
-            for name in found.labels:
-                study.keys["criteria"][name].pop("direction", None)
+            for name, keys in found.criteria.items():
+                if keys.get("direction") == UNSTATED:
+                    study.keys["criteria"][name] = keys | {"direction": "max"}
             build(study)
     write_new({path.with_name(name): data for name, data in files.items()} | {path: text.encode()})
     return found.warnings
@@ -107,8 +108,10 @@ def _settle_criteria(found: Found) -> None:
             _settle_levels(name, criterion, found)
         criterion |= extra.get(name, {})
         if not {"direction", "levels"} & set(criterion):
-            criterion["direction"] = "max"
-            found.warnings.append(f"No file gives {name!r} a direction, so more counts as better.")
+            criterion["direction"] = UNSTATED
+            found.warnings.append(
+                f'No file gives {name!r} a direction. Replace its "?" with "max" or "min".'
+            )
 
 
 def _settle_levels(name: str, criterion: dict[str, Any], found: Found) -> None:
