@@ -44,13 +44,21 @@ def test_a_formula_that_was_never_computed_is_refused(read, edit, row, cells):
         table.numbers(COLUMNS)
 
 
+def test_a_stand_in_zero_is_refused_beside_computed_formulas(read):
+    def given(sheet, _):
+        sheet.write_formula(1, 2, "=B2-5")
+        sheet.write_formula(2, 2, "=B3-5", value=15)
+
+    with pytest.raises(InputError, match=r"row 2 \(A\), column 'size'.*never been computed"):
+        read(workbook(given), "t.xlsx").numbers(["size"])
+
+
 def test_a_computed_zero_and_an_unused_formula_are_fine(read):
     def given(sheet, _):
-        sheet.write_formula(1, 2, "=B2-10", value=0)
         sheet.write_formula(2, 2, "=B3-10", value=10)
         sheet.write_formula(2, 3, "=B3")
 
-    assert read(workbook(given), "t.xlsx").numbers(["size"]).ravel().tolist() == [0, 10, 4]
+    assert read(workbook(given), "t.xlsx").numbers(["size"]).ravel().tolist() == [1, 10, 4]
     saved = workbook(lambda sheet, _: sheet.write(1, 2, "=B2-10"), as_excel_saves)
     assert read(saved, "t.xlsx").numbers(["size"])[0] == 0
 

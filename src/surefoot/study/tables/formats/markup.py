@@ -115,10 +115,10 @@ def _is_set(tag: bytes, name: str) -> bool:
 def _excel_marks(xml: bytes, unsaved: bool) -> Marks:
     """A program that cannot compute leaves a formula's value out, or writes 0 for it.
 
-    It then asks for a full calculation on loading, and the workbook is `unsaved`. There a 0 counts
-    as a value only in a column whose other formulas have theirs.
+    It then asks for a full calculation on loading, and the workbook is `unsaved`. There no 0 of a
+    formula can be told from that stand-in.
     """
-    marks, zeros, computed, row, column = Marks(), [], set(), 0, 0
+    marks, row, column = Marks(), 0, 0
     if not re.search(rb"<(?:\w+:)?f[\s>/]|\shidden=", xml):
         return marks
     for kind, tag, inside in map(re.Match.groups, _EXCEL_TAG.finditer(xml)):
@@ -131,13 +131,9 @@ def _excel_marks(xml: bytes, unsaved: bool) -> Marks:
         if not re.match(rb"\s*<(?:\w+:)?f\b", inside):
             continue
         value = re.search(rb"<(?:\w+:)?v\b[^<>/]*>([^<]+)", inside)
-        if not value and (unsaved or _attribute(tag, "t") != "str"):
+        stand_in = unsaved and (not value or value[1] in (b"0", b"0.0"))
+        if stand_in or (not value and _attribute(tag, "t") != "str"):
             marks.cells[row, column] = Uncomputed()
-        elif value and unsaved and value[1] in (b"0", b"0.0"):
-            zeros.append((row, column))
-        elif value:
-            computed.add(column)
-    marks.cells |= {place: Uncomputed() for place in zeros if place[1] not in computed}
     return marks
 
 
