@@ -25,6 +25,29 @@ def run(request, tmp_path):
     return result
 
 
+def test_dates_are_refused_as_data_until_the_study_insists(run):
+    days = [20240131, 20240229, 20240328, 20240430, 20240531, 20240628]
+    with pytest.raises(sf.InputError, match=r"'flow' holds dates.*keep = \"all\""):
+        run(days)
+    assert run(days, reading=', keep = "all"')["decision"]["x"] == pytest.approx(days[0], abs=1)
+
+
+@pytest.mark.parametrize("code", [-999.25, 8888])
+def test_further_codes(run, code):
+    with pytest.raises(sf.InputError, match="code for missing data"):
+        run([4, code, 3, 6, code, 5])
+
+
+def test_a_range_of_columns_takes_in_no_weeks(tmp_path):
+    (tmp_path / "t.csv").write_text("north,week,south\n5,14,2\n3,16,8\n4,19,1")
+    (tmp_path / "s.toml").write_text(
+        'kind = "scenario"\nscenarios = "t.csv"\nminimize = "x"\nuncertain = ["flow <= x"]\n'
+        '[variables]\nx = {}\n[data]\nflow = { from = "north", to = "south" }'
+    )
+    with pytest.raises(sf.InputError, match="the range takes in 'week'"):
+        sf.run(tmp_path / "s.toml")
+
+
 @pytest.mark.parametrize("kind", [pd.Series, pd.Categorical])
 def test_one_message_counts_the_gaps_and_drop_leaves_them_out(run, kind):
     flow = kind([4.0, None, 3.0, 6.0, None, None])

@@ -5,6 +5,7 @@ import tomllib
 import numpy as np
 import pytest
 
+from surefoot import InputError
 from surefoot.study.files.starter import Starter
 from surefoot.study.tables.doubts import DoubtError
 
@@ -115,12 +116,16 @@ def test_a_row_in_doubt_stops_and_each_choice_settles_it(read, row, place):
     "text",
     [
         f"{HEAD}\n{BODY}\nDo nothing,0,0,0",
+        f"{HEAD}\nDo nothing,0,0,1\n{BODY}",
+        "Plan,Fee,Score\nA1,500,7\nA2,600,8\nA3,550,9\nStatus quo,200,3",
+        "id,a,b\nOak,1,6\nPine,5,8\nPalm,3,7\nFir,4,9\nFig,5,6\nPlum,1,9",
         f"{HEAD}\nWeight Watchers,400,8,300\n{BODY}\nMax,390,7,300",
         f"{HEAD}\n{BODY}\nQ,400,8,300\nV,500,6,290",
         f"{HEAD}\n{BODY}\nLorry,4100,70,900",
         f"{HEAD}\n" + BODY.replace("\n", "\n\n"),
         f"{HEAD}\n{BODY}\n\nTern,400,8,300",
         "id,a,b\nA,1,-1\nB,2,3\nC,0,5",
+        "id,a,b\nPear,-1,1\nPlum,2,0\nFig,2,1\nAsh,0,0",
         "id,a,b,c\nHinge,1,-1,1\nClip,0,1,-1\nStrap,-1,0,1\nBolt,1,1,0",
         "Fund,a,b,c\nCalm,0.5,0.3,0.2\nBold,0.1,0.1,0.8\nEven,0.3,0.3,0.4",
         "Pupil,a,b,c\nAda,41,34,25\nBo,55,20,60\nCy,30,45,41",
@@ -315,6 +320,67 @@ def test_a_word_in_the_first_entry_is_reported(read, text, kind):
         read(text, kind=kind).numbers(["b"])
 
 
+SHARES = "id,a,b,c\nAsh,.8,.1,.65\nElm,.2,.85,.9\nFir,.75,.72,.18\nOak,.9,.55,.7\n"
+MARKS = "id,a,b,c\nAsh,3,4,2\nElm,2,2,1\nFir,4,1,2\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "role"),
+    [
+        (SHARES + "Qqq,0.412,0.288,0.3", "weights"),
+        (SHARES + "Qqq,0.5,0.3,0.2", "weights"),
+        ("id,a,b,c\nAsh,.8,.7,.65\nElm,.6,.85,.9\nFir,.75,.72,.88\nQqq,.45,.35,.2", "weights"),
+        (MARKS + "Priority,5,3,2", "weights"),
+        (MARKS + "How important (1-5),5,4,2", "weights"),
+        (MARKS + "Max. points,5,5,5", "figures about the columns"),
+        (MARKS + "Qqq,1-5,1-5,0-3", "units"),
+        (f"{HEAD}\n{BODY}\nQqq,1.5,4,0.5", "weights or thresholds"),
+        (f"{HEAD}\n{BODY}\n\nQqq,350,10,400", "figures about the columns"),
+        (f"{HEAD}\n{BODY}\n\nUpdated,2024-05-01,,", "a note"),
+    ],
+)
+def test_a_row_on_the_scale_of_the_entries_does_not_get_to_win(read, text, role):
+    with pytest.raises(DoubtError, match=f"row {len(text.splitlines())} .*to hold {role}, not"):
+        read(text)
+
+
+@pytest.mark.parametrize("names", [("seuil q", "seuil p"), ("q (indifference)", "p (preference)")])
+def test_a_letter_beside_a_word_names_a_threshold(read, names):
+    table = read(f"{HEAD}\n{BODY}\n{names[0]},10,1,5\n{names[1]},30,2,20")
+    assert started(table)["criteria"]["Rent"] == {
+        "direction": "?",
+        "indifference": 10,
+        "preference": 30,
+    }
+
+
+def test_a_row_of_scales(read):
+    assert_vans(read(laid("Scale,EUR,1-10,0-500", "below the header")))
+
+
+def test_units_in_the_names_of_rows_show_them_to_be_criteria(read):
+    table = read(",Kite,Lark,Rook\nFee ($),999,699,899\nLife (h),20,24,22\nMass (g),187,190,168")
+    assert table.names() == ["Kite", "Lark", "Rook"]
+
+
+def test_a_plus_does_not_turn_minutes_into_a_direction(read):
+    table = read("id,Fee (-),Grip (+),Life (min)\nA,1,2,300\nB,2,3,500")
+    assert list(started(table)["criteria"].values()) == ["min", "max", "?"]
+
+
+@pytest.mark.parametrize("mark", " ,;\t")
+def test_r_leaves_out_the_heading_of_the_names(read, mark):
+    text = '"fee"|"size"\n"Kite, 2 t"|410|7\n"Lark"|385|6\n'.replace("|", mark)
+    table = read(text)
+    assert table.names() == ["Kite, 2 t", "Lark"]
+    assert table.numbers(["fee", "size"]).tolist() == [[410, 7], [385, 6]]
+
+
+def test_without_quotes_a_short_header_may_hide_decimal_commas(read):
+    with pytest.raises(InputError, match="has 3 cells, where 2 are expected"):
+        read("Van,Rent\nKite,410,5\nLark,385,25")
+
+
 def test_ones_and_zeros_among_marks_from_one_up_are_in_doubt(read):
     with pytest.raises(DoubtError, match=r"row 5 \(Qqq\) seems to hold directions"):
         read("Pupil,a,b,c\nAda,4,3,5\nBo,1,2,3\nCy,3,5,1\nQqq,1,0,1")
@@ -323,3 +389,20 @@ def test_ones_and_zeros_among_marks_from_one_up_are_in_doubt(read):
 def test_a_first_column_of_yes_and_no_takes_its_direction(read):
     text = "lift,fee,size,Town\nyes,120,3,Ely\nno,95,4,Rye\nyes,140,2,Hay\nmax,min,max,Aim"
     assert started(read(text))["criteria"] == {"lift": "max", "fee": "min", "size": "max"}
+
+
+@pytest.mark.parametrize(
+    ("text", "data"),
+    [
+        ("YR,MO,DY,a\n2023,12,30,8\n2023,12,31,9\n2024,1,1,7", ["a"]),
+        ("a,Datum\n3,31012024\n5,29022024\n4,1032024", ["a"]),
+        ("Date,a\n45322,3\n45351,5\n45379,4", ["a"]),
+        ("a,Week no.\n100,10\n120,14\n90,19", ["a"]),
+        ("a,b\n1,5\n2,3\n5,8\n7,1", ["a", "b"]),
+        ("Day,Night\n410,220\n385,260\n520,190", ["Day", "Night"]),
+        ("a,days,hour 1\n410,3,7\n385,4,2\n520,5,9", ["a", "days", "hour 1"]),
+    ],
+)
+def test_labels_and_quantities_among_scenarios(read, text, data):
+    study = tomllib.loads(Starter(read(text, kind="scenario"), "scenario").text())
+    assert study["data"]["outcome"] == data

@@ -79,8 +79,9 @@ class Starter:
                 said += [f'From {source}, "{way}": {listed(names, 30)}.'] if names else []
         if weights := self._weights():
             said.append(f"The weights in {table.noun} {weights[1]} became statements.")
-        elif any(row.role == "weights" for row in table.aside):
-            said.append("The weights do not match the criteria one for one, so they are not used.")
+        elif count := sum(row.role == "weights" for row in table.aside):
+            why = "come in several sets" if count > 1 else "do not match the criteria one for one"
+            said.append(f"The weights {why}, so they are not used.")
         if self._thresholds:
             said.append(f'The thresholds call for outranking, so model = "{self._model}".')
         said += [f"{own.name!r}: {own.note.rstrip('.')}." for own in self.used if own.note]

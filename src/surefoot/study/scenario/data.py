@@ -24,6 +24,8 @@ from surefoot.study.scenario.partitions import (
     split,
 )
 from surefoot.study.scenario.row_names import column_words, row_names
+from surefoot.study.tables.grid import SAMPLE_ROWS
+from surefoot.study.tables.series import is_dated, names_a_date
 
 
 def numbers(given: Any) -> Value:
@@ -78,10 +80,21 @@ class Scenarios:
             if places[0] > places[1]:
                 raise InputError(f"{keys.last!r} comes before {keys.first!r}. Swap from and to.")
             places = list(range(places[0], places[1] + 1))
+            self._refuse_labels(places[1:-1])
         shape: tuple[int, ...] = () if isinstance(keys.columns, str) else (len(places),)
         if keys.size is not None and math.prod(shape := tuple(keys.size)) != len(places):
             raise InputError(f"size {keys.size} does not fit the {len(places):,} columns.")
         return Field(tuple(self.table.columns[place] for place in places), shape)
+
+    def _refuse_labels(self, places: Sequence[int]) -> None:
+        """A range takes in columns that the study never names."""
+        for place in places:
+            name = self.table.columns[place]
+            if names_a_date(name) and is_dated(self.table.cells(place, SAMPLE_ROWS), name):
+                raise InputError(
+                    f"the range takes in {name!r}, which labels the scenarios. List the columns "
+                    "by name."
+                )
 
     def read(self, fields: Mapping[str, Field]) -> Mapping[str, Labelled] | PartedScenarios:
         """Those fields: in memory, or a part at a time where the files are large."""

@@ -22,6 +22,7 @@ from surefoot.study.tables.codes import blank_codes, check_codes
 from surefoot.study.tables.formats.binary import arrow_values
 from surefoot.study.tables.gaps import gaps_in_words, some_of
 from surefoot.study.tables.reading import read_table
+from surefoot.study.tables.series import refuse_dates
 from surefoot.study.tables.table import Table
 
 PART_ENTRIES = 5_000_000
@@ -199,6 +200,7 @@ class PartedScenarios:
                     "there, or remove the row."
                 )
             own = self.source.model_copy(update={"file": part.name})
+            refuse_dates(values, self.columns, own)
             lines = range(part.start + 1, part.stop + 1)
             self._lone_codes += len(
                 check_codes(values, self.columns, own, lines, True, self._lone_codes)

@@ -12,11 +12,10 @@ from surefoot.study.keys import TableSource
 from surefoot.study.tables.cells import Amount, tidy
 from surefoot.study.tables.doubts import DoubtError
 
-# Runs of one digit, and the fill values of 16-bit integers and of NetCDF.
-_NEGATIVE = re.compile(
-    r"-(9\.99+|99+(\.9+)?|9{3,}[78]|(?P<digit>[1-8])(?P=digit){3,}|3276[78]|1e\+[23]\d)"
-)
-_POSITIVE = re.compile(r"99+(\.9+)?|9{3,}8|32767|65535|1e\+[23]\d|9\.96921e\+36")
+# Runs of one digit, and the fill values of 16-bit integers, of NetCDF and of well logs.
+_CODES = r"99+(\.9+)?|9{3,}[78]|(?P<digit>[1-8])(?P=digit){3,}|32767|1e\+[23]\d"
+_NEGATIVE = re.compile(rf"-({_CODES}|9\.99+|999\.25|32768)")
+_POSITIVE = re.compile(rf"{_CODES}|65535|9\.96921e\+36")
 _MOST_CODES = 3
 
 

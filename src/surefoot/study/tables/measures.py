@@ -86,6 +86,8 @@ def _single(text: str) -> Measure | None:
     if score := _OUT_OF.fullmatch(text):
         within = float(score[1].replace(",", ".")) <= int(score[2])
         return Measure((score[1],), f"out of {score[2]}") if within else None
+    if hours := re.fullmatch(r"(\d{1,6}) ?h ?([0-5]\d)", text):
+        return Measure((60.0 * int(hours[1]) + int(hours[2]),), "minutes")
     if len(parts := _TIME_PART.findall(text)) > 1 and not _TIME_PART.sub("", text):
         return _compound([(int(n), "minutes" if u == "m" else time_unit(u)) for n, u in parts])
     found = _WITH_UNIT.fullmatch(text)

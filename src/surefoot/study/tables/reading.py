@@ -198,5 +198,5 @@ def _check_widths(rows: Lines, lines: Sequence[int], width: int) -> None:
             raise InputError(
                 f"row {lines[index]} ({rows[index][0].strip():.60}) has {count} cells, where "
                 f"{width} are expected. Put quotes around a cell that holds the delimiter, "
-                "such as a number with a comma, or give each column a heading."
+                "such as a number with a comma, or give every column a heading, even the first."
             )

@@ -5,9 +5,15 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
+import numpy as np
+
+from surefoot.core.arrays import Floats
 from surefoot.core.dates import is_date
+from surefoot.study.keys import TableSource
 from surefoot.study.tables.cells import tidy
-from surefoot.study.tables.vocabulary import CALENDAR, plain
+from surefoot.study.tables.doubts import DoubtError
+from surefoot.study.tables.grid import SAMPLE_ROWS
+from surefoot.study.tables.vocabulary import CALENDAR, DATE_PART, IDENTIFIER, plain
 
 _YEAR = r"(?:18|19|20|21)\d\d"
 _MONTH = "(?:0[1-9]|1[0-2])"
@@ -32,9 +38,31 @@ def counts_rows(cells: Sequence[object]) -> bool:
     return varied and all(b in (a, a + 1, numbers[0] + place) for place, (a, b) in steps)
 
 
-def is_compact_date(text: str) -> bool:
-    """Such as 20240131 or 202401."""
-    return bool(_COMPACT_DATE.fullmatch(text))
+def refuse_dates(values: Floats, names: Sequence[str], source: TableSource) -> None:
+    """Stop where a column of scenario data holds dates such as 20240131, or months under a heading
+    that says so."""
+    if len(values) < 3 or source.keep == "all":
+        return
+    for column in np.flatnonzero((values[0] > 180_000) & (values[0] % 1 == 0)):
+        name, own = names[column], values[:SAMPLE_ROWS, column]
+        texts = [tidy(value) for value in own[~np.isnan(own)].tolist()]
+        if all(map(_COMPACT_DATE.fullmatch, texts)) and (own[0] > 1e7 or names_a_date(name)):
+            raise DoubtError(
+                f"{source.file}: {name!r} holds dates, such as {texts[0]}, which label the "
+                "scenarios. Leave it out of the data, unless these are quantities.",
+                {"read them as data": {"keep": "all"}},
+            )
+
+
+def _heading_words(heading: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", plain(re.sub("(?<=[a-z])(?=[A-Z])", " ", heading)))
+
+
+def names_a_date(heading: str) -> bool:
+    """Whether the heading, such as `Date`, `Week no.` or `day_of_year`, says nothing else."""
+    words = [w for w in _heading_words(heading) if w != "of" and not IDENTIFIER.fullmatch(w)]
+    numbered = any(map(str.isdigit, heading))  # `hour 1` is a quantity in that hour.
+    return bool(words) and all(map(DATE_PART.fullmatch, words)) and not numbered
 
 
 def is_dated(cells: Sequence[object], heading: str = "") -> bool:
@@ -48,21 +76,22 @@ def is_dated(cells: Sequence[object], heading: str = "") -> bool:
     if all(re.fullmatch(r"\d\d?:\d\d(:\d\d)?", text) for text in texts):
         # Times of day come in even steps, and durations do not.
         return _even([60 * int(text.split(":")[0]) + int(text.split(":")[1]) for text in texts])
-    words = re.findall(r"[^\W\d_]+", plain(re.sub("(?<=[a-z])(?=[A-Z])", " ", heading)))
-    called = 0 < len(words) <= 3 and any(map(CALENDAR.fullmatch, words))
+    words = _heading_words(heading)
+    called = len(words) <= 3 and any(CALENDAR.fullmatch(w) or DATE_PART.fullmatch(w) for w in words)
     if all(re.fullmatch(rf"{_YEAR}[.,]\d{{1,4}}", text) for text in texts):
         return texts == sorted(texts) and (called or len(texts) > 5)
     if not all(re.fullmatch(r"\d{1,13}", text) for text in texts):
         return False
     numbers = [int(text) for text in texts]
     ordered = numbers in (sorted(numbers), sorted(numbers, reverse=True))
+    years = all(re.fullmatch(_YEAR, text) for text in texts)
+    # `Day` may also head the load by day, beside `Night`, so the numbers must fit a calendar.
+    if names_a_date(heading) and (max(numbers) <= 53 or years or min(numbers) > 20_000):
+        return True
     if called and (runs_on(numbers) or (ordered and len(words) == 1 and _even(numbers))):
         return True
     weeks = all(re.fullmatch(rf"{_YEAR}[0-5]\d", text) for text in texts)
-    years = all(re.fullmatch(_YEAR, text) for text in texts)
     seconds = all(re.fullmatch(r"1\d{9}(000)?", text) for text in texts) and _even(numbers)
-    if called and len(words) == 1 and years:
-        return True
     return ordered and len(numbers) > 2 and (seconds or ((weeks or years) and runs_on(numbers)))
 
 
@@ -73,12 +102,7 @@ def runs_on(numbers: Sequence[int]) -> bool:
         steps = [-step for step in steps]
     back = [step for step in steps if step < 0]
     wraps = all(step < -2 for step in back) and 3 * len(back) <= len(steps)
-    return (
-        bool(steps)
-        and wraps
-        and 2 * steps.count(1) >= len(steps) + len(back) - 1 >= 0
-        and 1 in steps
-    )
+    return wraps and 2 * steps.count(1) > len(steps)
 
 
 def _even(numbers: Sequence[int]) -> bool:

@@ -65,6 +65,9 @@ def ends_in(statistic: Callable[..., Floats], values: Floats) -> bool:
 def ends_in_extremes(values: Floats) -> bool:
     """Whether the last two rows hold the best and the worst of the others, whatever their names."""
     others, ends = values[:-2], np.sort(values[-2:], axis=0)
-    if len(others) < 3 or values.shape[1] < 2 or any(len(set(own)) < 3 for own in others.T):
+    # Among a few marks out of 5, the ends come up again by chance.
+    kinds = [len(set(own)) for own in others.T]
+    narrow = len(kinds) < 3 and (np.ptp(values, axis=0) <= 10).all() and not (values % 1).any()
+    if len(kinds) < 2 or min(kinds) < 3 or narrow:
         return False
     return bool((ends == [others.min(axis=0), others.max(axis=0)]).all())

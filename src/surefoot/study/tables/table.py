@@ -14,9 +14,9 @@ from surefoot.study.tables.codes import blank_codes, check_codes
 from surefoot.study.tables.doubts import DoubtError, skip_or_keep
 from surefoot.study.tables.frame import Frame
 from surefoot.study.tables.gaps import gaps_in_words
-from surefoot.study.tables.grid import SAMPLE_ROWS, cell_at, label_of
+from surefoot.study.tables.grid import cell_at, label_of
 from surefoot.study.tables.measures import DATE, Figures, measure, read_figures
-from surefoot.study.tables.series import is_compact_date
+from surefoot.study.tables.series import refuse_dates
 from surefoot.study.tables.summaries import ends_in, ends_in_extremes, summary_rows
 
 
@@ -69,9 +69,8 @@ class Table(Frame):
                 f"{self.place(column, row)}: {tidy(self.cells(column)[row])!r} is not a number but "
                 "a range. Put one number there."
             )
-        for name in names[:1] if self.scenarios and len(self) > 2 else ():
-            if all(map(is_compact_date, self.words(name, SAMPLE_ROWS))):
-                self.warn(f"{name!r} holds dates, yet the study uses it as data. Leave it out.")
+        if self.scenarios:
+            refuse_dates(low, names, self.source)
         return low
 
     def _numbers(self, columns: Sequence[int]) -> Floats:

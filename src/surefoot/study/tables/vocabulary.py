@@ -63,8 +63,8 @@ def may_be_minutes(cell: object, heading: str) -> bool:
 def tagged_directions(headings: list[str]) -> list[str | None]:
     """The direction in each heading's tag, as in `C1 (min)` or `Speed ↑`.
 
-    `(min)` also stands for minutes and `[-]` for no unit, so these need a sign that the headings
-    carry directions. `Heat (min)` beside `Heat (max)` are two statistics.
+    `(min)` also stands for minutes and `[-]` for no unit, so these need a `(max)` or a `[+]`
+    beside them. `Heat (min)` beside `Heat (max)` are two statistics.
     """
     tags = [_tag(heading) for heading in headings]
     stems = [_TAG.sub("", plain(heading)).strip() for heading in headings]
@@ -73,10 +73,15 @@ def tagged_directions(headings: list[str]) -> list[str | None]:
         for (tag, _), stem in zip(tags, stems, strict=True)
     ]
     units = any(not way and is_unit(tag) for (tag, _), way in zip(tags, ways, strict=True))
-    convention = "max" in ways and not units
+    gains = [tag for (tag, _), way in zip(tags, ways, strict=True) if way == "max" and not units]
+
+    def counts(heading: str, tag: str, beside_unit: bool) -> bool:
+        paired = any(gain.isalpha() == tag.isalpha() for gain in gains)
+        return paired or beside_unit or not (tag == "-" or may_be_minutes(tag, heading))
+
     return [
-        way if convention or beside_unit or not (tag == "-" or may_be_minutes(tag, own)) else None
-        for own, (tag, beside_unit), way in zip(headings, tags, ways, strict=True)
+        way if counts(own, *tag) else None
+        for own, tag, way in zip(headings, tags, ways, strict=True)
     ]
 
 
@@ -159,8 +164,23 @@ _ROW_NAMES = {
     ),
 }  # fmt: skip
 _LETTERS = {"q": "indifference", "p": "preference", "v": "veto", "w": "weights"}
+# Rows of weights are called so, but entries are too.
+_WEIGHTY = _words(
+    "prio priorit* priorytet* prioridad* приоритет* important wichtig significan* relevan[cz]* "
+    "co[eé]f* koef* коэффициент* fa[ck]tor multiplier"
+)
+# Entries that are small or nil in every column for a reason.
+BASELINE = _words(
+    "free basic none nothing do_nothing no_\\w+ status_quo baseline base_case current existing "
+    "as_is bau business_as_usual gratis gratuit kostenlos ist_zustand nullvariante"
+)
+BOUND = _words(
+    r"(max|min|maxim*|minim*|best|worst)\.?_(scores?|points?|marks?|values?|possible|punkt*) "
+    "(anti|positive|negative)?_ideal(_solution|_point|_best|_worst)? nadir out_of"
+)
 UNITS_ROW = _words(
-    "units? uom einheit* unités? unidad* unità eenheid jednostk* jednotk* satuan birim единиц* 单位"
+    "units? uom einheit* unités? unidad* unità eenheid jednostk* jednotk* satuan birim единиц* "
+    "单位 scale skala échelle escala"
 )
 CRITERION = _words(
     "crit[eé]r* [kc]r[iy]t[eé]r* attribut* atribut* indicator* indicador* indikator* features? "
@@ -172,20 +192,29 @@ _FILLER = _words(r"of de des du der di del in the relative values? normali[sz]ed
 def named_role(label: str) -> tuple[str | None, bool]:
     """What a row's name calls it, and whether the name says nothing else."""
     text = plain(label)
-    if letter := re.fullmatch(r"([qpvw])[ _]?[ijk]?", text):
-        return _LETTERS[letter[1]], False
+    if letter := re.fullmatch(r"([qpvw])[ _]?[ijk]?(?: ?\((.*)\))?", text):
+        return named_role(letter[2]) if letter[2] else (_LETTERS[letter[1]], False)
     words = re.findall(r"min ?/ ?max|max ?/ ?min|[^\W_]+", re.sub(r"\(.*?\)", " ", text))
     for role, names in _ROW_NAMES.items():
         if any(map(names.fullmatch, words)):
             known = (*_ROW_NAMES.values(), CRITERION, _FILLER)
-            return role, all(any(each.fullmatch(word) for each in known) for word in words)
+            lettered = (_LETTERS[w] for w in words if w in _LETTERS and role == "thresholds")
+            only = all(any(each.fullmatch(word) for each in known) for word in words)
+            return next(lettered, role), only
     return None, False
 
 
-CALENDAR = _words(
-    "dates? datum data fecha дата 日期 time timestamp periods? years? yr jahr année año anno rok "
-    "год months? monat mois mes mese miesiąc měsíc месяц weeks? wk kw cw woche kalenderwoche "
-    "semaine semana settimana tydzień týden vecka uge неделя 周 週 days? tag jour día hours? "
-    "stunde heure hora quarter"
+def sounds_like_weights(label: str) -> bool:
+    return any(map(_WEIGHTY.fullmatch, re.findall(r"[^\W_]+", plain(label))))
+
+
+# In the singular these tell when, and in the plural how long.
+DATE_PART = _words(
+    "dates? datum fecha дата 日期 日付 timestamp year yr jahr année año anno rok год quarter "
+    "month mo monat mes mese miesiąc měsíc месяц week weekday wk cw woche kalenderwoche semaine "
+    "semana settimana tydzień týden vecka uge неделя 周 週 day dy doy jour día dzień hour stunde "
+    "heure hora"
 )
+# These may head a quantity as well, such as kilowatts.
+CALENDAR = _words("data time periods? mois kw tag hr")
 IDENTIFIER = _words("id ids no nr num number index code key scenario sample row # n° № lp")

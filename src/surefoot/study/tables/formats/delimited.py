@@ -14,7 +14,7 @@ from surefoot.core.arrays import Floats
 from surefoot.core.checks import INVISIBLE
 from surefoot.core.errors import InputError
 from surefoot.study.keys import TableSource
-from surefoot.study.tables.grid import Lines
+from surefoot.study.tables.grid import SAMPLE_ROWS, Lines
 from surefoot.study.tables.measures import is_figure
 from surefoot.study.tables.table import Table
 
@@ -37,6 +37,8 @@ COMMON_ENCODINGS = {
 }
 _UNSEEN = "".join([*map(chr, INVISIBLE), *filter(str.isspace, map(chr, range(0x3001)))])
 _DELIMITERS = ",;\t|"
+_QUOTED = re.compile(r'(?:"[^"]*")+')
+_ROW_NAME = re.compile(rf"{_QUOTED.pattern}([{_DELIMITERS} ])")
 
 
 def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
@@ -69,13 +71,29 @@ def read_lines(
     """The rows that are not empty, their numbers, and how they were read."""
     text, encoding = read_text(path, source.encoding)
     texts = text.split("\n")
-    parting = delimiter = source.delimiter or _delimiter(texts, source, bare)
+    if (delimiter := _before_row_names(texts)) and not bare:
+        texts[0] = f'""{delimiter}{texts[0]}'
+    parting = delimiter = source.delimiter or delimiter or _delimiter(texts, source, bare)
     if '"' in text or delimiter == " ":
         texts, parting = _unquoted(texts, delimiter), _PARTING
     blank = parting + _UNSEEN
     lines = [number for number, each in enumerate(texts, 1) if each.strip(blank)]
     rows = Lines([texts[number - 1] for number in lines], parting)
     return rows, lines, {"encoding": encoding, "delimiter": delimiter}
+
+
+def _before_row_names(texts: list[str]) -> str | None:
+    """The delimiter of a file from R's `write.table`, whose header has no cell for the rows' names.
+
+    R quotes headings and names. Without that sign, the extra cell may be a decimal comma's.
+    """
+    sample = [text for text in texts[:SAMPLE_ROWS] if text]
+    starts = {found and found[1] for found in map(_ROW_NAME.match, sample[1:])}
+    if len(starts) != 1 or not (mark := starts.pop()):
+        return None
+    header, *rows = (_QUOTED.sub('"', text).split(mark) for text in sample)
+    short = set(header) == {'"'} and {len(row) for row in rows} == {len(header) + 1}
+    return mark if short and any(row[-1] for row in rows) and texts[0] else None
 
 
 def _delimiter(texts: list[str], source: TableSource, bare: bool) -> str:
@@ -101,6 +119,7 @@ def _delimiter(texts: list[str], source: TableSource, bare: bool) -> str:
 
 def _is_spaced(sample: list[str], bare: bool) -> bool:
     """Whether spaces part the cells. One column of `1 200` or of `10 h` has spaces too."""
+    sample = [_QUOTED.sub("name", text) for text in sample]
     counts = {len(text.split()) for text in sample}
     if bare or 1 in counts:
         return 1 not in counts

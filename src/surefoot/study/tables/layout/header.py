@@ -50,6 +50,8 @@ def _likeliest(grid: Grid) -> int:
             break
     if not _is_data(rows[index]):
         return index
+    if index == 1 and len(rows[0]) + 1 == len(rows[1]) > 2 and not any(map(is_figure, rows[0])):
+        return 0  # The header is one cell short, and the rows' widths will show it.
     if index > 1 and _together_head(rows[index - 2 : index], rows[index]):
         return index - 1
     line = grid.lines[index]

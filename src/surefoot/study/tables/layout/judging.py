@@ -7,7 +7,13 @@ from surefoot.study.tables.cells import filled, folded, is_gap, tidy
 from surefoot.study.tables.grid import Grid, Row, cell_at
 from surefoot.study.tables.layout.header import MOST_HEADER_ROWS, MOST_ROWS_ABOVE, is_complete
 from surefoot.study.tables.layout.roles import Candidate, Verdict, wordy_role
-from surefoot.study.tables.layout.scales import UNKNOWN, Entries, are_thresholds, numeric_role
+from surefoot.study.tables.layout.scales import (
+    ABOUT,
+    UNKNOWN,
+    Entries,
+    are_thresholds,
+    numeric_role,
+)
 from surefoot.study.tables.layout.sections import NOTE, is_apart, is_full, is_note, is_rule
 from surefoot.study.tables.measures import is_figure
 from surefoot.study.tables.series import common_shape, is_dated, labels_rows, shape
@@ -67,6 +73,7 @@ class Judge:
             self._judge_headings(list(header))
             self._judge_words()
             self._judge_numbers()
+            self._judge_remarks()
             self._judge_strays()
 
     def candidate(self, row: Row) -> Candidate:
@@ -100,7 +107,9 @@ class Judge:
             self.verdicts[index] = Verdict(HEADER, "sure")
 
     def _judge_words(self) -> None:
-        plain = [index for index in self.full if not self._is_suspect(index)] or self.full
+        scales = [index for index in self.full if self.rows[index].is_scales]
+        odd = {*filter(self._is_suspect, self.full), *(scales if len(scales) == 1 else ())}
+        plain = [index for index in self.full if index not in odd] or self.full
         entries = [self.rows[index].row for index in plain]
         for index in self._open():
             row = self.rows[index] if self.columns else self._as_words(index)
@@ -111,6 +120,8 @@ class Judge:
                 self.verdicts[index] = Verdict(NOTE, "sure")
             elif role == "directions" or (role == "units" and (foot or index < plain[0])):
                 self.rows[index], self.verdicts[index] = row, Verdict(role, "sure")
+            elif scales == [index] and (foot or index < plain[0]):
+                self.verdicts[index] = Verdict("units", "doubtful")
             elif foot and (is_note(self.body, index, self.columns, entries) or role):
                 sure = not row.label or is_note(self.body, index, self.columns, entries)
                 self.verdicts[index] = Verdict(NOTE, "sure" if sure else "doubtful")
@@ -160,15 +171,13 @@ class Judge:
             if worded and (
                 dated or (index > others[-1] and is_apart(self.body, index, self.columns))
             ):
-                return Verdict("figures about the columns", "doubtful" if dated else "possible")
+                return Verdict(ABOUT, "doubtful" if dated else "possible")
             return None
         low, high = sorted((index, min(others, key=lambda own: abs(own - index))))
         apart = any(map(self.body.follows_gap, range(low + 1, high + 1)))
         apart = apart and is_apart(self.body, high, self.columns)
         beside = any(map(self._is_about_entries, (index - 1, index + 1)))
-        verdict = numeric_role(row, Entries([self.rows[own] for own in others]), apart, beside)
-        remark = apart and index > others[-1] and index not in self.full
-        return verdict or (Verdict(NOTE, "doubtful") if remark else None)
+        return numeric_role(row, Entries([self.rows[own] for own in others]), apart, beside)
 
     def _is_about_entries(self, index: int) -> bool:
         if index in self.verdicts:
@@ -190,6 +199,13 @@ class Judge:
             if len(row.numbers) > 1 and (row.total or row.is_signs):
                 role = "weights" if row.total else "directions"
                 self.rows[index], self.verdicts[index] = row, Verdict(role, "sure")
+
+    def _judge_remarks(self) -> None:
+        """Rows such as `VAT, 20%` stand apart at the foot, and fill few columns."""
+        for index in self._open() if self.alternatives and self.columns else ():
+            figures = any(map(is_figure, self.rows[index].cells.values()))
+            if figures and index > self.full[-1] and is_apart(self.body, index, self.columns):
+                self.verdicts[index] = Verdict(NOTE, "doubtful")
 
     def _judge_strays(self) -> None:
         """Entries do not lie beyond the rows that describe them."""

@@ -77,6 +77,11 @@ class Candidate:
     def is_signs(self) -> bool:
         return len(self.numbers) == len(self.columns) and set(self.numbers) in ({-1}, {-1, 1})
 
+    @property
+    def is_scales(self) -> bool:
+        """Whether it gives each column's scale, such as `1-10`. Those are ranges too."""
+        return len(self.cells) > 1 and all(map(is_unit, self.cells.values()))
+
     @cached_property
     def total(self) -> int | None:
         """1 or 100, where its numbers are shares that add up to that, but for rounding."""

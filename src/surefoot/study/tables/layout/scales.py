@@ -1,14 +1,20 @@
 """Judging a row of numbers by its size beside the entries: weights, thresholds and signs."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import stdtr
 
+from surefoot.core.arrays import Floats
 from surefoot.study.tables.layout.roles import Candidate, Verdict
 from surefoot.study.tables.series import common_shape, shape
+from surefoot.study.tables.vocabulary import BASELINE, BOUND, plain, sounds_like_weights
 
-UNKNOWN = "weights or thresholds"
+UNKNOWN, ABOUT = "weights or thresholds", "figures about the columns"
+# An entry's numbers add up to 1 by chance less often than this, or the row stays one.
+_RARE = 0.001
 
 
 class Entries:
@@ -46,6 +52,28 @@ class Entries:
     def shares_total(self, row: Candidate) -> bool:
         return 4 * sum(own.total == row.total for own in self.rows) > len(self.rows)
 
+    def chance_of_one(self, row: Candidate) -> float:
+        """How likely a further entry is to add up to 1, in numbers as round as the row's.
+
+        The sum follows Student's predictive distribution, from the entries' sums.
+        """
+        sums, own = np.nansum(self.values, axis=1), _step(row.numbers)
+        step = min(own, _step(self.values))
+        spread = max(sums.std(ddof=1), step) * math.sqrt(1 + 1 / len(sums))
+        half = step / 2 + abs(row.numbers.sum() - 1)
+        low, high = stdtr(len(sums) - 1, (np.array([1 - half, 1 + half]) - sums.mean()) / spread)
+        return float((high - low) * (step / own) ** (len(row.numbers) - 1))
+
+    def bounded_by(self, row: Candidate) -> bool:
+        """Whether the row is the best or the worst, or further out, in every column."""
+        return bool(((row.values <= self.low) | (row.values >= self.high)).all())
+
+
+def _step(values: Floats) -> float:
+    """The coarsest grid that the numbers lie on."""
+    fitting = (step for step in (0.1, 0.05, 0.01) if not (np.round(values / step, 9) % 1 > 0).any())
+    return next(fitting, 0.001)
+
 
 def numeric_role(row: Candidate, entries: Entries, apart: bool, beside: bool) -> Verdict | None:
     """The role of a row of numbers at the table's edge.
@@ -53,6 +81,8 @@ def numeric_role(row: Candidate, entries: Entries, apart: bool, beside: bool) ->
     It may stand `apart` from the entries, or `beside` another row that is none.
     """
     if not len(row.numbers) or (entries.series and shape(row.label) == entries.series):
+        return None
+    if BASELINE.fullmatch(plain(row.label)):
         return None
     role, only = row.named
     unnamed = not row.label and any(own.label for own in entries.rows)
@@ -66,13 +96,28 @@ def numeric_role(row: Candidate, entries: Entries, apart: bool, beside: bool) ->
         return verdict
     if row.total and not entries.shares_total(row) and (verdict := _shares(row, entries, odd)):
         return verdict
-    return _small(row, entries, odd)
+    if _are_points(row) and (role == "weights" or sounds_like_weights(row.label)):
+        return Verdict("weights", "doubtful")
+    if verdict := _small(row, entries, odd):
+        return verdict
+    # An ideal or a limit lies at the end of every scale, where it would win.
+    lone = apart and len(entries.rows) > 2 and len(row.columns) > 1
+    limit = (lone or BOUND.fullmatch(plain(row.label))) and entries.bounded_by(row)
+    return Verdict(ABOUT, "doubtful") if limit else None
+
+
+def _are_points(row: Candidate) -> bool:
+    """Whether the row could be marks of importance: up to 10, in halves."""
+    several = len(row.numbers) > 2 or np.ptp(row.numbers) > 0
+    return bool(several and set(2 * row.numbers) <= set(range(1, 21)))
 
 
 def _signs(row: Candidate, entries: Entries, odd: bool) -> Verdict | None:
     if row.named == ("directions", True):
         return Verdict("directions", "sure")
-    foreign, several = bool((entries.low >= 0).all()), len(row.columns) > 1
+    # Two signs say little where -1 is just the next mark down.
+    next_down = len(row.columns) == 2 and (entries.whole & (entries.low == 0))[row.values < 0].all()
+    foreign, several = (entries.low >= 0).all() and not next_down, len(row.columns) > 1
     dwarfed = entries.dwarfs(row)
     if several and ((foreign and (odd or dwarfed)) or (dwarfed and odd)):
         return Verdict("directions", "sure")
@@ -110,7 +155,9 @@ def _shares(row: Candidate, entries: Entries, odd: bool) -> Verdict | None:
         return Verdict("weights", "possible") if several and (rounder or 2 * off > 1) else None
     if 2 * off > 1 and (foreign or odd):
         return Verdict("weights", "sure")
-    return Verdict("weights", "doubtful" if foreign or odd else "possible")
+    rare = len(row.numbers) > 2 and len(entries.rows) > 1 and entries.chance_of_one(row) < _RARE
+    named = sounds_like_weights(row.label)
+    return Verdict("weights", "doubtful" if foreign or odd or rare or named else "possible")
 
 
 def _small(row: Candidate, entries: Entries, odd: bool) -> Verdict | None:
@@ -118,10 +165,13 @@ def _small(row: Candidate, entries: Entries, odd: bool) -> Verdict | None:
     if (row.numbers < 0).any() or len(row.columns) < 2:
         return None
     several = len(row.numbers) > 2 or np.ptp(row.numbers) > 0
-    points = several and (set(row.numbers) <= set(range(1, 11)) or set(row.numbers) <= {0, 1})
+    points = _are_points(row) or (several and set(row.numbers) <= {0, 1})
     tiny = several and entries.below(row, 1) == 1 and 2 * entries.below(row, 5) > 1
     small = (points or tiny) and entries.dwarfs(row)
-    if (small and row.label) or (odd and 2 * entries.below(row, 2) >= 1):
+    # Two entries on two criteria show too little of their scales.
+    if (small and row.label and entries.values.size > 4) or (
+        odd and 2 * entries.below(row, 2) >= 1
+    ):
         return Verdict(UNKNOWN, "doubtful")
     lowest = entries.below(row, 1) == 1 and 2 * entries.below(row, 2) > 1 and len(entries.rows) > 2
     return Verdict(UNKNOWN, "possible") if small or lowest else None

@@ -91,6 +91,7 @@ def seems_turned(header: Row, rows: Sequence[Row]) -> Literal["sure", "possible"
     entries = [row for row in candidates if not (row.total == 1 or row.is_signs or row.named[0])]
     values = np.array([row.values for row in entries]).reshape(len(entries), len(data))
     by_row, units = _contrast(values), _row_units(entries)
+    units = max(units, _label_units(labels)) if by_row > 2 else units
     if _contrast(values.T) > 2:
         return None
     corner = any(map(CRITERION.fullmatch, plain(cell_at(header, first)).split()))
@@ -130,6 +131,12 @@ def _row_units(rows: Sequence[Candidate]) -> int:
             return 0
         units |= own - {None}
     return len(units)
+
+
+def _label_units(labels: Sequence[str]) -> int:
+    """How many units the rows' names have between them, as in `Battery (h)`."""
+    tags = (re.search(r"[(\[]([^()\[\]]+)[)\]]$", label) for label in labels)
+    return len({tag[1] for tag in tags if tag and is_unit(tag[1])})
 
 
 def _contrast(values: Floats) -> float:
