@@ -43,7 +43,7 @@ def refuse_dates(values: Floats, names: Sequence[str], source: TableSource) -> N
     that says so."""
     if len(values) < 3 or source.keep == "all":
         return
-    for column in np.flatnonzero((values[0] > 180_000) & (values[0] % 1 == 0)):
+    for column in np.flatnonzero((values[0] > 180_000) & (values[0] % 1 == 0)).tolist():
         name, own = names[column], values[:SAMPLE_ROWS, column]
         texts = [tidy(value) for value in own[~np.isnan(own)].tolist()]
         if all(map(_COMPACT_DATE.fullmatch, texts)) and (own[0] > 1e7 or names_a_date(name)):
