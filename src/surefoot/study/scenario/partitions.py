@@ -18,11 +18,10 @@ from surefoot.scenario.data.names import Axes, Labelled, RowNames, axis_labels
 from surefoot.study.files.document import Study
 from surefoot.study.keys import TableSource
 from surefoot.study.scenario.row_names import row_names
-from surefoot.study.tables.codes import blank_codes, check_codes
+from surefoot.study.tables.codes import blank_codes, check_codes, refuse_dates
 from surefoot.study.tables.formats.binary import arrow_values
 from surefoot.study.tables.gaps import gaps_in_words, some_of
 from surefoot.study.tables.reading import read_table
-from surefoot.study.tables.series import refuse_dates
 from surefoot.study.tables.table import Table
 
 PART_ENTRIES = 5_000_000

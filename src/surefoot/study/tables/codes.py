@@ -1,4 +1,4 @@
-"""Numbers such as -9999 that stand for a missing figure."""
+"""Numbers that are no quantities: -9999 for a missing figure, and 20240131 for a date."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,6 +11,8 @@ from surefoot.core.blocks import counted, listed
 from surefoot.study.keys import TableSource
 from surefoot.study.tables.cells import Amount, tidy
 from surefoot.study.tables.doubts import DoubtError
+from surefoot.study.tables.grid import SAMPLE_ROWS
+from surefoot.study.tables.series import COMPACT_DATE, names_a_date
 
 # Runs of one digit, and the fill values of 16-bit integers, of NetCDF and of well logs.
 _CODES = r"99+(\.9+)?|9{3,}[78]|(?P<digit>[1-8])(?P=digit){3,}|32767|1e\+[23]\d"
@@ -76,6 +78,21 @@ def check_codes(
     if warns:
         return [str(doubt)]
     raise doubt
+
+
+def refuse_dates(values: Floats, names: Sequence[str], source: TableSource) -> None:
+    """Stop at scenario data such as 20240131, or 202401 under a heading such as Month."""
+    if len(values) < 3 or source.keep == "all":
+        return
+    for column in np.flatnonzero((values[0] > 180_000) & (values[0] % 1 == 0)).tolist():
+        name, own = names[column], values[:SAMPLE_ROWS, column]
+        texts = [tidy(value) for value in own[~np.isnan(own)].tolist()]
+        if all(map(COMPACT_DATE.fullmatch, texts)) and (own[0] > 1e7 or names_a_date(name)):
+            raise DoubtError(
+                f"{source.file}: {name!r} holds dates, such as {texts[0]}, which label the "
+                "scenarios. Leave it out of the data, unless these are quantities.",
+                {"read them as data": {"keep": "all"}},
+            )
 
 
 def likely_codes(values: Floats, prices: bool) -> Iterator[Code]:

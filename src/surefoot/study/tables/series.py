@@ -5,19 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-import numpy as np
-
-from surefoot.core.arrays import Floats
 from surefoot.core.dates import is_date
-from surefoot.study.keys import TableSource
 from surefoot.study.tables.cells import tidy
-from surefoot.study.tables.doubts import DoubtError
-from surefoot.study.tables.grid import SAMPLE_ROWS
 from surefoot.study.tables.vocabulary import CALENDAR, DATE_PART, IDENTIFIER, plain
 
 _YEAR = r"(?:18|19|20|21)\d\d"
 _MONTH = "(?:0[1-9]|1[0-2])"
-_COMPACT_DATE = re.compile(
+COMPACT_DATE = re.compile(
     rf"{_YEAR}{_MONTH}(?:(?:0[1-9]|[12]\d|3[01])(?:[0-2]\d(?:[0-5]\d){{0,2}})?)?"
 )
 _PERIOD = re.compile(
@@ -38,22 +32,6 @@ def counts_rows(cells: Sequence[object]) -> bool:
     return varied and all(b in (a, a + 1, numbers[0] + place) for place, (a, b) in steps)
 
 
-def refuse_dates(values: Floats, names: Sequence[str], source: TableSource) -> None:
-    """Stop where a column of scenario data holds dates such as 20240131, or months under a heading
-    that says so."""
-    if len(values) < 3 or source.keep == "all":
-        return
-    for column in np.flatnonzero((values[0] > 180_000) & (values[0] % 1 == 0)).tolist():
-        name, own = names[column], values[:SAMPLE_ROWS, column]
-        texts = [tidy(value) for value in own[~np.isnan(own)].tolist()]
-        if all(map(_COMPACT_DATE.fullmatch, texts)) and (own[0] > 1e7 or names_a_date(name)):
-            raise DoubtError(
-                f"{source.file}: {name!r} holds dates, such as {texts[0]}, which label the "
-                "scenarios. Leave it out of the data, unless these are quantities.",
-                {"read them as data": {"keep": "all"}},
-            )
-
-
 def _heading_words(heading: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", plain(re.sub("(?<=[a-z])(?=[A-Z])", " ", heading)))
 
@@ -70,7 +48,7 @@ def is_dated(cells: Sequence[object], heading: str = "") -> bool:
     texts = [text for text in map(tidy, cells) if text]
     if not texts:
         return False
-    if all(is_date(t) or _COMPACT_DATE.fullmatch(t) or _PERIOD.fullmatch(t.lower())
+    if all(is_date(t) or COMPACT_DATE.fullmatch(t) or _PERIOD.fullmatch(t.lower())
            for t in texts):  # fmt: skip
         return True
     if all(re.fullmatch(r"\d\d?:\d\d(:\d\d)?", text) for text in texts):

@@ -10,13 +10,12 @@ from surefoot.core.blocks import Percentage
 from surefoot.core.errors import InputError
 from surefoot.core.work import checkpoint
 from surefoot.study.tables.cells import folded, is_gap, tidy
-from surefoot.study.tables.codes import blank_codes, check_codes
+from surefoot.study.tables.codes import blank_codes, check_codes, refuse_dates
 from surefoot.study.tables.doubts import DoubtError, skip_or_keep
 from surefoot.study.tables.frame import Frame
 from surefoot.study.tables.gaps import gaps_in_words
 from surefoot.study.tables.grid import cell_at, label_of
 from surefoot.study.tables.measures import DATE, Figures, measure, read_figures
-from surefoot.study.tables.series import refuse_dates
 from surefoot.study.tables.summaries import ends_in, ends_in_extremes, summary_rows
 
 
