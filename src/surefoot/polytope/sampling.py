@@ -83,6 +83,11 @@ class Chains:
             ParticleMH(self._convex, self._disjunctions, points, budget, pilot).batches, randoms
         )
 
+    def expect_thinning(self, share: float) -> None:
+        """Only this share of the later draws will be kept, so the walk may space them closer."""
+        if not self.exact and not self._cut.disjunctions and not self._cone.penalties.disjunctions:
+            self._convex.sweeps = min(self._sweeps, max(2, round(share * self._sweeps)))
+
     def _from_prior(self, random: np.random.Generator) -> Batches:
         while True:
             points = self._cone.prior_draws(BATCH, random)

@@ -23,7 +23,7 @@ class Promethee(Outranking):
     def __init__(self, table: Performance, settings: Settings) -> None:
         check_limit("alternatives in a PROMETHEE study", len(table.scores), MOST_COMPARED)
         if table.count < 2:
-            raise InputError("Flows need at least two alternatives.")
+            raise InputError(f"Flows need two alternatives, and only {table.name(0)} takes part.")
         # A new alternative's flows are against the table's own, whose flows it leaves alone.
         scores = table.valued[0]
         self._everyone, self._rivals = np.arange(len(scores))[:, None], np.arange(table.count)

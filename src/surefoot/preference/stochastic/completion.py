@@ -28,13 +28,13 @@ from surefoot.proof.clock import tick
 from surefoot.proof.forms import dense
 from surefoot.proof.logic import Condition, Formula, condition
 
-TRIES = 8
+FEW_TRIES, MANY_TRIES, POOR = 2, 12, 0.15
 # Weights are trusted once they are worth this many even draws.
 TRUSTED = 50
 # One even draw may take this many models, and this many entries of their rows.
 MOST_MODELS, MOST_ENTRIES = 500, 5e6
 NUMBERS_A_ROUND = 4_000_000
-VOLUME_CHAINS, MOST_ROUNDS = 16, 30
+VOLUME_CHAINS, MOST_ROUNDS = 16, 60
 
 
 class TooUnlikelyError(UndecidedError):
@@ -96,11 +96,11 @@ class Completion:
         self._ties = [_Test(rows, np.zeros(2), None, self._taken) for rows in own.bands]
         self._tests = [self._spared(_pieces(each)) for each in conditions]
         self._soft = [self._spared([condition(formula)]) for formula, _ in soft]
-        self.tries = TRIES if any([self._ties, *self._tests, *self._soft]) else 1
+        self.tries = FEW_TRIES if any([self._ties, *self._tests, *self._soft]) else 1
         rows, columns = np.array(table.unknowns, int).reshape(-1, 2).T
         self._ends = table.valued[:, rows, columns]
         self._words = np.array([bool(table.criteria[j].levels) for j in columns], bool)
-        self.numbers = own.size + self.tries * (len(rows) + self._model.spare)
+        self.numbers = own.size + MANY_TRIES * (len(rows) + self._model.spare)
 
     def _spared(self, conditions: Sequence[Condition]) -> list[_Test]:
         """Those without a spare coordinate are in the relaxation as they are."""
@@ -149,10 +149,12 @@ class Completion:
         """The relaxation's volume times the mean weight, which each statement has its part in."""
         if not any(self._tests) or not relaxed.complete:
             return relaxed
-        logs, variance = self._means(latent.region, latent, seed, error / 3, -1)
+        self.tries = MANY_TRIES
+        goal = math.sqrt(max(error**2 - relaxed.error**2, error**2 / 4) / (1 + bool(self._ties)))
+        logs, variance = self._means(latent.region, latent, seed, goal, -1)
         total = float(logs[-1])
         if self._ties:
-            ties, more = self._means(replace(latent.region, cuts=()), latent, seed, error / 3, 0)
+            ties, more = self._means(replace(latent.region, cuts=()), latent, seed, goal, 0)
             total, variance = total - float(ties[0]), variance + more
         steps = np.add(relaxed.steps, np.diff(logs))
         steps[-1] += total - (logs[-1] - logs[0])
@@ -219,6 +221,11 @@ class Completed:
         return np.concatenate(pieces, axis=1)
 
     @property
+    def share(self) -> float:
+        """Of the models, how many are worth an even draw."""
+        return (self._worth + 1) / (self._tried + 1)
+
+    @property
     def _worth(self) -> float:
         """The effective size of all the weights so far."""
         return self._total**2 / self._squares
@@ -228,12 +235,14 @@ class Completed:
             raise TooUnlikelyError
         if self._tried > 2 * self._worth + 10 * TRUSTED:
             tick()
-        count = math.ceil(min(1.1 * short * (self._tried + 1) / (self._worth + 1) + 8, self._most))
+        count = math.ceil(min(1.1 * short / self.share + 8, self._most))
         tasks = zip(self._models(count), self._randoms, strict=True)
         trials = in_threads(lambda task: self._completion.tried(*task), tasks)
         weights = np.array([each.weights[-1] for each in trials])
         self._tried += weights.size
         self._total, self._squares = self._total + weights.sum(), self._squares + (weights**2).sum()
+        if self.share < POOR:
+            self._completion.tries = MANY_TRIES
         if self._worth < TRUSTED and self._completion.tries > 1:
             return
         shares = weights * self._total / self._squares

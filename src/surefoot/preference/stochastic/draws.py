@@ -59,6 +59,8 @@ class Streams:
         return self._models(per_chain)
 
     def _models(self, per_chain: int, project: Callable[[Floats], Any] = np.asarray) -> Any:
+        if self._completed:
+            self._chains.expect_thinning(self._completed.share)
         return self._chains.draw(per_chain, lambda draws: project(self._latent.increments(draws)))
 
 
