@@ -18,7 +18,7 @@ TREE = {
 
 
 def tender(seed, levels):
-    """A third of the columns are continuous, and the others too or scored on a few `levels`."""
+    """The columns are continuous; with `levels`, two thirds of them are scored from 1 to that."""
     rng = np.random.default_rng(seed)
     scores = rng.uniform(10, 100, (BIDS, CRITERIA)).round(1)
     widths = rng.uniform(2, 20, scores.shape).round(1)
