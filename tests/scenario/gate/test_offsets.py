@@ -67,7 +67,7 @@ def test_what_only_the_barrier_prices_does_not_hold_a_tie(seed):
     assert generator.judge(seed) == "right"
 
 
-@pytest.mark.parametrize("seed", [48214, 52779, 51131], ids=["offset", "all tie", "nearly"])
+@pytest.mark.parametrize("seed", [48214, 50299, 51131], ids=["offset", "all tie", "nearly"])
 def test_decisions_are_compared_beside_a_real_spread_and_not_in_the_solvers_units(seed):
     assert generator.judge(seed) == "right"
 

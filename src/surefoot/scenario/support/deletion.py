@@ -209,7 +209,7 @@ class _Search:
             return False
         # Where all the scenarios tie, what is left of the spread is the solver's error.
         size = response(tape, self._x, self._rows[self._watched], before, plain_steps(self._x))
-        return bool((moved & (tolerance.unit > tol.CURVED_NUDGE * size)).any())
+        return bool((moved & (tolerance.unit > tol.CURVED_NUDGE * share * size)).any())
 
     def _strays(self, members: Ints) -> Ints:
         """Scenarios past the boundary within the tolerance, unless a member shares the value."""
