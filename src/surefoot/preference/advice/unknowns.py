@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 QUARTERS = 4
 # Less than this, in bits, is within the noise of a few thousand draws.
-NEGLIGIBLE = 0.003
+NEGLIGIBLE = 0.01
 MOST_SHOWN, MOST_CONTENDERS = 10, 20
 
 
