@@ -3,7 +3,10 @@ import zipfile
 from dataclasses import dataclass
 from datetime import date
 
+import cvxpy as cp
+import numpy as np
 import pytest
+import tomlkit
 from python_calamine import CalamineWorkbook
 
 import surefoot as sf
@@ -12,8 +15,10 @@ from surefoot.core.blocks import Bullets, Section, Table, Text, sampled_share
 from surefoot.core.charts import Hasse
 from surefoot.core.render import as_html
 from surefoot.core.result import Result
+from surefoot.report.outline import outline
+from surefoot.study.scenario.questions import Answers, model_for
 from tests.study.vans import FROZEN
-from tests.web.acts import bids, stock
+from tests.web.acts import bids, days, stock
 
 FORMULA, MARKUP, ESCAPE = "=1+1", "<script>x</script>", "\x1b[2J"
 
@@ -102,6 +107,36 @@ def test_a_decision_is_on_the_first_sheet_in_numbers(tmp_path):
     sf.write_report(result, tmp_path / "r.html", title="Winter stock")
     page = (tmp_path / "r.html").read_text()
     assert re.search("<h1>Winter stock.*is a failure.*north &lt;= stock", page, re.DOTALL)
+
+
+def test_page_one_of_a_decision_says_why():
+    a, b, need = cp.Variable(name="a"), cp.Variable(name="b"), cp.Parameter(name="need")
+    spare = cp.Variable(name="spare")
+    decision = sf.ScenarioProgram(
+        cp.Minimize(2 * a + 5 * b + 7 * spare),
+        uncertain=[need <= a + b],
+        certain={"cheap": a <= 4, "dear": b <= 100, "kept": spare == 1},
+    ).solve({need: [3, 9, 4]})
+    page = outline(decision)
+    assert page.lead[-1].blocks[0].items == [
+        "The limit cheap binds: easing it improves the objective by 3 a unit.",
+        "Adding to the right side of kept worsens the objective by 7 a unit.",
+        "Solving with only 1 scenario gives the same decision: 1 (counting from 0).",
+    ]
+    assert not re.search("cheap|Solving with", as_html([*page.body, *page.method], lambda _: ""))
+
+
+def test_page_one_names_the_worst_failures_and_counts_them_by_column(tmp_path):
+    (tmp_path / "days.csv").write_text(days())
+    model = model_for(Answers("cover", ["north", "South side"], [3, 1]))
+    keys = {"kind": "scenario", "scenarios": "days.csv", "risk": 0.3, **model}
+    (tmp_path / "study.toml").write_text(tomlkit.dumps(keys))
+    result = sf.run(tmp_path / "study.toml")
+    excess = np.loadtxt(days().splitlines()[1:], delimiter=",") - result.values["stock"]
+    worst, counts = outline(result).lead[-1].blocks[0].items
+    assert worst.startswith(f"The worst failures: row {excess.max(axis=1).argmax() + 2},")
+    for name, count in zip(("north", "South side"), (excess > 1e-6).sum(axis=0), strict=True):
+        assert f"{name} in {count} scenario" in counts
 
 
 def test_the_terminal_gives_the_decision_and_names_the_rest(tmp_path, capsys):

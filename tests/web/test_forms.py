@@ -199,6 +199,14 @@ def test_named_constraints_keep_their_names_and_risks(page, tmp_path):
     assert keys(path)["uncertain"] == ["north <= stock"]
 
 
+def test_a_sweep_keeps_its_method_under_details(page, tmp_path):
+    stock(tmp_path, "target = 0.3\npick = 0.021", "[sweep]\nrho = [0.001, 0.021, 0.055]")
+    shown, _, details = page.get("panel/everything").partition("<details>")
+    assert not re.search(r"(?i)\b(rho|beta|complexity)\b", shown)
+    assert re.search(r"\(point 2\).*Why.*Solving with only", shown, re.DOTALL)
+    assert re.search("rho.*Complexity.*0.021", details, re.DOTALL)
+
+
 def test_the_contenders_among_many_come_first(page, tmp_path):
     path = bids(tmp_path)
     rows = (

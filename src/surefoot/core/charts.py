@@ -88,7 +88,10 @@ class Shrinkage(Chart):
 
 @dataclass(frozen=True, eq=False)
 class CostRisk(Chart):
-    """A cost beside its risk band along a swept value. NaN marks what does not exist."""
+    """A cost beside its risk band along a swept value. NaN marks what does not exist.
+
+    Without a `value_label`, the `values` are the points' numbers.
+    """
 
     value_label: str
     values: Floats

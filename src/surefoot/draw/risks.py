@@ -53,8 +53,8 @@ def draw_cost_risk(chart: CostRisk) -> Figure:
     axes.margins(y=0.12)
     axes.set_xlim(0, 1.22 * max(upper.max(initial=1e-9), chart.target or 0))
     axes.xaxis.set_major_formatter(FuncFormatter(_percent))
-    name = canvas.label(chart.value_label, 14)
-    _name_points(axes, upper, costs, [f"{name} = {value:.3g}" for value in chart.values[solved]])
+    name = f"{canvas.label(chart.value_label, 14)} =" if chart.value_label else "point"
+    _name_points(axes, upper, costs, [f"{name} {value:.3g}" for value in chart.values[solved]])
     canvas.key(picture, entries)
     return picture
 

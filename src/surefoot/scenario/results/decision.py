@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import cvxpy as cp
 import numpy as np
 
 from surefoot.bounds import Risk, Validation, validation
 from surefoot.core.arrays import Bools, Floats, Ints
-from surefoot.core.blocks import Block, Section, Table, Text, counted, listed
+from surefoot.core.blocks import Block, Bullets, Section, Table, Text, counted, listed
 from surefoot.core.errors import InputError, suggest
 from surefoot.core.render import TEXT_ROWS
 from surefoot.core.result import frame
@@ -23,8 +23,13 @@ from surefoot.scenario.data.pool import Pool
 from surefoot.scenario.data.source import Data
 from surefoot.scenario.gate.checker import ViolationChecker
 from surefoot.scenario.results.diagnostics import Diagnostics
-from surefoot.scenario.results.duals import duals_section
-from surefoot.scenario.results.evidence import entries_section, scenario_chart, support_words
+from surefoot.scenario.results.duals import Price, binding, duals_section, price_words, prices_of
+from surefoot.scenario.results.evidence import (
+    entries_section,
+    failing_words,
+    scenario_chart,
+    support_words,
+)
 from surefoot.scenario.results.threshold import is_threshold
 from surefoot.scenario.results.walk_forward import WalkForward
 from surefoot.scenario.solve.compiled import CompiledProblem
@@ -89,6 +94,7 @@ class Decision(Pictured):
     [0.0, 3.0]
     """
 
+    kind: ClassVar[str] = "scenario"
     cost: float
     penalty: float
     rho: float | None
@@ -321,14 +327,16 @@ class Decision(Pictured):
     def describe(self) -> list[Section]:
         record = self.walk_forward.describe() if self.walk_forward else []
         certainty, *assumed = self._certainty()
+        evidence = self._evidence()
         return [
             *record[:1],
             Section("Decision", "recommendation", self._stated()),
             certainty,
             *(self.check.describe() if self.check else []),
+            *self._why(),
             *assumed,
-            *duals_section(self.duals, {k: self._axes(v) for k, v in self._priced.items()}),
-            Section("Scenarios that decide it", "evidence", self._evidence()),
+            *duals_section(self._prices()),
+            *([Section("Scenarios that decide it", "evidence", evidence)] if evidence else []),
             *entries_section(self.values, self.labels),
             *record[1:],
         ]
@@ -402,14 +410,29 @@ class Decision(Pictured):
         at_quantile = self.violated <= round(tail, 6) <= self.complexity
         return at_quantile and is_threshold(self._checker, self._shown.rows[:8], self.cost)
 
+    def _prices(self) -> list[Price]:
+        prices: list[Price] = []
+        for name, each in self._priced.items():
+            equality = isinstance(each, cp.constraints.Equality | cp.constraints.Zero)
+            prices += prices_of(name, self.dual(each), self._axes(each), equality)
+        return binding(prices)
+
+    def _why(self) -> list[Section]:
+        reasons = [*price_words(self._prices()), *self._deciding()]
+        if self.violated and len(self._shown) == self.scenarios:
+            reasons += failing_words(self._checker, self._shown.rows, self._axes)
+        return [Section("Why", "certainty", [Bullets(reasons)])] if reasons else []
+
+    def _deciding(self) -> list[str]:
+        return [support_words(self.support, self.violated, self._names)]
+
     def _evidence(self) -> list[Block]:
-        words = support_words(self.support, self.violated, self._names)
         if not self.complexity:
-            return [Text(words)]
+            return []
         chart = scenario_chart(
             self._checker, self._shown, self.support, self.scenarios, self._names
         )
-        return [Text(" ".join([words, *self.notes])), chart]
+        return [*map(Text, self.notes), chart]
 
 
 def _values(checker: ViolationChecker, expression: Any, recourse: bool, rows: Floats) -> Floats:

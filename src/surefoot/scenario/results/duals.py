@@ -1,34 +1,62 @@
 """The duals of the constraints that have a name."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from surefoot.core.blocks import Section, Table, Text
+from surefoot.core.blocks import Section, Table, Text, counted
 from surefoot.scenario.data.names import Axes, entry_names
 
 _NEGLIGIBLE = 1e-9  # Of the largest dual: an interior-point solver leaves no exact zeros.
+_MOST_TOLD = 3
 _MEANING = (
     "A dual is what the objective gains for each unit by which a limit is eased, or that is added "
-    "to the right side of an equality."
+    "to the right side of an equality. Any that is not listed is 0, or nearly."
 )
 
 
-def duals_section(duals: Mapping[str, Any], axes: Mapping[str, Axes]) -> list[Section]:
-    least = _NEGLIGIBLE * max((np.abs(each).max() for each in duals.values()), default=0)
-    rows = [
-        (entry, float(value))
-        for name, dual in duals.items()
-        for entry, value in zip(
-            entry_names(name, np.shape(dual), axes[name]), np.ravel(dual), strict=True
+class Price(NamedTuple):
+    """The dual of one entry of a constraint."""
+
+    entry: str
+    dual: float
+    equality: bool
+
+    def sentence(self) -> str:
+        if not self.equality:
+            return (
+                f"The limit {self.entry} binds: easing it improves the objective by "
+                f"{self.dual:.6g} a unit."
+            )
+        way = "improves" if self.dual > 0 else "worsens"
+        return (
+            f"Adding to the right side of {self.entry} {way} the objective by "
+            f"{abs(self.dual):.6g} a unit."
         )
-        if abs(value) > least
-    ]
-    if not rows:
+
+
+def prices_of(name: str, dual: Any, axes: Axes, equality: bool) -> list[Price]:
+    entries = zip(entry_names(name, np.shape(dual), axes), np.ravel(dual), strict=True)
+    return [Price(entry, float(value), equality) for entry, value in entries]
+
+
+def binding(prices: list[Price]) -> list[Price]:
+    least = _NEGLIGIBLE * max((abs(each.dual) for each in prices), default=0)
+    return [each for each in prices if (abs(each.dual) if each.equality else each.dual) > least]
+
+
+def price_words(prices: list[Price]) -> list[str]:
+    """The highest few, with limits before equalities, which always bind."""
+    highest = sorted(prices, key=lambda each: (each.equality, -abs(each.dual)))[:_MOST_TOLD]
+    words = [each.sentence() for each in highest]
+    if more := len(prices) - len(highest):
+        words.append(f"The full findings give {counted(more, 'more price')}.")
+    return words
+
+
+def duals_section(prices: list[Price]) -> list[Section]:
+    """All of them, where `price_words` leaves some out."""
+    if len(prices) <= _MOST_TOLD:
         return []
-    rest = " Any that is not listed is 0, or nearly." * (
-        len(rows) < sum(map(np.size, duals.values()))
-    )
-    blocks = Text(_MEANING + rest), Table(["Constraint", "Dual"], rows)
-    return [Section("Prices of the named constraints", "evidence", blocks)]
+    table = Table(["Constraint", "Dual"], [each[:2] for each in prices])
+    return [Section("Prices of the named constraints", "evidence", [Text(_MEANING), table])]

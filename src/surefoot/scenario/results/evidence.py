@@ -1,15 +1,15 @@
 """A decision's entries, and the scenarios that decide it, in words and in pictures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from surefoot.core.arrays import Floats, Ints
-from surefoot.core.blocks import Section, counted
+from surefoot.core.blocks import Section, counted, listed
 from surefoot.core.charts import Entries, ScenarioPoints
-from surefoot.scenario.data.names import RowNames
+from surefoot.scenario.data.names import Axes, RowNames
 from surefoot.scenario.data.pool import Pool
 from surefoot.scenario.gate.checker import ViolationChecker
 
@@ -26,6 +26,25 @@ def support_words(support: Ints, violated: int, names: RowNames) -> str:
         f"Solving with only {counted(len(support), 'scenario')} gives the same decision: "
         f"{which}.{kinds}"
     )
+
+
+def failing_words(
+    checker: ViolationChecker, rows: Floats, axes_of: Callable[[Any], Axes]
+) -> list[str]:
+    """In how many of the `rows` each labelled entry of the uncertain constraints fails."""
+    model, labels = checker.model, list[str]()
+    if model.local:
+        return []
+    for margin, origin in zip(model.margins, model.margin_origins, strict=True):
+        own = axes[0] if len(axes := axes_of(origin)) == 1 else None
+        labels += own if own and margin.shape == (len(own),) else [""] * margin.size
+    entries = np.array(labels + [""] * (model.checks.width - len(labels)))
+    if not 1 < len(named := [each for each in dict.fromkeys(labels) if each]) <= _MOST_BARS:
+        return []
+    counts = {each: int(checker.violates(rows, entries == each).sum()) for each in named}
+    failing = sorted(filter(counts.get, counts), key=lambda each: -counts[each])
+    told = [f"{each} in {counted(counts[each], 'scenario')}" for each in failing]
+    return [f"It fails for {listed(told, 5)}."] * bool(told)
 
 
 def scenario_chart(

@@ -137,14 +137,23 @@ class HeldOutDecision(Decision):
         blocks = [*first.blocks, Text(lead), table]
         return [replace(first, blocks=blocks), *rest]
 
+    def _deciding(self) -> list[str]:
+        if self._unconstrained:
+            return []
+        shown = self._shown
+        if not (failed := self._checker.violates(shown.rows)).any():
+            return []
+        worst = np.argsort(-self._checker.excess(shown.rows[failed]), kind="stable")[:5]
+        which = "The worst failures" if failed.sum() == self.violated else "Some bad failures"
+        return [f"{which}: {self._names.phrase(shown.numbers[failed][worst])}."]
+
     def _evidence(self) -> list[Block]:
         if self._unconstrained:
             return [Text("The means are estimated on the held-out scenarios alone.")]
-        words = ["The bound rests on the held-out scenarios alone."]
-        shown, names = self._shown, self._names
-        if names.known and (failed := self._checker.violates(shown.rows)).any():
-            worst = np.argsort(-self._checker.excess(shown.rows[failed]), kind="stable")[:5]
-            which = "The worst failures" if failed.sum() == self.violated else "Some bad failures"
-            words.append(f"{which}: {names.phrase(shown.numbers[failed][worst])}.")
-        chart = scenario_chart(self._checker, shown, self.support, self.scenarios, names)
-        return [Text(" ".join(words)), replace(chart, title=chart.title.replace("decide", "fail"))]
+        chart = scenario_chart(
+            self._checker, self._shown, self.support, self.scenarios, self._names
+        )
+        return [
+            Text("The bound rests on the held-out scenarios alone."),
+            replace(chart, title=chart.title.replace("decide", "fail")),
+        ]

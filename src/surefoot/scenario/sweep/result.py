@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 
@@ -114,6 +114,7 @@ class Sweep(Pictured):
     ([800.0, 990.0], 990.0)
     """
 
+    kind: ClassVar[str] = "scenario"
     name: str
     points: tuple[Point, ...]
     maximises: bool
@@ -217,7 +218,7 @@ class Sweep(Pictured):
         risk = self.decisions[0].risk
         chosen = None if self.presented is self.stated else self.chosen
         opening = (
-            f"Each value of {self.name} gives a decision from the same "
+            f"Each {self._noun} gives a decision from the same "
             f"{counted(risk.scenarios, 'scenario')}. "
         )
         if doubts := list(dict.fromkeys(d for each in self.decisions for d in each.risk.doubts)):
@@ -237,6 +238,7 @@ class Sweep(Pictured):
         return [
             *leading,
             Section("Cost against risk", "certainty" if leading else "recommendation", blocks),
+            self._method_section(),
             Section("What the bounds assume", "assumptions", [Bullets(list(stated))]),
         ]
 
@@ -265,7 +267,18 @@ class Sweep(Pictured):
         ]
         return min(meeting)[2] if meeting else None
 
+    @property
+    def _is_price(self) -> bool:
+        """A price is a means to other risks, so its values are left to the method."""
+        return self.name == "rho"
+
+    @property
+    def _noun(self) -> str:
+        return "price of violation" if self._is_price else f"value of {self.name}"
+
     def _at(self, point: Point) -> str:
+        if self._is_price:
+            return f"point {self.points.index(point) + 1}"
         label = _label(point.value)
         return f"{self.name} = {label if isinstance(label, str) else format(label, '.6g')}"
 
@@ -275,7 +288,7 @@ class Sweep(Pictured):
         if decision is self.stated:
             return [each for each in decision.describe() if each.role != "assumptions"]
         assert self.chosen is not None
-        text = f"It is the chosen point of the sweep, at {self._at(self.points[self.chosen])}."
+        text = f"It is the chosen point of the sweep ({self._at(self.points[self.chosen])})."
         if self.target is not None and self.choice(self.target) == self.chosen:
             claim = "bound is" if decision.risk.doubts else "chance of violation is certified to be"
             best = "best" if self.maximises else "cheapest"
@@ -284,7 +297,12 @@ class Sweep(Pictured):
         blocks = [summary, Text(decision.risk.sentence()), *entries, Text(text)]
         record = decision.walk_forward.describe() if decision.walk_forward else []
         checked = decision.check.describe() if decision.check else []
-        return [*record[:1], Section("Decision", "recommendation", blocks), *checked]
+        return [
+            *record[:1],
+            Section("Decision", "recommendation", blocks),
+            *checked,
+            *decision._why(),
+        ]
 
     def _missed_section(self) -> list[Section]:
         if self.target is None or self.cheapest() is not None:
@@ -295,7 +313,7 @@ class Sweep(Pictured):
             f"About {float(f'{needed:.2g}'):,.0f} scenarios would be enough."
             if needed
             else "More scenarios would not help, as every point violates too many of these: "
-            f"try safer values of {self.name}."
+            f"try a safer {self._noun}."
         )
         text = f"No point is certified to have {goal}: the lowest bound is {percent(safest)}."
         return [
@@ -304,19 +322,15 @@ class Sweep(Pictured):
 
     def _table(self) -> Table:
         rows: list[list[Cell | Percent]] = []
-        for point in self.points:
-            rows.append([_label(point.value), point.status, None, None, None, None])
+        for number, point in enumerate(self.points, 1):
+            label = number if self._is_price else _label(point.value)
+            rows.append([label, point.status, None, None, None])
             if each := point.decision:
                 lower = None if each.risk.lower is None else percent_cell(each.risk.lower, False)
-                rows[-1][1:] = (
-                    each.cost,
-                    each.violated,
-                    each.complexity,
-                    lower,
-                    percent_cell(each.risk.upper),
-                )
+                rows[-1][1:] = (each.cost, each.violated, lower, percent_cell(each.risk.upper))
         word = "Value" if self.maximises else "Cost"
-        columns = [self.name, word, "Violated", "Complexity", "Risk at least", "Risk at most"]
+        first = "Point" if self._is_price else self.name
+        columns = [first, word, "Violated", "Risk at least", "Risk at most"]
         tests = [_tests(point.decision) if point.decision else {} for point in self.points]
         for name in dict.fromkeys(name for each in tests for name in each):
             columns.append(_TESTS[name])
@@ -324,15 +338,23 @@ class Sweep(Pictured):
                 row.append(Percentage(round(own[name].share, 3)) if name in own else None)
         return Table(columns, rows)
 
+    def _method_section(self) -> Section:
+        rows = [
+            [number, _label(point.value), point.decision.complexity if point.decision else None]
+            for number, point in enumerate(self.points, 1)
+        ]
+        table = Table(["Point", self.name, "Complexity"], rows)
+        return Section("What each point rests on", "evidence", [table])
+
     def _chart(self, chosen: int | None) -> CostRisk:
         labels = [_label(point.value) for point in self.points]
-        numeric = not any(isinstance(each, str) for each in labels)
-        values = np.array(labels if numeric else range(len(labels)), float)
+        numeric = not (self._is_price or any(isinstance(each, str) for each in labels))
+        values = np.array(labels if numeric else range(1, len(labels) + 1), float)
         table = np.full((len(labels), 3), np.nan)
         for row, point in zip(table, self.points, strict=True):
             if each := point.decision:
                 row[:] = np.array([each.cost, each.risk.lower, each.risk.upper], float)
-        axis = self.name if numeric else f"{self.name} (number of the point)"
+        axis = self.name if numeric else ""
         word = "Value" if self.maximises else "Cost"
         costs, lower, upper = table.T
         return CostRisk(
