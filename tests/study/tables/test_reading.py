@@ -168,6 +168,23 @@ def test_open_document(read):
         read(open_document(body + full), "t.ods")
 
 
+def test_open_document_percentages(read):
+    def cell(kind, value, more=""):
+        return f'<table:table-cell office:value-type="{kind}" office:value="{value}"{more}/>'
+
+    text = '<table:table-cell office:value-type="string" office:string-value="{}"/>'.format
+    twice = ' table:number-columns-repeated="2"'
+    rows = [
+        "".join(map(text, ["name", "price", "fee", "late", "lost"])),
+        text("A") + cell("float", 0.5, twice) + cell("percentage", 0.009, twice),
+        text("B") + cell("float", 0.2, twice) + cell("percentage", 0.02) + cell("percentage", 1),
+    ]
+    body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    table = read(open_document(body), "t.ods")
+    assert [table.in_percent(place) for place in range(1, 5)] == [False, False, True, True]
+    assert table.numbers(["late", "lost"]).tolist() == [[0.009, 0.009], [0.02, 1]]
+
+
 def open_document(rows):
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w") as file:
