@@ -10,6 +10,7 @@ import xlsxwriter
 from starlette.testclient import TestClient
 
 import surefoot as sf
+from surefoot.preference.inputs.statements import quoted
 from surefoot.web import routes
 from surefoot.web.desk import Desk
 from tests.web.acts import BIDS, bids, keys, stock
@@ -143,6 +144,75 @@ def test_a_row_that_was_typed_in_is_an_entry_whatever_its_name(page, tmp_path):
     page.change("remove-row", table="table", row=0)
     assert sf.load(path).names == ("Bolt", "Crane", "Delta", "Weights")
     assert (tmp_path / "bids.csv").read_text() == BIDS
+
+
+@pytest.mark.parametrize("name", ["Acme Ltd", 'A > "B", in stock', "Defects"])
+def test_statements_follow_a_new_name(page, tmp_path, name):
+    more = '[members]\nAnn = [\n  "rank(acme) <= 3",  # Agreed.\n]\n'
+    more += '[unused]\nstatements = ["Acme outranks Bolt"]'
+    path = bids(tmp_path, ['"Acme" > Bolt', "Acme > Delta on Defects", "Crane > Delta"], more)
+    page.change("state", text="Crane > Acme", asked="yes")
+    assert not page.change("cells", table="table", **{"cell:0:0": name})
+    study, new = keys(path), quoted(name)
+    said = [f"{new} > Bolt", f"{new} > Delta on Defects", "Crane > Delta", f"Crane > {new}"]
+    assert (study["statements"], study["asked"]) == (said, said[-1:])
+    assert study["members"] == {"Ann": [f"rank({new}) <= 3"]}
+    assert study["unused"] == {"statements": [f"{new} outranks Bolt"]}
+    assert "# Agreed." in path.read_text()
+    assert 'id="fault"' not in page.get()
+    assert not page.change("cells", table="table", **{"cell:0:0": "Acme"})
+    assert keys(path)["statements"][1] == "Acme > Delta on Defects"
+
+
+def test_no_edit_leaves_a_statement_without_its_alternative(page, tmp_path):
+    path = bids(tmp_path, ["Acme > Bolt"])
+    before = path.read_text()
+    assert "appears twice" in page.change("cells", table="table", **{"cell:0:0": "Bolt"})
+    assert "needs a name" in page.change("cells", table="table", **{"cell:0:0": ""})
+    assert "'Acme > Bolt'" in page.change("remove-row", table="table", row=1)
+    assert (path.read_text(), len(list(tmp_path.iterdir()))) == (before, 2)
+    assert not page.change("cells", table="table", **{"cell:0:0": "Bolt", "cell:1:0": "Acme"})
+    assert keys(path)["statements"] == ["Bolt > Acme"]
+
+
+def test_published_ranks_and_costs_of_errors_have_fields(page, tmp_path):
+    path = bids(tmp_path)
+    (tmp_path / "bids.csv").write_text("Name,Price (EUR),Defects,Rank\nA,1,2,2\nB,2,3,1\nC,3,1,3\n")
+    assert 'name="published"' in page.get(view="rules")
+    assert not page.change("published", published="Rank")
+    assert sf.run(path, "ranks").to_dict()["published"] == {"A": 2, "B": 1, "C": 3}
+    page.change("task", kind="sorting", classes="bad < good")
+    page.change("options", errors="fit")
+    assert 'id="fault"' not in page.get()
+    assert "must cost more" in page.change("costs", **{"cost:0:1": "0"})
+    assert not page.change("costs", **{"cost:0:1": "5"})
+    assert not page.change("costs", **{"cost:1:0": "1,5"})
+    assert keys(path)["costs"] == {"bad": {"good": 5}, "good": {"bad": 1.5}}
+    assert 'name="cost:0:1" value="5"' in page.get(view="rules")
+    for errors in ("", "fit"):
+        page.change("options", errors=errors)
+        assert ("costs" in keys(path)) == bool(errors)
+        assert 'id="fault"' not in page.get()
+    page.change("task", kind="sorting", classes="no < yes")
+    assert "costs" not in keys(path)
+    assert 'id="fault"' not in page.get()
+    page.change("task", kind="ranking")
+    assert keys(path)["published"] == "Rank"
+
+
+def test_rows_are_joined_into_blocks(page, tmp_path):
+    path = stock(tmp_path)
+    assert not page.change("model", block="3")
+    assert sf.run(path).scenarios == 100
+    page.change("model", block="day")
+    assert re.search('name="block"[^>]*>\\s*<span class="error"[^<]*needs a date', page.get())
+    page.change("model", block="")
+    assert "block" not in keys(path)
+    page.change("model", block="3")
+    page.change(
+        "ask", question="capacity", capacity="total", cost="1", risk="20%", **{"use:north": "on"}
+    )
+    assert "block" not in keys(path)
 
 
 def test_a_doubt_about_the_layout_is_settled_with_a_button(page, tmp_path):

@@ -26,7 +26,7 @@ _OF_SOME_MODEL = {key for keys in CRITERION_KEYS.values() for key in keys}
 
 def switch(draft: Draft, **chosen: str) -> None:
     """Set `model` or `kind`, and move keys and statements to or from `[unused]` to suit."""
-    _rewrite(draft, lambda keys, unused: _sort_keys(keys, unused, chosen))
+    sort_keys(draft, **chosen)
     if chosen.get("model") == "choquet" and not _builds(draft):
         rescaled = copy(draft)
         _rewrite(rescaled, lambda keys, unused: keys.update(rescale=True))
@@ -34,6 +34,11 @@ def switch(draft: Draft, **chosen: str) -> None:
             draft.text = rescaled.text
     if problem := _builds(draft):
         _rewrite(draft, lambda keys, unused: _sort_statements(keys, unused, problem))
+
+
+def sort_keys(draft: Draft, **chosen: str) -> None:
+    """Set the `chosen` keys, and move the others to or from `[unused]` to suit."""
+    _rewrite(draft, lambda keys, unused: _sort_keys(keys, unused, chosen))
 
 
 def free_model(draft: Draft) -> None:
@@ -98,6 +103,10 @@ def _sort_keys(keys: Keys, unused: Keys, chosen: dict[str, str]) -> None:
     for key in sorted({*_MODELS_OF, *_SORTING_KEYS}):
         used = model in _MODELS_OF.get(key, (model,))
         used &= keys["kind"] == "sorting" or key not in _SORTING_KEYS
+        used &= key != "published" or keys["kind"] == "ranking"
+        used &= key != "costs" or (
+            (unused | keys).get("errors") == "fit" and model in _MODELS_OF.get("errors", (model,))
+        )
         if used and key in unused:
             keys.setdefault(key, unused.pop(key))
         elif not used and key in keys:

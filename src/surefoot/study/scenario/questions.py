@@ -4,7 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-MODEL_KEYS = ("minimize", "maximize", "uncertain", "certain", "variables", "data", "constants")
+MODEL_KEYS = (
+    "minimize",
+    "maximize",
+    "uncertain",
+    "certain",
+    "variables",
+    "data",
+    "constants",
+    "block",
+)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from surefoot.core.blocks import listed
 from surefoot.core.errors import InputError
 from surefoot.preference.inputs.criteria import UNSTATED, spelt_out
 from surefoot.study.files.document import Study
-from surefoot.study.files.editing import put, put_section, section
+from surefoot.study.files.editing import Document, put, put_section, section
 from surefoot.study.files.loose import table_under, texts_under
 from surefoot.study.preference.switching import shortest, switch, unused_in
 from surefoot.study.tables.cells import folded, tidy
@@ -168,7 +168,15 @@ def set_task(change: Change) -> None:
             known = _words(main_table(study), column) if column else []
             typed = change.text("classes") and _in_order(change, "classes", known)
             put(document, "classes", typed or None)
+            if set(typed or ()) != set(texts_under(study.keys, "classes")):
+                _drop_costs(change, document)
     switch_with_note(change, kind=fields.get("kind", study.kind))
+
+
+def _drop_costs(change: Change, document: Document) -> None:
+    for home in (document, table_under(document, "unused")):
+        if home.pop("costs", None) is not None:
+            change.note = "The costs of errors were for the old classes. Set them again in Rules."
 
 
 def switch_with_note(change: Change, **chosen: str) -> None:

@@ -64,7 +64,7 @@ def model_fields(keys: Mapping[str, Any]) -> dict[str, str]:
     for key in _TABLES:
         pairs = table_under(keys, key).items()
         fields[key] = "\n".join(f"{spelt_key(name)} = {spelt(value)}" for name, value in pairs)
-    fields |= {key: tidy(keys.get(key)) for key in _NUMBERS}
+    fields |= {key: tidy(keys.get(key)) for key in (*_NUMBERS, "block")}
     if swept_in(keys) in _PRICES and "pick" in keys:
         fields[swept_in(keys)] = fields["pick"]
     return fields | {key: chance_text(keys.get(key)) for key in _CHANCES}
@@ -72,6 +72,8 @@ def model_fields(keys: Mapping[str, Any]) -> dict[str, str]:
 
 def placed(fault: str) -> tuple[str, str]:
     """The field that a fault such as `uncertain[2]: ...` is about, and the rest of the message."""
+    if re.match(r"(?i)(?:\w+: )?blocks?\b", fault):
+        return "block", fault.removeprefix("scenarios: ")
     found = re.match(r"(\w+)(?:\[(\d+)\])?[.:] ?(.*)", fault, re.DOTALL)
     key = "objective" if found and found[1] in ("minimize", "maximize") else found and found[1]
     if not found or key not in ("objective", *_LISTS, *_TABLES, *_CHANCES, *_PRICES, "beta"):
@@ -84,7 +86,7 @@ def set_model(change: Change) -> None:
     keys, old = change.keys, model_fields(change.keys)
     typed = {
         key: _value(change, key)
-        for key in (*_LISTS, *_TABLES, *_CHANCES, *_NUMBERS)
+        for key in (*_LISTS, *_TABLES, *_CHANCES, *_NUMBERS, "block")
         if change.fields.get(key, old[key]) != old[key]
     }
     sense, objective = (change.fields.get(key, old[key]) for key in ("sense", "objective"))
@@ -140,6 +142,8 @@ def _value(change: Change, key: str) -> Any:
     if key in _TABLES:
         with at_field(key):
             return _entries(text)
+    if key == "block":
+        return int(word) if (word := tidy(text)).isdecimal() else word or None
     if key == "risk" and ":" in text:
         pairs = (each.partition(":") for each in re.split(r";|, ", text) if each.strip())
         return {tidy(name): typed_chance(key, own or "0") for name, _, own in pairs}

@@ -1,16 +1,21 @@
 """A ranking's or sorting's rules: requirements, gaps, the tree, and the model with its keys."""
 
 import re
+from contextlib import suppress
 from functools import partial
+from itertools import permutations
 from typing import Any
 
+from surefoot.core.errors import InputError
+from surefoot.preference.inputs.costs import read_costs
+from surefoot.preference.inputs.names import Names
 from surefoot.preference.inputs.thresholds import THRESHOLDS
 from surefoot.preference.models.registry import CRITERION_KEYS
 from surefoot.study.files.document import Study
 from surefoot.study.files.editing import append, put, put_section, remove_last, section
 from surefoot.study.files.loose import texts_under
 from surefoot.study.keys import as_list
-from surefoot.study.preference.switching import free_model, shortest
+from surefoot.study.preference.switching import free_model, shortest, sort_keys
 from surefoot.study.tables.cells import folded, tidy
 from surefoot.study.tables.table import Table
 from surefoot.web.change import Change, FieldError, typed_number
@@ -29,6 +34,7 @@ def view(study: Study) -> dict[str, Any]:
     return {
         "columns": _columns(table) if table else [],
         "requirements": texts_under(study.keys, "require"),
+        "error_costs": _error_costs(study.keys),
         "nodes": list(tree),
         "parents": {name: parents.get(folded(name), "") for name in [*criteria, *tree]},
         "shapes": {name: _shape(own) for name, own in criteria.items() if "breakpoints" in keys},
@@ -41,6 +47,22 @@ def view(study: Study) -> dict[str, Any]:
             for name, own in criteria.items()
         },
     }
+
+
+def _error_costs(keys: dict[str, Any]) -> dict[str, tuple[str, str, float]]:
+    """For each field: the true class, the one given, and the cost of that error."""
+    classes = texts_under(keys, "classes") if keys.get("errors") == "fit" else []
+    with suppress(InputError):
+        costs = read_costs(keys.get("costs", {}), Names("class", classes))
+        return {
+            f"cost:{true}:{given}": (
+                classes[true],
+                classes[given],
+                float(costs[true, given] - costs[true, true]),
+            )
+            for true, given in permutations(range(len(classes)), 2)
+        }
+    return {}
 
 
 def _columns(table: Table) -> list[str]:
@@ -146,6 +168,24 @@ def choose_model(change: Change) -> None:
         switch_with_note(change, model=change.fields["model"])
 
 
+def set_costs(change: Change) -> None:
+    costs: dict[str, dict[str, float]] = {}
+    for name, (true, given, old) in _error_costs(change.keys).items():
+        cost = change.number(name) if name in change.fields else old
+        if cost is not None and cost != 1:
+            costs.setdefault(true, {})[given] = cost
+    with (
+        change.keeping_it_sound(next(iter(change.fields), "")),
+        change.draft.changing() as document,
+    ):
+        put(document, "costs", costs or None)
+
+
+def set_published(change: Change) -> None:
+    with change.keeping_it_sound("published"), change.draft.changing() as document:
+        put(document, "published", change.fields["published"] or None)
+
+
 def loosen_model(change: Change) -> None:
     free_model(change.draft)
 
@@ -155,6 +195,8 @@ def set_options(change: Change) -> None:
     with change.draft.changing() as document:
         for key in change.fields.keys() & {"title", "missing", "errors"}:
             put(document, key, change.text(key) or None)
+    if "errors" in change.fields:
+        sort_keys(change.draft)
 
 
 FORMS = {
@@ -163,6 +205,8 @@ FORMS = {
     "require": require,
     "waive": waive,
     "choose-model": choose_model,
+    "costs": set_costs,
+    "published": set_published,
     "loosen-model": loosen_model,
     "options": set_options,
 }

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from surefoot.core.blocks import counted, listed
 from surefoot.core.errors import InputError, check_limit
 from surefoot.study.files.copies import TableCopy, can_copy, written
 from surefoot.study.files.document import Study
@@ -11,7 +12,9 @@ from surefoot.study.files.editing import put
 from surefoot.study.files.loose import table_under, texts_in, texts_under
 from surefoot.study.files.saving import free_stem
 from surefoot.study.keys import TableSource
+from surefoot.study.preference.renaming import rename, statements_about
 from surefoot.study.result import reading_in_words
+from surefoot.study.tables.cells import tidy
 from surefoot.study.tables.formats.delimited import COMMON_ENCODINGS
 from surefoot.study.tables.table import Table
 from surefoot.web.change import Change
@@ -150,6 +153,32 @@ def set_cells(change: Change) -> None:
             copy.rows[row][column] = copy.typed(change.text(name), column)
     if copy.rows != TableCopy(copy.table).rows:
         _keep(change, copy)
+        _follow_names(change, copy)
+
+
+def _names(change: Change, table: Table) -> list[str]:
+    """Those that statements can use: none in another table, or while one is missing or repeated."""
+    if change.fields["table"] != "table" or table.id_column is None:
+        return []
+    try:
+        return table.names()
+    except InputError:
+        return []
+
+
+def _follow_names(change: Change, copy: TableCopy) -> None:
+    if not (old := _names(change, copy.table)):
+        return
+    column, kept = (copy.table.id_column or 0) - copy.table.first, TableCopy(copy.table).rows
+    new = [
+        name if now[column] == was[column] else tidy(now[column])
+        for name, was, now in zip(old, kept, copy.rows, strict=True)
+    ]
+    if "" in new:
+        raise InputError("Each row needs a name.")
+    if new != old and (count := rename(change.draft, old, new)):
+        told = f"The new name is now in {counted(count, 'statement')} too."
+        change.note = f"{change.note} {told}".strip()
 
 
 def add_row(change: Change) -> None:
@@ -166,6 +195,12 @@ def remove_row(change: Change) -> None:
     copy.remove(row := int(change.fields["row"]))
     if copy.table.id_column is None and not copy.table.scenarios and row < len(copy.rows):
         raise InputError("The rows are known by their numbers, which removing one would change.")
+    names = _names(change, copy.table)
+    if names and (said := statements_about(change.keys, names, row)):
+        raise InputError(
+            f"{names[row]} is named in {listed(list(map(repr, said)), 3)}. Remove "
+            f"{'those' if said[1:] else 'that'} under Decide first."
+        )
     if copy.rows:
         _keep(change, copy)
     else:
