@@ -91,6 +91,13 @@ def test_a_limit_in_another_unit_is_refused(study, rule, message):
         sf.load(study(f'missing = "unknown"\nrequire = ["{rule}"]'))
 
 
+@pytest.mark.parametrize("total", ["Total;30;;", "Total;30;11;", "Sum;30;14..16;"])
+def test_a_total_under_gaps_and_ranges_is_no_alternative(study, total):
+    rows = "Bid;Price;Lead time;Comfort\nAsh;10;5;low\nElm;;3..5;high\nFir;20;6;low\n"
+    with pytest.raises(sf.InputError, match="sums up the other rows"):
+        sf.load(study('missing = "unknown"', table=f"{rows}{total}\n"))
+
+
 def test_a_key_below_the_tree_is_named(study):
     with pytest.raises(sf.InputError, match=r"require: this line is below \[tree\]"):
         sf.load(study(below='[tree]\nterms = ["Price"]\nrequire = ["Price < 3"]'))

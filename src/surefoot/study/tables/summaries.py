@@ -40,15 +40,25 @@ def summary_rows(labels: Mapping[int, str], values: Floats) -> list[int]:
     others = np.delete(values, list(named), axis=0)
 
     def fits(row: int) -> bool:
-        close = np.isclose(named[row](others, axis=0), values[row], rtol=0.01)
+        close = np.isclose(_of_known(named[row], others), values[row], rtol=0.01)
         if named[row] is np.sum:
             # A row of totals averages the columns that make no sense to add.
-            close |= np.isclose(others.mean(axis=0), values[row], rtol=0.01)
+            close |= np.isclose(_of_known(np.mean, others), values[row], rtol=0.01)
+        close = close[~np.isnan(values[row])]
         # A longer name may be a firm's, such as Media Markt, so it takes more to convince.
         longer = re.search(r"\w \w", re.sub(r"^grand |\(.*", "", labels[row].casefold()))
-        return bool(close.all() if longer else 2 * close.sum() >= len(close))
+        return bool(close.any() and (close.all() if longer else 2 * close.sum() >= len(close)))
 
     return [row for row in named if fits(row)]
+
+
+def _of_known(statistic: Callable[..., Floats], values: Floats) -> Floats:
+    """For each column, without its gaps, as a spreadsheet works it out."""
+    found = statistic(values, axis=0)
+    for column in np.flatnonzero(np.isnan(found)).tolist():
+        known = values[~np.isnan(values[:, column]), column]
+        found[column] = statistic(known) if len(known) > 1 else np.nan
+    return found
 
 
 def ends_in(statistic: Callable[..., Floats], values: Floats) -> bool:
@@ -59,7 +69,7 @@ def ends_in(statistic: Callable[..., Floats], values: Floats) -> bool:
     if len(values) < (4 if values.shape[1] > 2 else 5) or values.shape[1] < 2:
         return False
     varied = values[-1].all() and (abs(values[:-1]) != abs(values[-1])).all()
-    return bool(varied and np.allclose(statistic(values[:-1], axis=0), values[-1], 1e-6, atol=0))
+    return bool(varied and np.allclose(_of_known(statistic, values[:-1]), values[-1], 1e-6, atol=0))
 
 
 def ends_in_extremes(values: Floats) -> bool:

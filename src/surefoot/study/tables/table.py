@@ -53,6 +53,9 @@ class Table(Frame):
         high = low.copy() if ranged else low
         for at in ranged:
             high[~np.isnan(low[:, at]), at] = self.figures[columns[at]].high[~np.isnan(low[:, at])]
+        if ranged:
+            # To a spreadsheet a range is text, which its sums pass over.
+            self._refuse_summaries(np.where(low < high, np.nan, low))
         return low, high
 
     def _has_ranges(self, column: int) -> bool:
