@@ -3,8 +3,9 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime, time
+from functools import lru_cache
 
 from surefoot.core.checks import INVISIBLE, match_key
 from surefoot.core.errors import InputError
@@ -16,6 +17,7 @@ MONEY = (
     r"[$€£¥￥₹₽₩₺₪₫฿₴₦₱元円]|(?:R|US|A|C|HK|NZ)\$|zł|Kč|Ft|kr|Rp|Rs"
     "|CHF|EUR|USD|GBP|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK|PLN|CZK|IDR|MXN|RUB|TRY|ZAR|HUF|RON"
 )
+_LONGEST = 400
 _UNIT = f"{MONEY}|%"
 _AMOUNT = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<before>{_UNIT})? ?(?P<inner>-?)"
@@ -78,32 +80,35 @@ class Amount:
     """A typed number, with its value under each decimal mark that it could be using."""
 
     def __init__(self, cell: object) -> None:
-        self.values: dict[str, float] = {}
-        self.unit = self.digits = ""
+        self.values: Mapping[str, float]
         if isinstance(cell, int | float) and not isinstance(cell, bool):
-            self._note(".,", float(cell))
-            return
-        text = tidy(cell).translate(PLAIN_SIGNS)
-        if text.startswith("(") and text.endswith(")"):
-            text = f"-{text[1:-1]}"
-        found = _AMOUNT.fullmatch(text) if len(text) < 400 else None
-        if not found or (found["sign"] and found["inner"]):
-            return
-        self.unit, self.digits = found["before"] or found["after"] or "", found["digits"]
-        power = int((found["power"] or "e0")[1:]) - (2 if self.unit == "%" else 0)
-        for mark, spelling in _SPELLINGS.items():
-            if spelling.fullmatch(self.digits) and self.digits.count(mark) < 2:
-                plain = re.sub(rf"[^\d{mark}]", "", self.digits).replace(",", ".")
-                self._note(mark, float(f"{found['sign']}{found['inner']}{plain}e{power}"))
-
-    def _note(self, marks: str, value: float) -> None:
-        if math.isfinite(value):
-            self.values.update(dict.fromkeys(marks, value))
+            self.values = dict.fromkeys(".,", float(cell)) if math.isfinite(cell) else {}
+            self.unit = self.digits = ""
+        else:
+            self.values, self.unit, self.digits = _typed(tidy(cell)[:_LONGEST])
 
     @property
     def doubtful(self) -> bool:
         """Like `1,234`, whose value depends on the decimal mark."""
         return len(set(self.values.values())) > 1
+
+
+@lru_cache(maxsize=8192)
+def _typed(text: str) -> tuple[Mapping[str, float], str, str]:
+    """An amount's values, unit and digits. Working out a layout asks about each cell many times."""
+    text = text.translate(PLAIN_SIGNS)
+    found = None
+    if len(text) < _LONGEST:
+        found = _AMOUNT.fullmatch(f"-{text[1:-1]}" if text[:1] + text[-1:] == "()" else text)
+    if not found or (found["sign"] and found["inner"]):
+        return {}, "", ""
+    unit, digits, values = found["before"] or found["after"] or "", found["digits"], {}
+    power = int((found["power"] or "e0")[1:]) - (2 if unit == "%" else 0)
+    for mark, spelling in _SPELLINGS.items():
+        if spelling.fullmatch(digits) and digits.count(mark) < 2:
+            plain = re.sub(rf"[^\d{mark}]", "", digits).replace(",", ".")
+            values[mark] = float(f"{found['sign']}{found['inner']}{plain}e{power}")
+    return {mark: own for mark, own in values.items() if math.isfinite(own)}, unit, digits
 
 
 def decimal_mark(amounts: Iterable[Amount]) -> str | None:
