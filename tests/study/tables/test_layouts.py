@@ -334,6 +334,7 @@ MARKS = "id,a,b,c\nAsh,3,4,2\nElm,2,2,1\nFir,4,1,2\n"
         (MARKS + "How important (1-5),5,4,2", "weights"),
         (MARKS + "Max. points,5,5,5", "figures about the columns"),
         (MARKS + "Qqq,1-5,1-5,0-3", "units"),
+        (f"{HEAD}\n{BODY}\nWeight,-0.5,0.3,0.2", "weights"),
         (f"{HEAD}\n{BODY}\nQqq,1.5,4,0.5", "weights or thresholds"),
         (f"{HEAD}\n{BODY}\n\nQqq,350,10,400", "figures about the columns"),
         (f"{HEAD}\n{BODY}\n\nUpdated,2024-05-01,,", "a note"),
@@ -352,6 +353,38 @@ def test_a_letter_beside_a_word_names_a_threshold(read, names):
         "indifference": 10,
         "preference": 30,
     }
+
+
+def test_the_weight_of_a_column_of_yes_and_no_is_no_name(read):
+    table = read("fee,size,lift\n120,3,yes\n95,4,no\n140,2,yes\n0.5,0.4,0.1")
+    assert started(table)["statements"][-1] == "weight(lift) = 0.1"
+
+
+@pytest.mark.parametrize(
+    ("row", "rent"),
+    [
+        ("Is a cost,1,-1,-1", "?"),
+        ("1 = min; -1 = max,1,-1,-1", "?"),
+        ("Worst,high,low,low", "?"),
+        ("Importance,high,low,low", "?"),
+        ("Cost (-1) or benefit (1),-1,1,1", "min"),
+        ("Min/max,-1,1,1", "min"),
+        ("Better is,lower,higher,higher", "min"),
+    ],
+)
+def test_the_name_of_a_row_may_turn_its_meaning(read, row, rent):
+    assert_vans(table := read(laid(row, "at the foot")))
+    assert started(table)["criteria"]["Rent"] == rent
+
+
+def test_weights_as_fractions(read):
+    statements = started(read(laid("Weight,1/2,1/5,3/10", "at the foot")))["statements"]
+    assert statements == ["weight(Rent) = 0.5", "weight(Load) = 0.2", "weight(Reach) = 0.3"]
+
+
+def test_weights_amid_the_entries_stop_the_run(read):
+    with pytest.raises(DoubtError, match=r"row 4 \(Weight\) seems to hold weights"):
+        read(f"{HEAD}\n" + BODY.replace("Rook", "Weight,0.5,0.3,0.2\nRook"))
 
 
 def test_a_row_of_scales(read):
@@ -398,6 +431,11 @@ def test_a_first_column_of_yes_and_no_takes_its_direction(read):
         ("a,Datum\n3,31012024\n5,29022024\n4,1032024", ["a"]),
         ("Date,a\n45322,3\n45351,5\n45379,4", ["a"]),
         ("a,Week no.\n100,10\n120,14\n90,19", ["a"]),
+        (",a\n7,1.5\n3,2.5\n9,2", ["a"]),
+        ("a,__index_level_0__\n1.5,7\n2.5,3\n2,9", ["a"]),
+        ("t,a\n202451,3\n202452,5\n202501,4", ["a"]),
+        ("t,a\n20240131.0,3\n20240229.0,5\n20240328.0,4", ["a"]),
+        ("a,iso_week,trade_date\n3,14,45322\n5,18,45351\n4,25,45379", ["a"]),
         ("a,b\n1,5\n2,3\n5,8\n7,1", ["a", "b"]),
         ("Day,Night\n410,220\n385,260\n520,190", ["Day", "Night"]),
         ("a,days,hour 1\n410,3,7\n385,4,2\n520,5,9", ["a", "days", "hour 1"]),

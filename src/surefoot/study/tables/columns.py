@@ -13,10 +13,12 @@ from surefoot.study.tables.series import counts_rows, is_dated, labels_rows
 from surefoot.study.tables.table import Table
 from surefoot.study.tables.vocabulary import (
     IDENTIFIER,
+    direction_in_row,
     direction_of,
     may_be_minutes,
     named_role,
     plain,
+    signs_are_usual,
     tagged_directions,
     yes_or_no,
 )
@@ -24,6 +26,8 @@ from surefoot.study.tables.vocabulary import (
 MOST_LEVELS = 12
 _LOOKED_AT = 500
 _LONGEST_LEVEL = 40
+# What becomes of a data frame's index in a file.
+_INDEX = re.compile(r"column 1|Unnamed: 0|__index_level_\d+__")
 
 
 @dataclass(frozen=True)
@@ -112,6 +116,7 @@ def _labels(table: Table, place: int, cells: list[object]) -> bool:
     if alone or any(isinstance(cell, Uncomputed) for cell in cells):
         return False
     called = all(map(IDENTIFIER.fullmatch, plain(name).replace(".", " ").split()))
+    called |= bool(_INDEX.fullmatch(name)) and all(tidy(cell).isdigit() for cell in cells)
     unique = called and len(set(map(tidy, cells))) == len(cells)
     if not table.scenarios:
         return unique or (place == table.first and len(cells) > 1 and counts_rows(cells))
@@ -164,7 +169,8 @@ def _row_directions(table: Table, label: str, cells: Mapping[int, object]) -> di
     cells = {place: cell for place, cell in cells.items() if place < len(table.columns)}
     signs = {place: Amount(cell).values.get(".") for place, cell in cells.items()}
     if given := set(signs.values()) - {None}:
-        ways = {1.0: "max", -1.0: "min"} if -1 in given and given <= {1, -1} else {}
+        usual = -1 in given and given <= {1, -1} and signs_are_usual(label)
+        ways = {1.0: "max", -1.0: "min"} if usual else {}
         return {place: ways[sign] for place, sign in signs.items() if sign in ways}
     answers = {place: yes_or_no(cell) for place, cell in cells.items()}
     if None not in answers.values():
@@ -174,7 +180,7 @@ def _row_directions(table: Table, label: str, cells: Mapping[int, object]) -> di
     minutes = all(may_be_minutes(cell, table.columns[place]) for place, cell in cells.items())
     if minutes and named_role(label)[0] != "directions":
         return {}
-    words = {place: way for place, cell in cells.items() if (way := direction_of(cell))}
+    words = {place: way for place, cell in cells.items() if (way := direction_in_row(cell, label))}
     # Beside words, a dash says that the column has no direction.
     dashes = {place for place in words if is_gap(cells[place])}
     signed = all(plain(cells[place]) in "+-" for place in words)

@@ -14,7 +14,7 @@ def stated_weights(table: Table) -> tuple[dict[str, float], int] | None:
     """The weights and their row, where just one row gives them and all of it can be read."""
     if (row := _only(table, "weights")) is None:
         return None
-    sizes = {p: _number(table, cell) for p, cell in row.cells.items() if measure(cell)}
+    sizes = {p: _share(table, cell) for p, cell in row.cells.items() if measure(cell)}
     *parts, last = [size or 0 for size in sizes.values()] or [0]
     if len(parts) > 1 and last in (1, 100) and math.isclose(sum(parts), last):
         del sizes[max(sizes)]  # The row ends in its own sum.
@@ -47,6 +47,13 @@ def stated_thresholds(table: Table) -> dict[str, dict[str, Any]]:
 def _only(table: Table, role: str) -> Aside | None:
     rows = [row for row in table.aside if row.role == role]
     return rows[0] if len(rows) == 1 else None
+
+
+def _share(table: Table, cell: object) -> float | None:
+    """A weight of `1/3` is a third."""
+    size, found = _number(table, cell), measure(cell)
+    _, fraction, total = (found.unit if found else "").partition("out of ")
+    return size / int(total) if size and fraction else size
 
 
 def _number(table: Table, cell: object) -> float | None:

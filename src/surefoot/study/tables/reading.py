@@ -16,7 +16,7 @@ from surefoot.study.tables.formats.delimited import DelimitedTable, read_lines
 from surefoot.study.tables.grid import SAMPLE_ROWS, Grid, Lines, Row
 from surefoot.study.tables.layout.header import find_header, headings
 from surefoot.study.tables.layout.parting import Layout, lay_out
-from surefoot.study.tables.layout.roles import THRESHOLDS
+from surefoot.study.tables.layout.roles import role_in_words
 from surefoot.study.tables.layout.sections import NOTE, SECOND
 from surefoot.study.tables.layout.turning import names_rows, seems_turned, turned
 from surefoot.study.tables.measures import is_figure
@@ -157,8 +157,7 @@ def _remarks(table: Table, layout: Layout, hidden: Sequence[int]) -> list[str]:
                 f"last = {table.lines[-1]}."
             )
         elif own.role != NOTE:
-            what = f"{own.role} thresholds" if own.role in THRESHOLDS else own.role
-            remarks.append(f"{where} holds {what}, and was set aside.")
+            remarks.append(f"{where} holds {role_in_words(own.role)}, and was set aside.")
     if notes := [own for own in layout.aside if own.role == NOTE]:
         lines = listed(
             [f"{notes[0].line} ({notes[0].label:.60})", *(str(n.line) for n in notes[1:])]

@@ -7,13 +7,14 @@ from itertools import pairwise
 
 from surefoot.core.dates import is_date
 from surefoot.study.tables.cells import tidy
-from surefoot.study.tables.vocabulary import CALENDAR, DATE_PART, IDENTIFIER, plain
+from surefoot.study.tables.vocabulary import CALENDAR, DATE_PART, IDENTIFIER, words_of
 
 _YEAR = r"(?:18|19|20|21)\d\d"
 _MONTH = "(?:0[1-9]|1[0-2])"
 COMPACT_DATE = re.compile(
     rf"{_YEAR}{_MONTH}(?:(?:0[1-9]|[12]\d|3[01])(?:[0-2]\d(?:[0-5]\d){{0,2}})?)?"
 )
+_QUALIFIERS = ("of", "iso", "calendar", "fiscal")
 _PERIOD = re.compile(
     rf"{_YEAR}[-/. ]?[wqmh]\d\d?|(?:w|wk|week|kw|cw|q)[ .]?\d\d?(?:[-/ ]\d{{2,4}})?"
     r"|\d\d?[-/.]\d\d?[-/.]\d\d(?: .*)?|\d{4}-\d\d-\d\d[t ].*"
@@ -33,19 +34,21 @@ def counts_rows(cells: Sequence[object]) -> bool:
 
 
 def _heading_words(heading: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", plain(re.sub("(?<=[a-z])(?=[A-Z])", " ", heading)))
+    return words_of(re.sub("(?<=[a-z])(?=[A-Z])", " ", heading))
 
 
 def names_a_date(heading: str) -> bool:
     """Whether the heading, such as `Date`, `Week no.` or `day_of_year`, says nothing else."""
-    words = [w for w in _heading_words(heading) if w != "of" and not IDENTIFIER.fullmatch(w)]
+    words = [
+        w for w in _heading_words(heading) if w not in _QUALIFIERS and not IDENTIFIER.fullmatch(w)
+    ]
     numbered = any(map(str.isdigit, heading))  # `hour 1` is a quantity in that hour.
     return bool(words) and all(map(DATE_PART.fullmatch, words)) and not numbered
 
 
 def is_dated(cells: Sequence[object], heading: str = "") -> bool:
     """Whether the cells are dates, times, years or weeks, whatever they look like as numbers."""
-    texts = [text for text in map(tidy, cells) if text]
+    texts = [text.removesuffix(".0") for text in map(tidy, cells) if text]
     if not texts:
         return False
     if all(is_date(t) or COMPACT_DATE.fullmatch(t) or _PERIOD.fullmatch(t.lower())
@@ -66,11 +69,14 @@ def is_dated(cells: Sequence[object], heading: str = "") -> bool:
     # `Day` may also head the load by day, beside `Night`, so the numbers must fit a calendar.
     if names_a_date(heading) and (max(numbers) <= 53 or years or min(numbers) > 20_000):
         return True
+    if words[-1:] == ["date"] and "to" not in words and min(numbers) > 20_000:
+        return True  # A spreadsheet's day numbers.
     if called and (runs_on(numbers) or (ordered and len(words) == 1 and _even(numbers))):
         return True
     weeks = all(re.fullmatch(rf"{_YEAR}[0-5]\d", text) for text in texts)
     seconds = all(re.fullmatch(r"1\d{9}(000)?", text) for text in texts) and _even(numbers)
-    return ordered and len(numbers) > 2 and (seconds or ((weeks or years) and runs_on(numbers)))
+    counted = [52 * (number // 100) + number % 100 for number in numbers] if weeks else numbers
+    return ordered and len(numbers) > 2 and (seconds or ((weeks or years) and runs_on(counted)))
 
 
 def runs_on(numbers: Sequence[int]) -> bool:

@@ -5,6 +5,7 @@ The names of rows are here too. They only add to the evidence of a row's own cel
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from surefoot.study.tables.cells import MONEY, PLAIN_SIGNS, folded, tidy
 
@@ -53,6 +54,31 @@ def direction_of(cell: object) -> str | None:
     """The direction that a cell such as `min`, `Benefit` or `↑` gives."""
     word = plain(cell).strip("()[]. ")
     return next((way for way, words in _DIRECTIONS.items() if words.fullmatch(word)), None)
+
+
+_DEGREES = _words("low(er)? high(er)? smaller larger less more")
+_GOOD = _words("best better good prefer* desir* ideal want* aim target")
+
+
+def words_of(text: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", plain(text))
+
+
+def direction_in_row(cell: object, label: str) -> str | None:
+    """Under another name than Goal or Best, `high` may be an importance or the worst case."""
+    words = words_of(label)
+    told = (
+        not words or named_role(label) == ("directions", True) or any(map(_GOOD.fullmatch, words))
+    )
+    return direction_of(cell) if told or not _DEGREES.fullmatch(plain(cell)) else None
+
+
+def signs_are_usual(label: str) -> bool:
+    """Whether 1 is for "max" in a row of that name, unlike in `Is a cost` or `1 = min`."""
+    ways = list(filter(None, map(direction_of, words_of(label))))
+    if ways and (sign := re.search(r"(-?)1\b", plain(label))):
+        return (ways[0] == "min") == bool(sign[1])
+    return set(ways) != {"min"}
 
 
 def may_be_minutes(cell: object, heading: str) -> bool:
@@ -189,6 +215,7 @@ CRITERION = _words(
 _FILLER = _words(r"of de des du der di del in the relative values? normali[sz]ed \w{1,2} \d+")
 
 
+@lru_cache(maxsize=1024)
 def named_role(label: str) -> tuple[str | None, bool]:
     """What a row's name calls it, and whether the name says nothing else."""
     text = plain(label)
@@ -205,15 +232,15 @@ def named_role(label: str) -> tuple[str | None, bool]:
 
 
 def sounds_like_weights(label: str) -> bool:
-    return any(map(_WEIGHTY.fullmatch, re.findall(r"[^\W_]+", plain(label))))
+    return any(map(_WEIGHTY.fullmatch, words_of(label)))
 
 
 # In the singular these tell when, and in the plural how long.
 DATE_PART = _words(
     "dates? datum fecha дата 日期 日付 timestamp year yr jahr année año anno rok год quarter "
     "month mo monat mes mese miesiąc měsíc месяц week weekday wk cw woche kalenderwoche semaine "
-    "semana settimana tydzień týden vecka uge неделя 周 週 day dy doy jour día dzień hour stunde "
-    "heure hora"
+    "semana settimana tydzień týden vecka uge uke viikko hafta неделя 周 週 day dy doy jour día "
+    "dzień hour stunde heure hora"
 )
 # These may head a quantity as well, such as kilowatts.
 CALENDAR = _words("data time periods? mois kw tag hr")

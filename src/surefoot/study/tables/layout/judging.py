@@ -118,7 +118,9 @@ class Judge:
             noted = self.verdicts.get(index - 1) == (NOTE, "sure") and _is_prose(row.row)
             if is_rule(row.row) or (foot and noted):
                 self.verdicts[index] = Verdict(NOTE, "sure")
-            elif role == "directions" or (role == "units" and (foot or index < plain[0])):
+            elif role in ("directions", "weights") or (
+                role == "units" and (foot or index < plain[0])
+            ):
                 self.rows[index], self.verdicts[index] = row, Verdict(role, "sure")
             elif scales == [index] and (foot or index < plain[0]):
                 self.verdicts[index] = Verdict("units", "doubtful")
@@ -151,6 +153,11 @@ class Judge:
                 following = inwards[depth + 1 : depth + 2]
                 if index not in self.verdicts and not any(map(self._is_suspect, following)):
                     break
+        for index in self._open() if self.alternatives else ():
+            # Amid the entries, a row needs its name as well as its numbers to be in doubt.
+            verdict = self._numeric(index) if self.rows[index].named[1] else None
+            if verdict and verdict.how != "possible":
+                self.verdicts[index] = Verdict(verdict.role, "doubtful")
 
     def _entries(self, without: Sequence[int]) -> list[int]:
         """The rows that are plainly data. Where most are suspect by their numbers, none is."""

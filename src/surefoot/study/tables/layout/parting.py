@@ -9,7 +9,7 @@ from surefoot.study.tables.doubts import DoubtError, skip_or_keep
 from surefoot.study.tables.grid import Grid, Row, label_of
 from surefoot.study.tables.layout.header import MOST_ROWS_ABOVE
 from surefoot.study.tables.layout.judging import HEADER, Judge
-from surefoot.study.tables.layout.roles import Candidate, role_above
+from surefoot.study.tables.layout.roles import Candidate, role_above, role_in_words
 from surefoot.study.tables.layout.sections import NOTE, SECOND, Aside, refuse_sections, second_table
 
 
@@ -63,8 +63,9 @@ def _refuse_doubts(judge: Judge) -> None:
     if doubts:
         first, *others = (body.where(index, judge.rows[index].label) for index in doubts)
         also = f" So may {' and '.join(others)}." if others else ""
+        role = role_in_words(judge.verdicts[doubts[0]].role)
         raise DoubtError(
-            f"{first} seems to hold {judge.verdicts[doubts[0]].role}, not an entry.{also}",
+            f"{first} seems to hold {role}, not an entry.{also}",
             skip_or_keep(body.source, *(body.lines[index] for index in doubts)),
         )
 

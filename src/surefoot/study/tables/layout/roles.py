@@ -25,6 +25,10 @@ from surefoot.study.tables.vocabulary import (
 THRESHOLDS = ("indifference", "preference", "veto")
 
 
+def role_in_words(role: str) -> str:
+    return f"{role} thresholds" if role in THRESHOLDS else role
+
+
 class Verdict(NamedTuple):
     """A `sure` row is set aside, a `doubtful` one stops the run, and a `possible` one warns."""
 
@@ -55,6 +59,8 @@ class Candidate:
         texts = [tidy(self.row[place]) for place in filled(self.row) if place not in self.cells]
         if not tidy(cell_at(self.row, self.first)) or self.first in self.cells:
             texts = [text for text in texts if not direction_of(text)]
+        # A fraction there is the weight of a column of words.
+        texts = [text for text in texts if not 0 < rough_value(text) < 1]
         words = [text for text in texts if not is_figure(text)] or texts
         return next((word for word in words if not direction_of(word)), "".join(words[:1]))
 
@@ -80,7 +86,7 @@ class Candidate:
     @property
     def is_scales(self) -> bool:
         """Whether it gives each column's scale, such as `1-10`. Those are ranges too."""
-        return len(self.cells) > 1 and all(map(is_unit, self.cells.values()))
+        return len(self.cells) > 1 and all(map(is_unit, self.cells.values())) and not self.named[1]
 
     @cached_property
     def total(self) -> int | None:
@@ -103,8 +109,8 @@ class Candidate:
 
 def rough_value(cell: object) -> float:
     """A figure's size, without settling the decimal mark or the unit."""
-    found = measure(cell) if is_figure(cell) else None
-    values = Amount(found.ends[0]).values if found else {}
+    if not (values := Amount(cell).values) and is_figure(cell) and (found := measure(cell)):
+        values = Amount(found.ends[0]).values
     return max(-1e100, min(min(values.values(), key=abs), 1e100)) if values else math.nan
 
 
@@ -119,12 +125,14 @@ def wordy_role(row: Candidate, series: str | None) -> Verdict | None:
     odd = unnamed or (series is not None and shape(row.label) != series)
     if series is not None and not odd:
         return None
+    kinds = len(set(map(folded, said)))
+    if kinds > 1 and row.named == ("weights", True):
+        return Verdict("weights", "sure")
     if _gives_directions(row, said, odd):
         return Verdict("directions", "sure")
     known = any(map(is_unit, said)) and (odd or len(said) > 1)
     if known or (said and UNITS_ROW.fullmatch(plain(row.label))):
         return Verdict("units", "sure")
-    kinds = len(set(map(folded, said)))
     if len(said) > 2 and kinds == 2:
         return Verdict("directions", "sure")  # In words that we do not know.
     # In a single column, a word is more likely a gap than a heading.

@@ -130,7 +130,8 @@ def _named(row: Candidate, entries: Entries, beside: bool) -> Verdict | None:
     role, only = str(row.named[0]), row.named[1]
     letter = not only and len(row.label) <= 3
     if (row.numbers < 0).any() or (role == "weights" and (row.numbers > 100).any()):
-        return None
+        unlike = entries.dwarfs(row) or entries.fractions(row).any() or entries.off_scale(row) == 1
+        return Verdict(role, "doubtful") if only and unlike else None
     off = entries.off_scale(row)
     shares = role == "weights" and row.total and not entries.shares_total(row)
     lower_case = letter and row.label.islower() and not any(o.label.islower() for o in entries.rows)
