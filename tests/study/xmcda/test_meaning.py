@@ -167,6 +167,16 @@ def test_no_direction_is_guessed(imported, tmp_path):
         sf.run(tmp_path / "s.toml")
 
 
+def test_ones_alone_are_no_directions(imported):
+    study, warnings = imported(values("criteriaValues", "directions", "criterion", x=1, y=1))
+    assert (study["criteria"], "the direction 1" in warnings) == ({"x": "?", "y": "?"}, True)
+
+
+def test_dispreference_is_no_preference(imported):
+    with pytest.raises(sf.InputError, match="'dispreference', is not supported"):
+        imported(pairs("dispreference", ("Oak", "Yew")))
+
+
 def test_signs_as_directions(imported):
     study, _ = imported(values("criteriaValues", "directions", "criterion", x=-1, y=1))
     assert study["criteria"] == {"x": "min", "y": "max"}

@@ -14,7 +14,8 @@ _LESS, _OR_EQUAL = r"\b(less|lower|smaller|worse|lt|lss)\b", r"(\bor equal|\bwea
 # In the order in which they are tried, since "weakly less" says "weak" and "less" too.
 _RELATIONS = {
     "not outranks": r"\bno[nt] ?outrank",
-    "": r"\b(not?|non|neq?|unequal|inequal\w*|differen\w*|incompar\w*|inverse|reverse\w*)\b|!=|<>",
+    "": r"\b(not?|non|neq?|unequal|inequal\w*|differen\w*|incompar\w*|inverse|reverse\w*)\b"
+    r"|\bdispref|!=|<>",
     "outranks": r"outrank",
     "<=": rf"\bat ?most|\bleq?\b|<=|{_LESS}.*{_OR_EQUAL}|\bweak.*{_LESS}",
     ">=": rf"\bat ?least|\bgeq?\b|>=|{_OR_EQUAL}|\bor indif",

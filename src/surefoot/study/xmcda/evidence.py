@@ -56,6 +56,11 @@ def criteria_values(part: Part, found: Found) -> None:
 
 def _directions(part: Part, found: Found, given: Given) -> None:
     words = {"max": "max", "min": "min", "gain": "max", "benefit": "max", "cost": "min"}
+    if all(value == 1 for _, value in given):
+        found.warn(
+            part, "the direction 1 is max beside -1, and min beside 0. Alone, it is left out."
+        )
+        return
     # The tools that write 0 and 1 here mean 0 for a gain.
     gain, cost = ("1", "-1") if any(value == -1 for _, value in given) else ("0", "1")
     for names, value in given:
