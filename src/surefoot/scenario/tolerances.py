@@ -109,7 +109,7 @@ LOADED = 1e3  # Further from the boundary, a scenario's multiplier is noise.
 
 # Designs for a stated risk.
 DESIGN_GAP, LEAST_SECONDS = 1e-3, 0.05  # Where an integer search stops; its shortest time.
-LIMIT_ERRORS = 1.645  # Standard errors by which held-out scenarios must keep a limit on a mean.
+LIMIT_ERRORS = 2.0  # Standard errors to spare in a limit on a mean: about 95%, as tails are skewed.
 DUST = 1e-8  # In sizes: an entry this near a bound is on it.
 SLACK_USED = 1e-6  # In a row's spread: a design gives up a scenario with a larger violation.
 ALLOCATION_NOISE = 4e-3  # In deviations: a smaller gain may be the sampling's error.

@@ -142,6 +142,16 @@ def test_weights_that_are_zero_are_exactly_so():
     assert program.solve({r: rows}, risk=0.1).value(w)[2:].tolist() == [0, 0]
 
 
+def test_variables_at_an_offset_that_only_certain_constraints_reach():
+    rows, costs = {demand: drawn(stats.norm(), (1000, 3))}, []
+    for offset in (0, 1.7e9):
+        cost = x + PRICES @ (stock - offset)
+        near = cp.norm(stock - offset - 1) <= 2
+        program = sf.ScenarioProgram(cp.Minimize(cost), [cp.max(cp.abs(demand)) <= x], [near])
+        costs.append(program.solve(rows, risk=0.1).cost)
+    assert costs[1] == pytest.approx(costs[0], abs=1e-3)
+
+
 def test_each_group_has_its_own_risk():
     named = {"cheap": [demand[0] <= stock[0]], "rest": [demand[1:] <= stock[1:]]}
     program = sf.ScenarioProgram(cp.Minimize(PRICES @ stock), named)

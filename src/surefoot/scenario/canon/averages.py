@@ -105,7 +105,7 @@ def expected(term: Any) -> Any:
 def shortfall(loss: Any, level: float) -> Any:
     """The expected shortfall: the mean of a loss over its worst scenarios.
 
-    Minimise it, or limit it from above. A limit is met on held-out scenarios with 1.645 standard
+    Minimise it, or limit it from above. A limit is met on held-out scenarios with two standard
     errors to spare. That is an estimate, since no sample bounds the mean of an unbounded loss.
 
     Parameters

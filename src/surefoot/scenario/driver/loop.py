@@ -17,7 +17,6 @@ from surefoot.scenario.driver.candidate import Candidate
 from surefoot.scenario.driver.no_optimum import infeasibility, unboundedness
 from surefoot.scenario.errors import InfeasibleError, UnboundedError
 from surefoot.scenario.gate.verify import GapError, RejectedError, UnmetError, Verified, verify
-from surefoot.scenario.numerics.centring import centred_scaling
 from surefoot.scenario.solve.compiled import CompiledProblem
 from surefoot.scenario.solve.passes import Optimum, nearest, optimise
 from surefoot.scenario.solve.pilot import WarmStart, pilot
@@ -62,21 +61,15 @@ def solve(
         found = _refining(problem, scenarios, sample, warm, effort, retries)
     except (SolverError, InfeasibleError, UnboundedError):
         # Beside a large offset, a solver's verdict can rest on differences that it cannot see.
-        if (centred := _centred(problem)) is None:
+        if (centred := problem.centred()) is None:
             raise
     else:
         # So can its choice of whole numbers, which the gate cannot check.
-        centred = _centred(problem) if problem.integer else None
+        centred = problem.centred() if problem.integer else None
         if centred is None or not _resolves_better(centred, found.candidate):
             return found
     _set_aside(retries, "the limits hold large offsets")
     return _refining(centred, scenarios, sample, None, effort, retries)
-
-
-def _centred(problem: CompiledProblem) -> CompiledProblem | None:
-    relaxed = problem.rho is not None
-    scaling = centred_scaling(problem.shared, problem.typical_form, problem.integers, relaxed)
-    return None if scaling is None else replace(problem, scaling=scaling)
 
 
 def _resolves_better(centred: CompiledProblem, found: Candidate) -> bool:

@@ -16,6 +16,7 @@ from surefoot.scenario.data.first_pass import TYPICAL, FirstPass
 from surefoot.scenario.data.source import evenly
 from surefoot.scenario.data.spread import largest
 from surefoot.scenario.gate.tolerance import Tolerance, measure_tolerance
+from surefoot.scenario.numerics.centring import centred_scaling
 from surefoot.scenario.numerics.equilibrate import Scaling, fit_scaling
 from surefoot.scenario.numerics.whitening import MOST_COLUMNS, find_basis, rebased
 from surefoot.scenario.solve.second_stage import Recourse
@@ -103,6 +104,13 @@ class CompiledProblem:
 
     def with_rho(self, rho: float | None) -> "CompiledProblem":
         return self if rho == self.rho else replace(self, rho=rho)
+
+    def centred(self) -> "CompiledProblem | None":
+        """In units about the large offsets in its limits, if it has any."""
+        scaling = centred_scaling(
+            self.shared, self.typical_form, self.integers, self.rho is not None
+        )
+        return None if scaling is None else replace(self, scaling=scaling)
 
     def weighted(self, weight: float) -> "CompiledProblem":
         """For a sample in which each scenario stands for `weight` of them."""

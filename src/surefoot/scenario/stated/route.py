@@ -142,6 +142,8 @@ class Route:
         looked = replace(self._looked, sample=pool, rare=pool.rows[:0])
         named = self._request.effort.solver is not None
         problem = CompiledProblem.compile(self._full, looked, None, any_solver=named)
+        if not problem.scaling.is_plain:
+            problem = problem.centred() or problem
         return _Split(pool, _with_mean_sizes(problem, self._means))
 
     def _sampled(self, brief: Brief, optimiser: Optimiser) -> Design:
@@ -196,8 +198,8 @@ def _with_mean_sizes(problem: CompiledProblem, means: Means) -> CompiledProblem:
 
 def _recentred(problem: CompiledProblem, knot: Knot, means: Means) -> CompiledProblem | None:
     """Units about the knot, if the first ones were a guess or it lies far out in them."""
-    near = problem.scaling.is_plain and problem.steps(knot.x).max() <= tol.FAR_STEPS
-    if near or problem.integer:
+    trusted = problem.scaling.is_plain or problem.scaling.origin.any()
+    if problem.integer or (trusted and problem.steps(knot.x).max() <= tol.FAR_STEPS):
         return None
     form = problem.typical_form
     units = Variation(form, np.append(knot.x, np.resize(knot.own, form.own)), problem.size).units
