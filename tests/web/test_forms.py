@@ -277,6 +277,14 @@ def test_a_sweep_keeps_its_method_under_details(page, tmp_path):
     assert re.search("rho.*Complexity.*0.021", details, re.DOTALL)
 
 
+def test_the_picture_of_a_record_follows_the_decision_and_its_why(page, tmp_path):
+    stock(tmp_path, "walk_forward = true")
+    order = "Fitted on the past.*>Decision<.*>Why<.*>The record over time<.*<svg"
+    for shown in (page.get("panel/everything"), page.get("download/html")):
+        assert re.search(order, shown, re.DOTALL)
+        assert "<svg" not in shown.partition(">Why<")[0]
+
+
 def test_the_contenders_among_many_come_first(page, tmp_path):
     path = bids(tmp_path)
     rows = (

@@ -49,7 +49,7 @@ def test_back_does_not_bring_old_text_back_and_comments_stay(page, tmp_path):
     assert path.read_text() == edited
 
 
-@pytest.mark.parametrize("pause", [0, 400])
+@pytest.mark.parametrize("pause", [pytest.param(0, marks=pytest.mark.long), 400])
 def test_a_double_click_removes_one_statement(page, tmp_path, pause):
     path = bids(tmp_path, ["Acme > Bolt", "Acme > Delta", "Acme > Delta"])
     visit(page)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from surefoot.core.blocks import Block, Bullets, Cell, Percent, Section, Table, Text, counted
-from surefoot.core.charts import Chart, Hasse
+from surefoot.core.charts import Chart, Hasse, Record
 from surefoot.core.render import in_reading_order
 from surefoot.core.result import Result
 from surefoot.study.brief import Brief
@@ -44,7 +44,7 @@ def outline(result: Result, title: str | None = None) -> Outline:
         title or (study.title if study else "Findings"),
         f"{view}{today.day} {today:%B %Y}",
         brief.figures,
-        lead,
+        record_last(lead),
         rest[: len(rest) - len(method)],
         method,
     )
@@ -65,6 +65,16 @@ def lead_and_rest(result: Result, rows: int = LEAD_ROWS) -> tuple[list[Section],
         whole = len(short.blocks) == len(rest[0].blocks)
         return [*lead, short], rest[1:] if whole else rest
     return lead, rest
+
+
+def record_last(lead: Sequence[Section]) -> list[Section]:
+    """A walk-forward record leads in words. Its picture would push the decision out of sight."""
+    charts = [block for each in lead for block in each.blocks if isinstance(block, Record)]
+    words = [
+        replace(each, blocks=[block for block in each.blocks if not isinstance(block, Record)])
+        for each in lead
+    ]
+    return words + [Section("The record over time", "certainty", charts)] * bool(charts)
 
 
 def in_short(result: Result) -> list[Section]:

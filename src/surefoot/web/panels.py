@@ -23,7 +23,7 @@ from surefoot.core.result import Result
 from surefoot.draw.figures import svg
 from surefoot.preference.inputs.statements import quoted
 from surefoot.preference.robust.conflicts import ALONE
-from surefoot.report.outline import contenders_first, has_picture, lead_and_rest
+from surefoot.report.outline import contenders_first, has_picture, lead_and_rest, record_last
 from surefoot.report.page import figures_html
 from surefoot.study.files.differences import differences
 from surefoot.study.files.document import Study
@@ -180,7 +180,8 @@ def everything(asked: Query) -> str:
         return _findings(contenders_first(result.describe(), result.brief().order), result.warnings)
     lead, rest = lead_and_rest(result)
     figures = figures_html(result.brief().figures)
-    return _findings(list(map(_curve_first, lead)), result.warnings, swept, figures, rest)
+    shown = list(map(_curve_first, record_last(lead)))
+    return _findings(shown, result.warnings, swept, figures, rest)
 
 
 def changes(asked: Query) -> str:
