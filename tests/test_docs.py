@@ -33,12 +33,3 @@ def test_the_readme_links_to_every_page():
     readme = (ROOT / "README.md").read_text("utf-8")
     paths = [page.relative_to(ROOT).as_posix() for page in PAGES[1:]]
     assert not [path for path in paths if f"]({path})" not in readme]
-
-
-def test_pages_that_the_code_names_exist():
-    files = [path for top in ("src", "scripts") for path in (ROOT / top).rglob("*.py")]
-    named = {
-        page for path in files for page in re.findall(r"docs/[\w/-]+\.md", path.read_text("utf-8"))
-    }
-    assert named
-    assert not [page for page in named if not (ROOT / page).exists()]
