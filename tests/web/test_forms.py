@@ -165,7 +165,7 @@ def test_statements_follow_a_new_name(page, tmp_path, name):
 
 
 def test_no_edit_leaves_a_statement_without_its_alternative(page, tmp_path):
-    path = bids(tmp_path, ["Acme > Bolt"])
+    path = bids(tmp_path, ["Acme > Bolt"], '[unused]\nstatements = ["Delta outranks Crane"]')
     before = path.read_text()
     assert "appears twice" in page.change("cells", table="table", **{"cell:0:0": "Bolt"})
     assert "needs a name" in page.change("cells", table="table", **{"cell:0:0": ""})
@@ -173,6 +173,7 @@ def test_no_edit_leaves_a_statement_without_its_alternative(page, tmp_path):
     assert (path.read_text(), len(list(tmp_path.iterdir()))) == (before, 2)
     assert not page.change("cells", table="table", **{"cell:0:0": "Bolt", "cell:1:0": "Acme"})
     assert keys(path)["statements"] == ["Bolt > Acme"]
+    assert not page.change("remove-row", table="table", row=3)
 
 
 def test_published_ranks_and_costs_of_errors_have_fields(page, tmp_path):

@@ -35,9 +35,11 @@ def rename(draft: Draft, old: Sequence[str], new: Sequence[str]) -> int:
 
 
 def statements_about(keys: Document, names: Sequence[str], place: int) -> list[str]:
-    """Those that name the alternative at `place`."""
+    """Those in use that name the alternative at `place`."""
     parser = _parser(keys, names)
-    texts = dict.fromkeys(text for table, key in _lists(keys) for text in texts_under(table, key))
+    members = table_under(keys, "members")
+    own = (text for member in members for text in texts_under(members, member))
+    texts = dict.fromkeys([*texts_under(keys, "statements"), *own])
     return [text for text in texts if place in involved(_meaning(parser, text))]
 
 
