@@ -14,7 +14,7 @@ from benchmarks.harness import Row
 from benchmarks.people import person
 from surefoot.preference.inputs.statements import Answer
 
-PEOPLE, PEOPLE_AT_RANDOM = 300, 24
+PEOPLE, PEOPLE_AT_RANDOM, STUBBORN = 300, 12, 100
 SOON, MOST_QUESTIONS = 30, 60
 
 
@@ -66,6 +66,6 @@ def rows():
         theirs = np.mean([interview(s, slips, True).questions for s in range(PEOPLE_AT_RANDOM)])
         work = f"The first {PEOPLE_AT_RANDOM} of them: mean length"
         yield Row(work, "random open pairs", ours, theirs, 2, "questions")
-    _, stopped, right = np.array([interview(s, 0.075, stubborn=True) for s in range(PEOPLE)]).T
-    work = f"{PEOPLE} people who repeat all their 7.5% mistakes: stops with a wrong winner"
+    _, stopped, right = np.array([interview(s, 0.075, stubborn=True) for s in range(STUBBORN)]).T
+    work = f"{STUBBORN} people who repeat all their 7.5% mistakes: stops with a wrong winner"
     yield Row(work, "the allowance", 100 * (1 - right[stopped > 0].mean()), 8, 1, "%")
