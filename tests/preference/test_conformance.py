@@ -235,3 +235,24 @@ def test_a_whole_result_is_plain_json_and_reads_as_text(model, rule, seed):
     for result in (found, problem.why("A", "B"), problem.next_question(), problem.sample(3)):
         assert json.loads(json.dumps(result.to_dict(), allow_nan=False)) == result.to_dict()
         assert repr(result)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_kept_model_ranks_as_its_fit_or_is_refused_by_name(model, tmp_path):
+    person, path = Person(model, 0), tmp_path / "model.json"
+    if model in ("promethee", "electre"):
+        with pytest.raises(sf.InputError, match=f"(?i){model}"):
+            sf.save_model(person.problem().fit(), path)
+        return
+    sf.save_model(fit := person.problem().fit(), path)
+    table = {f"c{j}": dict(zip(NAMES, person.scores[:, j], strict=True)) for j in range(4)}
+    kept = sf.load_model(path).apply(table).to_dict()["values"]
+    assert kept == pytest.approx(dict(fit.values))
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_never_is_said_of_one_that_is_worse_on_everything(model):
+    person = Person(model, 0)
+    person.scores[1] = person.scores[0] - 5 * (np.arange(4) == 0) - 2
+    problem = person.problem(0)
+    assert "never" in str(problem.why("a1", "a0")) and "never" not in str(problem.why("a0", "a1"))
