@@ -42,6 +42,7 @@ def test_one_limit_is_the_order_statistic_that_the_binomial_test_allows():
     assert (decision.risk.scenarios, decision.risk.beta) == (len(held), 1e-6)
     assert decision.violated == (rows > decision.cost).sum() and decision.complexity is None
     assert f"The other {len(held):,} were held out" in words(decision)
+    assert "as cheap as the test allows" in words(decision)
     assert pickle.loads(pickle.dumps(decision)).to_dict() == decision.to_dict()
 
 

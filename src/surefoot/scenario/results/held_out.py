@@ -27,11 +27,15 @@ class Mean:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class HeldOutDecision(Decision):
-    """`undefined` held-out scenarios have no recourse at all, and so no running cost."""
+    """`undefined` held-out scenarios have no recourse at all, and so no running cost.
+
+    `at_limit` says that some group has all the failures that its test allowed.
+    """
 
     seed: int
     means: tuple[Mean, ...]
     undefined: int
+    at_limit: bool
     _groups: dict[str, tuple[HeldOutRisk, ViolationChecker, Bools]] = field(repr=False)
 
     @property
@@ -143,9 +147,15 @@ class HeldOutDecision(Decision):
         shown = self._shown
         if not (failed := self._checker.violates(shown.rows)).any():
             return []
+        best = "good" if self._checker.model.maximises else "cheap"
+        limit = (
+            f"It is as {best} as the test allows: with one more failure among the held-out "
+            "scenarios, the risk could not be certified."
+        )
         worst = np.argsort(-self._checker.excess(shown.rows[failed]), kind="stable")[:5]
         which = "The worst failures" if failed.sum() == self.violated else "Some bad failures"
-        return [f"{which}: {self._names.phrase(shown.numbers[failed][worst])}."]
+        failures = f"{which}: {self._names.phrase(shown.numbers[failed][worst])}."
+        return [limit, failures] if self.at_limit and not self.risk.doubts else [failures]
 
     def _evidence(self) -> list[Block]:
         if self._unconstrained:

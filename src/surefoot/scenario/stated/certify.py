@@ -64,6 +64,8 @@ def certified(
         seed=request.seed,
         means=_means(tester, estimate) if estimate else (),
         undefined=estimate.undefined if estimate else 0,
+        at_limit=request.strictest is not None
+        and any(r.violated == most for r, most in zip(risks, design.brief.allowed, strict=True)),
         _groups={
             group.name: (risk, *test)
             for group, risk, test in zip(request.groups, risks, tester.tests(knot), strict=True)
