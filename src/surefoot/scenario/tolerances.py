@@ -50,6 +50,7 @@ DEFINITE = 1e-9  # A matrix of data may have eigenvalues of the wrong sign up to
 NO_LIMIT = 1e200  # Stands for an infinite limit.
 TINY = 1e-300  # Keeps a divisor from being 0.
 RUNNING = 1e-3  # A variable with this share of the longest step is named as unbounded.
+NEGLIGIBLE_DUAL = 1e-9  # Of the largest: an interior-point solver leaves no exact zeros.
 UNIT_SLOPE = 1e-6  # How exactly a threshold must enter each loss to make a shortfall.
 
 # Equilibration: the weight of each kind of number in the fit of the sizes.

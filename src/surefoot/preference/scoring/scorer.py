@@ -1,12 +1,15 @@
 """A value function as plain numbers, which needs neither its study nor a solver."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Self
 
 import numpy as np
 
 from surefoot.core.arrays import Floats
 from surefoot.preference.compatible_set import CompatibleSet
+from surefoot.preference.evaluation import TIE
 from surefoot.preference.inputs.checks import exact
 from surefoot.preference.inputs.criteria import Criterion
 from surefoot.preference.models.choquet import Choquet
@@ -65,8 +68,8 @@ class Scorer:
                 )
             else:
                 shape = model.shapes[j]
-                points = np.array(shape.points, float)
                 values = np.append(0.0, np.maximum(x[shape.start : shape.stop], 0).cumsum())
+                points, values = _in_floats(shape.points, values)
             if criterion.levels:
                 each = np.arange(len(criterion.levels), dtype=float)
                 points, values = each, np.interp(each, points, values)
@@ -134,3 +137,14 @@ class Scorer:
             return np.asarray(marginals.sum(axis=1))
         terms = [m * marginals[:, own].min(axis=1) for own, m in self.moebius.items()]
         return np.asarray(np.sum(terms, axis=0))
+
+
+def _in_floats(points: Sequence[Fraction | float], values: Floats) -> tuple[Floats, Floats]:
+    """The same curve at every float. Beside a large offset, a break point may lie between two."""
+    rounded, steps = np.array(points, float), np.array([p - points[0] for p in points], float)
+    blurred = np.abs(rounded - rounded[0] - steps)[1:-1] > TIE * steps[-1]
+    if not blurred.any():
+        return rounded, values
+    around = np.nextafter(rounded[1:-1][blurred], [[-np.inf], [np.inf]])
+    rounded = np.union1d(rounded, around.clip(rounded[0], rounded[-1]))
+    return rounded, np.interp(rounded - rounded[0], steps, values)

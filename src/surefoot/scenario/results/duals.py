@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from surefoot.core.blocks import Section, Table, Text, counted
+from surefoot.scenario import tolerances as tol
 from surefoot.scenario.data.names import Axes, entry_names
 
-_NEGLIGIBLE = 1e-9  # Of the largest dual: an interior-point solver leaves no exact zeros.
 _MOST_TOLD = 3
 _MEANING = (
     "A dual is what the objective gains for each unit by which a limit is eased, or that is added "
@@ -41,7 +41,7 @@ def prices_of(name: str, dual: Any, axes: Axes, equality: bool) -> list[Price]:
 
 
 def binding(prices: list[Price]) -> list[Price]:
-    least = _NEGLIGIBLE * max((abs(each.dual) for each in prices), default=0)
+    least = tol.NEGLIGIBLE_DUAL * max((abs(each.dual) for each in prices), default=0)
     return [each for each in prices if (abs(each.dual) if each.equality else each.dual) > least]
 
 
