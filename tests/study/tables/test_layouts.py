@@ -56,7 +56,15 @@ def test_a_row_of_directions(read, row, place):
 
 @everywhere
 @pytest.mark.parametrize(
-    "row", ["Qqq,0.5,0.3,0.2", ",.5,.3,.2", "Anteil,50%,30%,20%", "Wagi,50,30,20", "w,0.5,0.3,0.2"]
+    "row",
+    [
+        "Qqq,0.5,0.3,0.2",
+        ",.5,.3,.2",
+        "Anteil,50%,30%,20%",
+        "Wagi,50,30,20",
+        "Gewicht,50,30,20",
+        "w,0.5,0.3,0.2",
+    ],
 )
 def test_a_row_of_weights(read, row, place):
     assert_vans(table := read(laid(row, place)))

@@ -17,7 +17,7 @@ def plain(cell: object) -> str:
 
 
 def _words(text: str) -> re.Pattern[str]:
-    """A pattern for any of the words, in which `_` is a space and `*` any ending."""
+    """A pattern for any of the words, in which `_` is a space and `*` any letters."""
     return re.compile(plain(text).replace(" ", "|").replace("_", "[ _-]?").replace("*", r"\w*"))
 
 
@@ -176,10 +176,10 @@ _ROW_NAMES = {
     "indifference": _words("indif* ind obojętno* nierozróżnial* równoważno* безразлич*"),
     "preference": _words("pr[eä]f[eé]ren* pref предпочт*"),
     "veto": _words("[vw]et[oa] вето"),
-    "thresholds": _words("thresholds? seuils? \\w*schwelle* umbral* sogli[ae] limiar* próg progi "
+    "thresholds": _words("thresholds? seuils? *schwelle* umbral* sogli[ae] limiar* próg progi "
                          "práh drempel* ambang eşik порог* 阈值"),
     "weights": _words(
-        "weight(s|ing|ings|age)? wt importan[ctz]* \\w*gewicht* wichtigkeit poids "
+        "weight(s|ing|ings|age)? wt importan[ctz]* *gewicht* wichtigkeit poids "
         "pond[eé]r* pesos? pesi wag[ai] váh[ay] bobot ağirli* vikt* vægt* vekt* paino* súly* "
         "weging* веса? вага важность βάρ* 权重 權重 重み 가중치 trọng وزن"
     ),
