@@ -52,8 +52,10 @@ def answer_waits(page, random):
     button = page.locator(".answers .primary").nth(int(random.integers(2)))
     start = time.perf_counter()
     button.click()
-    page.locator("#statements li span").nth(said).wait_for()
-    page.wait_for_selector("#question[aria-busy=false] .answers")
+    # These look at every frame. A wait for a selector comes to sleep half a second between looks.
+    count = "document.querySelectorAll('#statements li span').length"
+    page.wait_for_function(f"said => {count} > said", arg=said)
+    page.wait_for_function("() => document.querySelector('#question[aria-busy=false] .answers')")
     return time.perf_counter() - start
 
 
