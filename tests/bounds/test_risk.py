@@ -88,7 +88,6 @@ def test_large_samples_against_high_precision(method, beta):
             assert_tight_and_outward(k, n, beta, method, tail_sum)
 
 
-@pytest.mark.long
 def test_the_middle_of_a_billion():
     assert_tight_and_outward(4 * 10**8, 10**9, 1e-30, "interval-4n", tail_sum)
 

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import surefoot as sf
-from tests.pace import quick
 from tests.preference.studies import KINDS, VALUED, Study, pairs, random_statement, random_study
 
 FREE = {"direction": "max"}
@@ -18,20 +17,20 @@ def assert_relations(found, expected, study):
     assert np.array_equal(found.is_possible, expected[1]), study
 
 
-@pytest.mark.parametrize("seed", quick(range(8), 3))
+@pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize(("model", "rule"), KINDS)
 def test_relations(model, rule, seed):
     study = random_study(seed, model, rule, stated=6)
     assert_relations(study.problem().relations(), study.relations(), study)
 
 
-@pytest.mark.parametrize("seed", quick(range(8), 3))
+@pytest.mark.parametrize("seed", range(8))
 def test_pairwise_outranking_of_promethee(seed):
     study = random_study(seed, "promethee")
     assert_relations(study.problem().outranking(), study.relations(study.model.outranks), study)
 
 
-@pytest.mark.parametrize("seed", quick(range(10), 4))
+@pytest.mark.parametrize("seed", range(10))
 def test_outranking_between_the_alternatives_of_an_electre_sorting(seed):
     study = random_study(seed, "electre", "thresholds").varied(paired=True)
     problem, expected = study.problem(), study.relations(study.model.outranks)
@@ -46,7 +45,7 @@ def test_outranking_between_the_alternatives_of_an_electre_sorting(seed):
         assert_relations(problem.add("not A outranks B").relations(), study.relations(), study)
 
 
-@pytest.mark.parametrize("seed", quick(range(2), 1))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize(("model", "rule"), KINDS)
 def test_a_time_limit_leaves_pairs_undecided_and_none_wrong(model, rule, seed):
     study = random_study(seed, model, rule, stated=6)
@@ -74,7 +73,7 @@ def test_a_tie_that_only_an_excluded_boundary_reaches_is_impossible():
     assert study.problem().relations().possible == {"A": ["A", "B"], "B": ["B"]}
 
 
-@pytest.mark.parametrize("seed", quick(range(5), 2))
+@pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize(("model", "rule"), [kind for kind in KINDS if kind[1] != "examples"])
 def test_any_statement_as_a_claim(model, rule, seed):
     study, rng = random_study(seed, model, rule, margin=None), random.Random(seed)
@@ -84,7 +83,7 @@ def test_any_statement_as_a_claim(model, rule, seed):
         assert problem.necessarily(text) == study.necessarily(claim), (text, study)
 
 
-@pytest.mark.parametrize("seed", quick(range(8), 3))
+@pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize(("model", "rule"), [kind for kind in KINDS if kind[1]])
 def test_classes_also_of_newcomers_beyond_the_range(model, rule, seed):
     study = random_study(seed, model, rule, stated=6, new=2)
@@ -106,7 +105,7 @@ def extreme_ranks(study):
     return found
 
 
-@pytest.mark.parametrize("seed", quick(range(8), 3))
+@pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("model", [model for model, rule in VALUED if not rule])
 def test_extreme_ranks(model, seed):
     study = random_study(seed, model, size=6)
@@ -119,7 +118,7 @@ def test_extreme_ranks(model, seed):
         assert name in hurried.unproved or (best, worst) == expected[name]
 
 
-@pytest.mark.parametrize("seed", quick(range(4), 1))
+@pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize(("model", "rule"), KINDS)
 def test_ranges(model, rule, seed):
     study = random_study(seed, model, rule, size=4)
@@ -138,7 +137,7 @@ def test_ranges(model, rule, seed):
         assert list(ends) == pytest.approx(study.extremes(form), abs=2e-5), study
 
 
-@pytest.mark.parametrize("seed", quick(range(10), 4))
+@pytest.mark.parametrize("seed", range(10))
 def test_the_kernel_is_stable_and_absorbs_the_rest(seed):
     found = random_study(seed, "electre", size=7).problem().relations()
     edges = found.is_necessary

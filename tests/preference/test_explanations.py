@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import surefoot as sf
-from tests.pace import quick
 from tests.preference.logic import ROUNDED, at_least
 from tests.preference.studies import KINDS, VALUED, Study, pairs, random_statement, random_study
 
@@ -34,7 +33,7 @@ def minimal_conflicts(study, statements):
     return found
 
 
-@pytest.mark.parametrize("seed", quick(range(5), 2))
+@pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize(("model", "rule"), KINDS)
 def test_conflicts_and_repairs(model, rule, seed):
     study = random_study(
@@ -110,7 +109,7 @@ def reaches(study, a, j, value, rank, level, necessarily):
     return other.necessarily(claim) if necessarily else other.possibly(claim)
 
 
-@pytest.mark.parametrize("seed", quick(range(3), 1))
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("necessarily", [False, True])
 @pytest.mark.parametrize(("model", "rule"), [*VALUED, ("electre", "thresholds")])
 def test_the_least_improvement_is_enough_and_less_is_not(model, rule, necessarily, seed):
@@ -140,7 +139,7 @@ def test_the_least_improvement_is_enough_and_less_is_not(model, rule, necessaril
         assert enough(score) != found.beyond, (found.to_dict(), study)
 
 
-@pytest.mark.parametrize("seed", quick(range(2), 1))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize(("model", "rule"), KINDS)
 def test_groups(model, rule, seed):
     study, rng = random_study(seed, model, rule, size=4, stated=1), random.Random(seed)

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from scipy.optimize import Bounds, LinearConstraint, milp
 
-from tests.pace import quick
 from tests.preference.logic import ONE, split
 from tests.preference.studies import Study, pairs
 
@@ -29,7 +28,7 @@ def answered(seed, count, stated, **keys):
     return study
 
 
-@pytest.mark.parametrize("seed", quick(range(2), 1))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("model", ["additive", "choquet", "promethee"])
 def test_relations_equal_one_program_a_pair(model, seed):
     study = answered(seed, 22, 30, model=model)
@@ -70,7 +69,7 @@ def extreme_rank(study, a, worst):
     return 1 + (count - round(found.fun) if worst else round(found.fun))
 
 
-@pytest.mark.parametrize("seed", quick(range(2), 1))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("model", ["additive", "choquet"])
 def test_ranks_equal_two_integer_programs_an_alternative(model, seed):
     study = answered(seed, 14, 6, model=model)

@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 import surefoot as sf
-from tests.pace import quick
 from tests.preference.logic import All, exactly_feasible
 from tests.preference.references import TRUE
 from tests.preference.studies import Study, pairs, random_statement
@@ -28,7 +27,7 @@ def exactly(study):
     return lambda claim=TRUE: exactly_feasible(All([study.compatible(), claim]))
 
 
-@pytest.mark.parametrize("seed", quick(range(20), 8))
+@pytest.mark.parametrize("seed", range(20))
 @pytest.mark.parametrize(
     ("model", "classes"), [("additive", 0), ("additive", 2), ("choquet", 0), ("promethee", 0)]
 )
@@ -79,7 +78,7 @@ def test_differences_are_those_of_the_decimals_as_written(model, width):
     assert problem.necessarily("B outranks A")
 
 
-@pytest.mark.parametrize("seed", quick(range(4), 1))
+@pytest.mark.parametrize("seed", range(4))
 def test_an_exact_truth_stays_compatible_on_a_larger_table(seed):
     """Weights and values span many orders of size, so floats cannot tell most pairs apart."""
     rng = random.Random(seed)

@@ -7,7 +7,6 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 import surefoot as sf
-from tests.pace import quick
 from tests.shared import shared
 
 FOLDS = 5
@@ -42,9 +41,7 @@ def accuracies(name, seed=0):
     return right / len(table)
 
 
-@pytest.mark.parametrize(
-    "name", quick(["bcc", "esl", "era_4_categories", "lev_5_categories", "swd"], 2)
-)
+@pytest.mark.parametrize("name", ["bcc", "esl", "era_4_categories", "lev_5_categories", "swd"])
 def test_held_out_accuracy_is_within_two_points_of_ordinal_logistic_regression(name):
     ours, theirs = accuracies(name)
     assert ours >= theirs - 0.02

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import surefoot as sf
-from tests.pace import quick
 from tests.preference.logic import DRAWN, split
 from tests.preference.studies import KINDS, VALUED, pairs, random_study
 
@@ -53,7 +52,7 @@ def varsi(coefficients):
     return 1 - shares[-1]
 
 
-@pytest.mark.parametrize("seed", quick(range(3), 1))
+@pytest.mark.parametrize("seed", range(3))
 def test_one_statement_has_the_share_of_varsi(seed):
     rng = np.random.default_rng(seed)
     first, second = rng.random(12).round(3) ** 2, rng.random(12).round(3)
@@ -86,7 +85,7 @@ def test_ties_lower_the_dimension(statements, share, dimension):
     assert (found.dimension, found.lost) == (dimension, 3 - dimension)
 
 
-@pytest.mark.parametrize("seed", quick(range(3), 1))
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize(("model", "rule"), VALUED)
 def test_the_dimension_counts_every_implied_tie(model, rule, seed):
     study = random_study(seed, model, rule, stated=10, kinds={"convex": True})
@@ -118,7 +117,7 @@ def test_the_vertex_recipe_counts_corners_and_not_volume():
     assert found.credibility["a0"]["a2"] == pytest.approx(share, abs=4.5 * found.error)
 
 
-@pytest.mark.parametrize("seed", quick(range(3), 1))
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize(("model", "rule"), KINDS)
 def test_shares_equal_plain_rejection(model, rule, seed):
     many = 8 if model == "choquet" else 1
@@ -149,7 +148,7 @@ def test_shares_equal_plain_rejection(model, rule, seed):
     assert (found.shares[~relations.is_possible] == 0).all()
 
 
-@pytest.mark.parametrize("seed", quick(range(2), 1))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize(("model", "rule"), [kind for kind in VALUED if kind[1] != "examples"])
 def test_shares_under_a_tie_are_those_of_a_thin_slab_around_it(model, rule, seed):
     def slab(study):
@@ -174,7 +173,7 @@ def test_shares_under_a_tie_are_those_of_a_thin_slab_around_it(model, rule, seed
         assert own.mean() == pytest.approx(expected.mean(), abs=0.01 + 0.2 * expected.std()), study
 
 
-@pytest.mark.parametrize("seed", quick(range(3), 1))
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("goal", ["winner", "top", "order", "classes"])
 def test_the_next_question_leaves_the_least_entropy(goal, seed):
     rule = "thresholds" if goal == "classes" else None
@@ -203,7 +202,7 @@ def test_the_next_question_leaves_the_least_entropy(goal, seed):
     assert gains.get(tuple(map(study.names.index, question.subject)), 0) > max(gains.values()) - 0.1
 
 
-@pytest.mark.parametrize("seed", quick(range(3), 1))
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize(("model", "rule"), KINDS)
 def test_draws_keep_to_what_is_possible_under_ties(model, rule, seed):
     study = random_study(seed, model, rule, stated=6)

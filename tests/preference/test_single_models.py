@@ -7,14 +7,13 @@ import numpy as np
 import pytest
 
 import surefoot as sf
-from tests.pace import quick
 from tests.preference import logic
 from tests.preference.logic import ROUNDED, All, total
 from tests.preference.references import exact
 from tests.preference.studies import KINDS, VALUED, Study, pairs, random_study
 
 
-@pytest.mark.parametrize("seed", quick(range(5), 2))
+@pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize(("model", "rule"), KINDS)
 def test_the_representative_model_is_compatible(model, rule, seed):
     study = random_study(seed, model, rule)
@@ -35,7 +34,7 @@ def test_the_representative_model_is_compatible(model, rule, seed):
         assert study.possibly(claim) and claim.holds(point, (-1e-7, -1e-7)), study
 
 
-@pytest.mark.parametrize("seed", quick(range(8), 3))
+@pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("model", [model for model, rule in VALUED if not rule])
 def test_the_representative_model_reaches_both_optima(model, seed):
     study = random_study(seed, model, flows=None)
@@ -51,7 +50,7 @@ def test_the_representative_model_reaches_both_optima(model, seed):
         kept = All([kept, *(values[a] - values[b] >= exact(best - 1e-5) for a, b in chosen)])
 
 
-@pytest.mark.parametrize("seed", quick(range(5), 2))
+@pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize(("model", "rule"), VALUED)
 def test_the_representative_model_ignores_the_order_of_rows(model, rule, seed):
     study = random_study(seed, model, rule, kinds={"convex": True})
@@ -74,7 +73,7 @@ def noisy_study(seed, method):
     return study
 
 
-@pytest.mark.parametrize("seed", quick(range(10), 4))
+@pytest.mark.parametrize("seed", range(10))
 @pytest.mark.parametrize("method", ["uta", "utastar", "utadis"])
 def test_classical_fits_have_the_least_error_and_the_extremes_near_it(method, seed):
     study = noisy_study(seed, method)
@@ -96,7 +95,7 @@ def test_classical_fits_have_the_least_error_and_the_extremes_near_it(method, se
     assert logic.solve(logic.split(All([near, *same]))[0], model.size)[1] is not None, study
 
 
-@pytest.mark.parametrize("seed", quick(range(3), 1))
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize(("model", "rule"), [kind for kind in VALUED if kind[1] != "examples"])
 def test_a_fit_to_consistent_statements_meets_them(model, rule, seed):
     study = random_study(seed, model, rule, margin=0.05, flows=None, monotone=None)

@@ -133,7 +133,8 @@ def test_page_one_names_the_worst_failures_and_counts_them_by_column(tmp_path):
     (tmp_path / "study.toml").write_text(tomlkit.dumps(keys))
     result = sf.run(tmp_path / "study.toml")
     excess = np.loadtxt(days().splitlines()[1:], delimiter=",") - result.values["stock"]
-    worst, counts = outline(result).lead[-1].blocks[0].items
+    limit, worst, counts = outline(result).lead[-1].blocks[0].items
+    assert "as cheap as the test allows" in limit
     assert worst.startswith(f"The worst failures: row {excess.max(axis=1).argmax() + 2},")
     for name, count in zip(("north", "South side"), (excess > 1e-6).sum(axis=0), strict=True):
         assert f"{name} in {count} scenario" in counts

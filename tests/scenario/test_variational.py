@@ -10,7 +10,6 @@ from surefoot import ContradictionError, InputError
 from surefoot.scenario.program import ScenarioProgram
 from surefoot.scenario.simulation import simulate
 from surefoot.scenario.variational import VariationalInequality
-from tests.pace import quick
 
 
 def game(size, twist, seed=0):
@@ -26,9 +25,7 @@ def assert_equilibrium(x, pull, normals, slack):
     assert nnls(normals[slack < 1e-5].T, -pull)[1] < 1e-5 * np.linalg.norm(pull)
 
 
-@pytest.mark.parametrize(
-    ("size", "twist"), quick([(2, 0.5), (5, 1), (5, 30), (20, 2), (50, 0.1)], 3)
-)
+@pytest.mark.parametrize(("size", "twist"), [(2, 0.5), (5, 1), (5, 30), (20, 2), (50, 0.1)])
 def test_affine_operators(size, twist):
     matrix, offset, rows = game(size, twist)
     x, a = cp.Variable(size, name="x"), cp.Parameter(size)

@@ -5,13 +5,12 @@ import numpy as np
 import pytest
 
 import surefoot as sf
-from tests.pace import quick
 from tests.scenario import generator
 
 BATCH = 16  # One case of each family.
 
 
-@pytest.mark.parametrize("first", quick(range(0, 12 * BATCH, BATCH), 4))
+@pytest.mark.parametrize("first", range(0, 12 * BATCH, BATCH))
 def test_generated_programs_agree_with_their_twins(first):
     verdicts = {seed: generator.judge(seed) for seed in range(first, first + BATCH)}
     assert not {seed: v for seed, v in verdicts.items() if v not in ("right", "no truth")}
