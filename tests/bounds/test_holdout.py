@@ -18,10 +18,6 @@ def test_trials_needed_without_a_failure_have_a_closed_form():
     assert holdout.trials_needed(0.05, 1e-6, share=0.05) is None
 
 
-def test_a_walk_stops_at_the_first_failure_whatever_follows():
-    assert [holdout.passed(each, 3) for each in ([0, 3, 4, 0], [4, 0], [1, 2])] == [2, 0, 2]
-
-
 def test_the_split_leaves_enough_rows_to_test_and_gives_harder_designs_more():
     assert holdout.design_size(277, 0.05, 1e-6, 5) is None
     assert holdout.design_size(278, 0.05, 1e-6, 5) == holdout.LEAST_DESIGN

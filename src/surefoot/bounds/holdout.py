@@ -20,7 +20,6 @@ from surefoot.bounds.levels import Doubt, chance
 from surefoot.bounds.planning import least_count
 from surefoot.bounds.risk import VIOLATION, Risk, independence
 from surefoot.bounds.testing import binomial_upper
-from surefoot.core.arrays import Ints
 from surefoot.core.blocks import counted
 from surefoot.core.errors import InputError
 
@@ -95,11 +94,6 @@ def trials_needed(risk: float, beta: float, failures: int = 0, share: float = 0.
     return least_count(promised, risk, failures + 1) if share < risk else None
 
 
-def passed(failures: Sequence[int] | Ints, allowed: int) -> int:
-    """How many candidates pass, from the safest on, before the first that fails."""
-    return int(np.append(np.asarray(failures) > allowed, True).argmax())
-
-
 def design_size(
     count: int, risk: float, beta: float, difficulty: float, most: int | None = None
 ) -> int | None:
@@ -120,11 +114,6 @@ def design_size(
         return margin + difficulty / (count - trials), count - trials
 
     return min(min(loss(top - int(each)) for each in fewer)[1], most or count)
-
-
-def design_rows(count: int, size: int, seed: int) -> Ints:
-    """Row numbers drawn at random, by place: a choice by content would bias the other rows."""
-    return np.sort(np.random.default_rng(seed).choice(count, size, replace=False, shuffle=False))
 
 
 def held_out_risk(

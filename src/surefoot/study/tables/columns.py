@@ -67,13 +67,6 @@ def survey(table: Table, criteria: Collection[str] = ()) -> list[Column]:
     return columns
 
 
-def holds_numbers(table: Table, name: str) -> bool:
-    """Whether most of the column's cells are figures, and more than the rows' labels."""
-    place = table.position(name)
-    cells = [cell for cell in table.cells(place, _LOOKED_AT) if not is_gap(cell)]
-    return _mostly_figures(cells) and not (table.scenarios and _labels(table, place, cells))
-
-
 def _mostly_figures(cells: list[object]) -> bool:
     found = [measure(cell) for cell in cells if not isinstance(cell, Uncomputed)]
     figures = [own for own in found if own is not None and (own.unit != YES_NO or all(found))]
