@@ -58,7 +58,7 @@ def test_scenarios_that_are_all_the_same(loss, cost, offset):
     c, h, d = cp.Variable(), cp.Variable(), cp.Parameter()
     program = sf.ScenarioProgram(cp.Minimize(h), [loss(d - c) <= h], [c >= offset + 3])
     decision = program.solve({d: np.full(9, offset + 1.5)})
-    assert decision.cost == pytest.approx(cost, abs=1e-5 + 2e-14 * offset)
+    assert decision.cost == pytest.approx(cost, abs=1e-5)
     assert decision.violates({d: offset + np.array([2, 1])}).tolist() == [False, True]
 
 
