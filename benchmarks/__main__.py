@@ -3,14 +3,16 @@
 import math
 import sys
 from importlib import import_module
-from pathlib import Path
 
-names = sys.argv[1:] or sorted(
-    path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py")
-)
+from benchmarks.harness import ROOT
+
+modules = {
+    path.stem.removeprefix("bench_"): ".".join(path.relative_to(ROOT).with_suffix("").parts)
+    for path in sorted((ROOT / "benchmarks").rglob("bench_*.py"))
+}
 print("| Work | Beside | Surefoot | Other | Ratio | Goal |\n|---|---|---|---|---|---|")
-for name in names:
-    for row in import_module(f"benchmarks.bench_{name}").rows():
+for name in sys.argv[1:] or modules:
+    for row in import_module(modules[name]).rows():
         ratio = row.theirs / row.ours if row.ours else math.inf
         shown = f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.3g}"
         print(
