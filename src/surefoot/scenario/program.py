@@ -12,6 +12,7 @@ from surefoot.core.blas import one_blas_thread
 from surefoot.core.checks import whole
 from surefoot.core.errors import InputError, located
 from surefoot.scenario.canon.arguments import model_of, rho_of, statement_of
+from surefoot.scenario.canon.model import Model
 from surefoot.scenario.canon.stated_labels import StatedLabels
 from surefoot.scenario.data.blocks import in_blocks
 from surefoot.scenario.data.first_pass import first_pass
@@ -91,6 +92,7 @@ class ScenarioProgram:
     ) -> None:
         self._statement = statement_of(objective, uncertain, certain, recourse)
         self._labels = StatedLabels.of(self._statement, like or {}, labels or {})
+        self._last: Model | None = None
 
     @one_blas_thread()
     def solve(
@@ -187,7 +189,7 @@ class ScenarioProgram:
         check_method(method)
         spec = CertificateSpec(resolve_beta(beta, confidence), method)
         data = without_gaps(in_blocks(data, block), missing)
-        model = model_of(self._statement, data, constants or {})
+        self._last = model = model_of(self._statement, data, constants or {}, self._last)
         scenarios = Scenarios(data, model.fields)
         effort, seed = effort_of(time_limit, gap, solver), whole("seed", seed)
         if risk is not None and (rho is not None or shortfall is not None):

@@ -108,7 +108,10 @@ def _implied(statement: Statement) -> tuple[Any, ...]:
     return tuple(events) or (cp.Constant(-1.0) <= 0,)
 
 
-def model_of(statement: Statement, data: Data, constants: Mapping[Any, Any]) -> Model:
+def model_of(
+    statement: Statement, data: Data, constants: Mapping[Any, Any], last: Model | None = None
+) -> Model:
+    """What can be kept of the statement's `last` model is not compiled again."""
     parameters = statement.leaves("parameters")
     fixed = {named(key, parameters).id: value for key, value in constants.items()}
     if isinstance(data, Mapping):
@@ -127,6 +130,8 @@ def model_of(statement: Statement, data: Data, constants: Mapping[Any, Any]) -> 
             raise InputError(f"{each.name()} is given both as data and as a constant.")
         if each.id not in given:
             values[each.id] = constant_of(each, fixed.get(each.id, each.value), fields)
+    if last is not None and last.constants.keys() == values.keys():
+        return last.with_constants(fields, values)
     return Model(statement, fields, values)
 
 

@@ -1,8 +1,6 @@
 """The conic form of a model: its shared part, and a block of rows for each scenario."""
 
-import threading
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from typing import Any
 
 import cvxpy as cp
@@ -13,15 +11,14 @@ from surefoot.core.arrays import Floats
 from surefoot.core.errors import InputError
 from surefoot.core.work import checkpoint
 from surefoot.scenario.canon.model import HINT, NO_DATA, Model
-from surefoot.scenario.canon.problem_data import Form, ProblemData, dense_form
-from surefoot.scenario.canon.rewrite import quoted, rewritten
+from surefoot.scenario.canon.problem_data import Form, dense_form
+from surefoot.scenario.canon.rewrite import quoted
 from surefoot.scenario.canon.tape import Tape
-from surefoot.scenario.canon.variables import stand_in
+from surefoot.scenario.canon.templates import CVXPY, Template, Written, sign_of
 from surefoot.solvers.cones import NONNEGATIVE, by_row, inequalities, is_linear
 from surefoot.solvers.conic import Cone
 
 _DENSE_CELLS, _FEW_ROWS = 100_000, 8
-_CVXPY = threading.RLock()  # cvxpy keeps its counters and scopes in global variables.
 
 
 class Shared:
@@ -44,13 +41,9 @@ class Shared:
 
 
 def _conic_shared(model: Model) -> Shared:
-    with _CVXPY:
-        writer = _Writer(model, model.variables)
-        cost, *constraints = writer.write([model.cost, *model.shared])
-        problem_data = ProblemData(cost, constraints, writer.plain, [], [], model.layout.size)
-    return Shared(
-        problem_data.form(NO_DATA), problem_data.cost, problem_data.offset, problem_data.quadratic
-    )
+    template = Template.of(model)
+    assert template.data is not None
+    return Shared(template.data.form(template.inputs), *template.data.objective(template.inputs))
 
 
 def _affine_shared(model: Model) -> Shared | None:
@@ -88,7 +81,7 @@ class Blocks:
         self._model = model
         self._known: dict[bytes, Form] = {}
         self._ends = np.cumsum([each.size for each in model.data_expressions])
-        self.convex, self._template, self._affine = model.convex, None, None
+        self.convex, self._affine = model.convex, None
         tape = model.measure
         if (
             tape
@@ -98,22 +91,13 @@ class Blocks:
         ):
             self._affine = tape
             return
-        with _CVXPY:
-            parameters = self._parameters(least, most)
-            # Some atoms insist on seeing numbers.
-            with suppress(ValueError):
-                violation, constraints, plain = self._write(parameters)
-                self.convex = self.convex or all(each.is_dcp() for each in constraints)
-                if all(each.is_dcp(dpp=True) for each in constraints):
-                    size = model.layout.size
-                    self._template = ProblemData(
-                        violation, constraints, plain, [violation], parameters, size
-                    )
+        self._template = Template.of(model, self._signs(least, most))
+        self.convex = self.convex or self._template.convex
 
     @property
     def quick(self) -> bool:
         """Whether a scenario's rows come without a call to cvxpy."""
-        return self._affine is not None or self._template is not None
+        return self._affine is not None or self._template.data is not None
 
     def forms(self, rows: Floats) -> list[Form]:
         if not len(rows):
@@ -121,47 +105,32 @@ class Blocks:
         if self._affine is not None:
             return [tangent_form(self._affine, np.zeros(self._model.layout.size), rows)]
         data = self._model.data_values(rows)
-        if self._template is not None:
-            return [self._template.form(data)]
+        if self._template.data is not None:
+            return [self._template.data.form(self._template.numbers(data))]
         return [self._substituted(each) for each in data]
 
-    def _parameters(self, least: Floats, most: Floats) -> list[Any]:
-        """A parameter for each data expression, with the sign that it has in every scenario."""
-        parameters = []
+    def _signs(self, least: Floats, most: Floats) -> list[int]:
+        """The sign that each data expression has in every scenario, or 0."""
+        signs = []
         for expression, end in zip(self._model.data_expressions, self._ends, strict=True):
-            entries, seen = slice(end - expression.size, end), len(least) > 0
-            positive = expression.is_nonneg() or (seen and bool(least[entries].min() >= 0))
-            negative = expression.is_nonpos() or (seen and bool(most[entries].max() <= 0))
-            parameter = cp.Parameter(
-                expression.shape, nonneg=positive, nonpos=negative and not positive
-            )
-            parameter.save_value(np.zeros(expression.shape))
-            parameters.append(parameter)
-        return parameters
-
-    def _write(self, data: Sequence[Any]) -> tuple[Any, list[Any], list[Any]]:
-        model, violation = self._model, cp.Variable()
-        writer = _Writer(model, [*model.variables, *model.local], data)
-        written = writer.write([*model.margins, *model.hard])
-        count = len(model.margins)
-        constraints = [cp.NonNeg(violation - each) for each in written[:count]]
-        return violation, [*constraints, *written[count:]], writer.plain
+            entries, sign = slice(end - expression.size, end), sign_of(expression)
+            if not sign and len(least):
+                sign = 1 if least[entries].min() >= 0 else -int(most[entries].max() <= 0)
+            signs.append(sign)
+        return signs
 
     def _substituted(self, data: Floats) -> Form:
         if (key := data.tobytes()) not in self._known:
             checkpoint()
             pieces = zip(np.split(data, self._ends[:-1]), self._model.data_expressions, strict=True)
-            with _CVXPY:
-                numbers = [cp.Constant(piece.reshape(node.shape)) for piece, node in pieces]
+            with CVXPY:
+                numbers = [(node, cp.Constant(piece.reshape(node.shape))) for piece, node in pieces]
                 try:
-                    violation, constraints, plain = self._write(numbers)
+                    written = Written.of(self._model, True, numbers)
                 except ValueError as error:
                     raise InputError(f"A scenario does not fit the constraints: {error}") from None
-                self._check_convex(constraints)
-                problem_data = ProblemData(
-                    violation, constraints, plain, [violation], [], self._model.layout.size
-                )
-            self._known[key] = problem_data.form(NO_DATA)
+                self._check_convex(written.constraints)
+                self._known[key] = written.compiled().form(NO_DATA)
         return self._known[key]
 
     def _check_convex(self, constraints: Sequence[Any]) -> None:
@@ -171,22 +140,6 @@ class Blocks:
                 raise InputError(
                     f"The constraint {quoted(stated)} is not convex in every scenario.{HINT}"
                 )
-
-
-class _Writer:
-    """Rewrites parts of a model over fresh plain variables, and with `data` for the data."""
-
-    def __init__(self, model: Model, variables: Sequence[Any], data: Sequence[Any] = ()) -> None:
-        slots = model.layout.slots | model.recourse.slots
-        pairs = {each.id: stand_in(each, slots[each.id]) for each in variables}
-        self.plain = [plain for plain, _ in pairs.values()]
-        by_expression = dict(zip(map(id, model.data_expressions), data, strict=False))
-        self._swap: Callable[[Any], Any] = lambda node: (
-            pairs[node.id][1] if isinstance(node, cp.Variable) else by_expression.get(id(node))
-        )
-
-    def write(self, items: Sequence[Any]) -> list[Any]:
-        return rewritten(items, self._swap)
 
 
 def tangent_form(margins: Tape, x: Floats, rows: Floats) -> Form:

@@ -1,6 +1,7 @@
 """A scenario program once it is known which parameters are data and which are constants."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -15,6 +16,7 @@ from surefoot.core.errors import InputError
 from surefoot.scenario.canon.averages import Average, averages_in
 from surefoot.scenario.canon.basis import Basis
 from surefoot.scenario.canon.identity import IdFloor
+from surefoot.scenario.canon.inputs import Input, Signs, signs_of, uncached
 from surefoot.scenario.canon.rewrite import (
     margins,
     nodes,
@@ -72,6 +74,7 @@ class Model:
 
     With a `basis`, the tapes take the decision in it, and `stated` is the model without. `certain`
     holds the user's certain constraints and those of the variables' attributes, or a part of them.
+    The constants with `signs` are inputs: `with_constants` changes them without compiling again.
     """
 
     def __init__(
@@ -82,9 +85,13 @@ class Model:
         basis: Basis | None = None,
         stated: "Model | None" = None,
         certain: Sequence[Any] | None = None,
+        signs: Signs | None = None,
     ) -> None:
-        self.basis, self._stated = basis, stated
+        self.basis, self._stated, self._signs = basis, stated, signs or {}
         self.statement, self.fields, self.constants = statement, fields, constants
+        self.templates: dict[Any, Any] = {}  # Conic data, which hold for all values of the inputs.
+        inputs = (e for e in statement.leaves("parameters") if e.id in self._signs)
+        constants = {**constants, **{e.id: Input(e, self._signs[e.id]) for e in inputs}}
         self._local = {each.id for each in statement.recourse}
         everyone = sorted(statement.leaves("variables"), key=lambda each: each.id)
         self.decided = [each for each in everyone if each.id not in self._local]
@@ -98,7 +105,7 @@ class Model:
         self.origins: dict[int, Any] = {}
         attributes = (rule for each in everyone for rule in own_constraints(each))
         self.certain = [*statement.certain, *attributes] if certain is None else certain
-        self._sort(self.certain)
+        self._sort(self.certain, constants)
         self._check_shared()
         uncertain = with_constants(statement.uncertain, constants)
         self._uncertain_parts = [standard_form(each) for each in uncertain]
@@ -132,14 +139,38 @@ class Model:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Tapes do not pickle, and are quickly made again."""
-        return Model, (self.statement, self.fields, self.constants, self.basis, self._stated)
+        made_of = (self.statement, self.fields, self.constants, self.basis, self._stated)
+        return Model, (*made_of, None, self._signs)
 
     @property
     def stated(self) -> "Model":
         return self._stated or self
 
     def in_basis(self, basis: Basis | None) -> "Model":
-        return Model(self.statement, self.fields, self.constants, basis, self) if basis else self
+        if basis is None:
+            return self
+        return Model(self.statement, self.fields, self.constants, basis, self, None, self._signs)
+
+    def with_constants(self, fields: Sequence[Field], constants: Mapping[int, Floats]) -> "Model":
+        """The stated model for other constants, and for other data in the same parameters."""
+        changed = {k for k, value in constants.items() if (value != self.constants[k]).any()}
+        if all(np.isfinite(constants[key]).all() for key in changed):
+            signs = signs_of([self.constants, constants], changed | {*self._signs}, self._signs)
+            if signs == self._signs:
+                return self._with_inputs(fields, constants)
+            # Convexity, or an atom, may rest on more than the sign of a constant.
+            with suppress(ValueError):
+                if (model := Model(self.statement, fields, constants, signs=signs)).convex:
+                    return model
+        return Model(self.statement, fields, constants)
+
+    def _with_inputs(self, fields: Sequence[Field], constants: Mapping[int, Floats]) -> "Model":
+        model = uncached(self)
+        model.fields, model.constants = fields, constants
+        tapes = {name: each for name, each in vars(self).copy().items() if isinstance(each, Tape)}
+        remade = {tape: tape.with_inputs(constants) for tape in set(tapes.values())}
+        vars(model).update({name: remade[tape] for name, tape in tapes.items()})
+        return model
 
     @cached_property
     def margin_groups(self) -> list[str]:
@@ -162,6 +193,11 @@ class Model:
     def common(self) -> Tape:
         """The `common_parts`. Those after the cost are at most 0, or `equal` to it."""
         return self.tape([part for part, _ in self.common_parts], guarded=True)
+
+    @cached_property
+    def curved_common(self) -> Tape:
+        """Those of the `common_parts` that are not affine."""
+        return self.tape([p for p, _ in self.common_parts if not p.is_affine()], guarded=True)
 
     @cached_property
     def equal(self) -> Bools:
@@ -213,7 +249,8 @@ class Model:
         if self.local and any(map(self._is_local, expressions)):
             for key, slot in self.recourse.slots.items():
                 places[key] = np.where(slot.places < 0, -1, slot.places + self.layout.size)
-        return Tape(expressions, places, {f.id: f.places for f in self.fields}, guarded)
+        data = {field.id: field.places for field in self.fields}
+        return Tape(expressions, places, data, guarded, self.constants)
 
     def value(self, expression: Any, x: Floats) -> Floats:
         """An expression of the decision alone."""
@@ -244,9 +281,9 @@ class Model:
         ends = np.cumsum([each.size for each in self.data_expressions])
         return quoted(self.data_expressions[np.searchsorted(ends, entry, "right")])
 
-    def _sort(self, certain: Sequence[Any]) -> None:
+    def _sort(self, certain: Sequence[Any], constants: Mapping[int, Any]) -> None:
         """Into `hard` and `shared`. `origins` leads back, by id, to what the user wrote."""
-        for stated, known in zip(certain, with_constants(certain, self.constants), strict=True):
+        for stated, known in zip(certain, with_constants(certain, constants), strict=True):
             parts, local = standard_form(known), self._is_local(known)
             if parts and isinstance(known, cp.FiniteSet):
                 selector, parts = selection(known)

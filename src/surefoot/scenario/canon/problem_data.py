@@ -102,7 +102,7 @@ class ProblemData:
             problem = cp.Problem(cp.Minimize(cost + 0 * cp.sum(first[0])), constraints)
         try:
             with warnings.catch_warnings(action="ignore"):
-                data, _, inverse = problem.get_problem_data(cp.CLARABEL, canon_backend="COO")
+                data, _, _ = problem.get_problem_data(cp.CLARABEL, canon_backend="COO")
         except (
             cp.SolverError,
             cp.DCPError,
@@ -114,20 +114,19 @@ class ProblemData:
         compiled, self._cones = data["param_prob"], _cones(data["dims"])
         place, total = _columns(compiled, first, last)
         self._own, self._entry_rows = total - shared, _entry_rows(compiled, constraints)
-        self.cost = np.zeros(total)
-        self.cost[place] = data["c"]
-        self.offset = float(inverse[-1][cp.settings.OFFSET])
-        self.quadratic = None
-        if "P" in data and (square := sparse.coo_array(data["P"])).count_nonzero():
-            entries = (square.data, (place[square.row], place[square.col]))
-            self.quadratic = sparse.csr_array(entries, (total, total))
-        self._read(compiled.A.tocoo(), place, _sources(compiled, parameters))
+        self._total, source = total, _sources(compiled, parameters)
+        self._read(compiled.A.tocoo(), place, source)
+        linear = sparse.coo_array(compiled.q)
+        self._linear = (np.append(place, total)[linear.row], source[linear.col], linear.data)
+        square = sparse.coo_array((0, 0) if compiled.P is None else compiled.P)
+        column, row = np.divmod(square.row.astype(np.int64), len(place))
+        self._square = (place[row], place[column], source[square.col], square.data)
 
     def _read(self, tensor: Any, place: Ints, source: Ints) -> None:
         """The tensor has a row for each cell of [-matrix, limits], and a column for each source."""
         height, width = len(self._cones), int(source.max()) + 1
         column, row = np.divmod(tensor.row.astype(np.int64), max(height, 1))
-        total = len(self.cost)
+        total = self._total
         term, numbers = np.append(place, total)[column] * width + source[tensor.col], tensor.data
         if (self._cones["kind"] == SECOND_ORDER).any():
             terms, term = np.unique(term, return_inverse=True)
@@ -143,6 +142,17 @@ class ProblemData:
         target[inside] = entry
         entries = (np.where(inside, -numbers, numbers), (target, source))
         self._map = sparse.csr_array(entries, (len(cells) + height, width))
+
+    def objective(self, data: Floats) -> tuple[Floats, float, Any]:
+        """The linear cost, the offset and any quadratic term, for one row of `data`."""
+        numbers, total = np.append(data, 1.0), self._total
+        column, source, terms = self._linear
+        linear = np.bincount(column, terms * numbers[source], total + 1).astype(float)
+        row, column, source, terms = self._square
+        square = None
+        if (kept := np.flatnonzero(terms := terms * numbers[source])).size:
+            square = sparse.csr_array((terms[kept], (row[kept], column[kept])), (total, total))
+        return linear[:-1], float(linear[-1]), square
 
     def form(self, data: Floats) -> Form:
         numbers = (self._map @ np.vstack([data.T, np.ones(len(data))])).T

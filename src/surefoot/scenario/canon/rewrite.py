@@ -56,15 +56,18 @@ def nodes(roots: Sequence[Any], stop: Callable[[Any], bool] = lambda _: False) -
 def with_constants(roots: Sequence[Any], values: Mapping[int, Any]) -> list[Any]:
     """Put in the parameters that have `values`, and turn division by data into a product.
 
-    Empty slices are worked out, and variables lose bounds that are parameters.
+    A value is an array, or a symbol for one. Empty slices are worked out, and variables lose
+    bounds that are parameters.
     """
 
     def constant(node: Any) -> Any:
         if isinstance(node, cp.Variable) and node.parameters():
             rest = node.attributes | {"bounds": None}
             return cp.Variable(node.shape, node.name(), node.id, **rest)
-        known = isinstance(node, cp.Parameter) and node.id in values
-        return cp.Constant(values[node.id]) if known else None
+        if not isinstance(node, cp.Parameter) or node.id not in values:
+            return None
+        value = values[node.id]
+        return value if isinstance(value, cp.Expression) else cp.Constant(value)
 
     def finish(_: Any, node: Any) -> Any:
         if isinstance(node, cp.Expression) and node.size and not all(e.size for e in node.args):

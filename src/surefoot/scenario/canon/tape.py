@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import cvxpy as cp
@@ -17,6 +18,7 @@ from surefoot.core.arrays import Floats, Ints
 from surefoot.core.work import checkpoint
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.canon.atom_rules import Gather, Rule, dense, rule_for, side_by_side
+from surefoot.scenario.canon.inputs import Input, uncached
 
 _CHUNK_ENTRIES = 160_000  # Keeps the values of a chunk in the processor's cache.
 _DENSE_ENTRIES = 40_000
@@ -86,7 +88,8 @@ class Tape:
     """Expressions as a list of array steps. Their entries come out side by side, a row a scenario.
 
     `variables` and `data` say, by cvxpy's id, where a leaf's entries are in the decision vector and
-    in a scenario's row. With `guarded`, a scenario gets +inf outside the domain of an atom.
+    in a scenario's row, and `inputs` gives their values. With `guarded`, a scenario gets +inf
+    outside the domain of an atom.
     """
 
     def __init__(
@@ -95,8 +98,10 @@ class Tape:
         variables: Mapping[int, Ints],
         data: Mapping[int, Ints],
         guarded: bool = False,
+        inputs: Mapping[int, Floats] | None = None,
     ) -> None:
-        self._places = (variables, data)
+        self._places, self._inputs = (variables, data), inputs or {}
+        self._remade: dict[int, _Recipe] = {}  # The steps that depend on the inputs' values.
         self._widths = [1 + max((p.max() for p in of.values()), default=0) for of in self._places]
         self._steps: list[_Step | Any] = [None, None]
         self._decided = [True, False]
@@ -113,6 +118,14 @@ class Tape:
         self.width = sum(each.size for each in expressions)
         needed = zip(self._steps[2:], self._decided[2:], strict=True)
         self.differentiable = all(step.rule.back for step, decided in needed if decided)
+
+    def with_inputs(self, inputs: Mapping[int, Floats]) -> "Tape":
+        """The tape that would be made for other values of the inputs."""
+        tape = uncached(self)
+        tape._inputs, tape._steps = inputs, list(self._steps)
+        for place, recipe in self._remade.items():
+            tape._steps[place] = recipe(tape)
+        return tape
 
     def values(
         self, x: Floats, rows: Floats, noise: Noise | None = None, arguments_only: bool = False
@@ -237,14 +250,12 @@ class Tape:
         if self._domains is not None and may_touch_zero(node):
             return self._add(node.copy([_forgiven(node.args[0])]))
         arguments = [self._add(each) for each in node.args]
-        fixed = [None if isinstance(s := self._steps[at], _Step) else s for at in arguments]
-        if all(each is not None for each in fixed):
-            return self._constant(node.numeric(fixed), node.shape)
+        if all(each is not None for each in self._fixed(arguments)):
+            return self._append(partial(_folded, node, arguments), False, arguments)
         if type(node) is not MulExpression or max(each.ndim for each in node.args) > 2:
-            for which, each in enumerate(fixed):
-                if sparse.issparse(each):
-                    fixed[which] = dense(each)
-                    arguments[which] = self._append(fixed[which], False)
+            for which, at in enumerate(arguments):
+                if sparse.issparse(self._steps[at]):
+                    arguments[which] = self._append(partial(_densified, at), False, [at])
         self._widest = max(self._widest, node.size)
         decided = any(self._decided[at] for at in arguments)
         if type(node).__name__ in _SPECTRAL:
@@ -253,24 +264,53 @@ class Tape:
             self._arguments |= {at for at in arguments if self._decided[at]}
         if decided and self._domains is not None:
             self._domains += node._domain()
-        return self._append(_Step(rule_for(node, fixed), arguments), decided)
+        return self._append(partial(_applied, node, arguments), decided, arguments)
 
     def _leaf(self, leaf: Any) -> int:
         origin = _DECISION if isinstance(leaf, cp.Variable) else _DATA
+        if isinstance(leaf, Input):
+            self._remade[len(self._steps)] = given = partial(_given, leaf.id)
+            return self._append(given, False)
         if isinstance(leaf, cp.Constant) or leaf.id not in self._places[origin]:
-            return self._constant(leaf.value, leaf.shape)
+            return self._append(lambda _: _constant(leaf.value, leaf.shape), False)
         pick = Gather(self._places[origin][leaf.id], int(self._widths[origin]))
         rule = Rule(lambda values: pick(values[0]), lambda subgradient, *_: pick.back(subgradient))
-        return self._append(_Step(rule, [origin]), origin == _DECISION)
+        return self._append(lambda _: _Step(rule, [origin]), origin == _DECISION)
 
-    def _constant(self, value: Any, shape: tuple[int, ...]) -> int:
-        large = sparse.issparse(value) and np.prod(shape) > _DENSE_ENTRIES
-        return self._append(value if large else dense(value).reshape(shape), False)
+    def _fixed(self, places: Sequence[int]) -> list[Any]:
+        """The value of each step that is a constant, and None for the others."""
+        return [None if isinstance(step := self._steps[at], _Step) else step for at in places]
 
-    def _append(self, step: Any, decided: bool) -> int:
-        self._steps.append(step)
+    def _append(self, recipe: "_Recipe", decided: bool, arguments: Sequence[int] = ()) -> int:
+        if any(at in self._remade and not isinstance(self._steps[at], _Step) for at in arguments):
+            self._remade[len(self._steps)] = recipe
+        self._steps.append(recipe(self))
         self._decided.append(decided)
         return len(self._steps) - 1
+
+
+_Recipe = Callable[[Tape], Any]  # It makes a step, or a constant, from the steps before it.
+
+
+def _given(key: int, tape: Tape) -> Floats:
+    return tape._inputs[key]
+
+
+def _densified(at: int, tape: Tape) -> Floats:
+    return dense(tape._steps[at])
+
+
+def _folded(node: Any, arguments: Sequence[int], tape: Tape) -> Any:
+    return _constant(node.numeric(tape._fixed(arguments)), node.shape)
+
+
+def _applied(node: Any, arguments: Sequence[int], tape: Tape) -> _Step:
+    return _Step(rule_for(node, tape._fixed(arguments)), arguments)
+
+
+def _constant(value: Any, shape: tuple[int, ...]) -> Any:
+    large = sparse.issparse(value) and np.prod(shape) > _DENSE_ENTRIES
+    return value if large else dense(value).reshape(shape)
 
 
 def signs(shape: tuple[int, int], step: int) -> Floats:

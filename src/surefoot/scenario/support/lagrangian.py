@@ -27,8 +27,7 @@ class Common:
         parts = [part for part, _ in model.common_parts]
         self.equal, self._size = model.equal, model.layout.size
         self.curved = np.repeat([not part.is_affine() for part in parts], [p.size for p in parts])
-        self._whole = model.common
-        self.tape = model.tape([part for part in parts if not part.is_affine()], guarded=True)
+        self._whole, self.tape = model.common, model.curved_common
 
     @staticmethod
     def of(model: Model) -> "Common | None":

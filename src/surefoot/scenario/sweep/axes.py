@@ -141,6 +141,7 @@ class _Constant:
         given.setdefault(swept, 1.0 if swept.value is None else swept.value)
         self.name, self._swept, self._shortfall = swept.name(), swept, penalties["shortfall"]
         self._model = model_of(statement, data, given)
+        self._stated = self._model.constants[swept.id]
         self.scenarios = Scenarios(data, self._model.fields)
         self._rho = rho_of(penalties["rho"], penalties["shortfall"], self.scenarios.count)
         self._first_pass: FirstPass | None = None
@@ -148,7 +149,7 @@ class _Constant:
     def stop(self, value: Any) -> Stop:
         given = constant_of(self._swept, value, self._model.fields)
         values = {**self._model.constants, self._swept.id: given}
-        model = Model(self._model.statement, self._model.fields, values)
+        self._model = model = self._model.with_constants(self._model.fields, values)
         if model.has_nonlinear_data or self._first_pass is None:
             self._first_pass = first_pass(model, self.scenarios)
         return Stop(value, model, self._first_pass, self._rho, self._shortfall)
@@ -156,7 +157,7 @@ class _Constant:
     def automatic(self) -> list[float]:
         if self._swept.size > 1:
             raise InputError(f"{self.name} is not a single number: list its values.")
-        return grids.constants(self._rough_cost, self._model.constants[self._swept.id].item())
+        return grids.constants(self._rough_cost, self._stated.item())
 
     def _rough_cost(self, value: float) -> float:
         stop = self.stop(value)
