@@ -71,7 +71,7 @@ FULL_PENALTY = 1e-4  # A multiplier this near to the penalty uses it up.
 # The second stage, in the solver's units.
 HOPELESS = 1e6  # Relative margins from here up mean that certain constraints cannot be met.
 LARGE_LIMIT = 1e3  # Past this, a limit's rounding adds to the error.
-STRAIN_SPARE, LINEAR_SPARE, CURVED_SPARE = 1e-6, 1e-10, 1e-8  # Room in a loosened problem.
+STRAIN_SPARE = 1e-6  # The share by which a problem is loosened more than it must be.
 
 # Kinks and Hessians by differences. Steps are shares of each variable's size.
 DIFFERENCE_STEP = 1e-6

@@ -31,6 +31,11 @@ DEFAULT_AIM, SMALLEST_ENTRY = 1e-9, 1e-12
 LESS_REGULARISED, MORE_REGULARISED, LOOSEST = 1e-10, 1e-7, 1e4  # For Clarabel's later attempts.
 TINY = 1e-300  # Keeps a divisor from being 0.
 
+# Batches of separate programs.
+LEAST_PIVOT = 1e-9
+SHIFT = 1e-7  # Sets tied costs apart, so that dual steps do not cycle.
+LINEAR_SPARE, CURVED_SPARE = 1e-10, 1e-8  # Room in a limit that another solve has just reached.
+
 # The least-norm tie-break.
 TIER = 1e-4  # Terms lighter than this share of the heaviest get a solve of their own.
 COST_SLACK = 1e-9  # What a capped cone may give away.

@@ -11,6 +11,7 @@ import pytest
 
 import surefoot as sf
 from surefoot.solvers import program
+from surefoot.solvers.batch import Batch
 from surefoot.solvers.highs import LinearProgram
 from surefoot.solvers.outcome import Outcome, Status
 from surefoot.solvers.problem import ConeData
@@ -91,6 +92,18 @@ def inject(monkeypatch, fault, when):
     return changed
 
 
+def inject_past_the_batch_checks(monkeypatch, fault):
+    """The second stage has a third back end, whose checks are compiled into it."""
+    solve = Batch.vertices
+
+    def wrapped(*arguments):
+        found = solve(*arguments)
+        wrong = FAULTS[fault](Outcome(Status.OPTIMAL, 0.0, found.points, found.duals, found.duals))
+        return replace(found, points=wrong.x, duals=wrong.row_duals)
+
+    monkeypatch.setattr(Batch, "vertices", wrapped)
+
+
 def assert_right_or_refused(route, expected):
     try:
         decisions = ROUTES[route]()
@@ -130,6 +143,7 @@ def test_the_gate_stands_without_the_solvers_own_checks(route, fault, monkeypatc
     monkeypatch.setattr(ConeData, "is_optimal", lambda *_: True)
     monkeypatch.setattr(ConeData, "admits", lambda *_: True)
     inject(monkeypatch, fault, lambda _: True)
+    inject_past_the_batch_checks(monkeypatch, fault)
     assert_right_or_refused(route, expected)
 
 

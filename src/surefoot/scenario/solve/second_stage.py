@@ -1,28 +1,39 @@
 """The least violation that each scenario's own variables can reach, once the decision is fixed."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from scipy import sparse
 
-from surefoot.core.arrays import Floats, Ints
+from surefoot.core.arrays import Bools, Floats
 from surefoot.core.errors import SolverError
-from surefoot.core.work import checkpoint, in_threads
+from surefoot.core.work import in_threads
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.canon.model import Model
 from surefoot.scenario.canon.problem_data import Form
 from surefoot.scenario.numerics.equilibrate import Scaling
 from surefoot.scenario.solve.assemble import Stack
 from surefoot.solvers import tolerances as solver
-from surefoot.solvers.cones import ZERO, interior
-from surefoot.solvers.outcome import Status
-from surefoot.solvers.program import ConeProgram, Simplex, warm_simplex
+from surefoot.solvers.batch import Batch
+from surefoot.solvers.cones import interior
 
-_CHUNK_ROWS = 2_500  # The simplex method slows down on larger stacks of separate problems.
-_RUN = 8  # Chunks that one worker solves in turn, each from the basis of the one before.
+_RUN_ROWS = 50_000  # Of the scenarios that one worker solves in turn.
 _REMEMBERED = 5_000_000  # Numbers, with 20 for the upkeep of each scenario.
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """The separate programs of the scenarios in one `form`, in their own columns.
+
+    A column's value is `origin + size *` the solver's number, and `factors` multiplied the rows.
+    """
+
+    form: Form
+    batch: Batch
+    origin: Floats
+    size: Floats
+    factors: Floats
 
 
 class Recourse:
@@ -30,7 +41,7 @@ class Recourse:
         self, model: Model, forms: Callable[[Floats], list[Form]], scaling: Scaling
     ) -> None:
         self._model, self._forms, self._scaling = model, forms, scaling
-        self._known: dict[tuple[bytes, str], dict[bytes, Floats]] = {}
+        self._known: dict[tuple[bytes, str], tuple[dict[bytes, int], Floats]] = {}
 
     def solve(self, x: Floats, rows: Floats, violation: str) -> Floats:
         """For each scenario, its recourse variables and then its violation.
@@ -40,98 +51,80 @@ class Recourse:
         last few decisions are remembered.
         """
         place, width = (x.tobytes(), violation), self._model.recourse.size + 1
-        most = _REMEMBERED // (width + 20)
-        known = self._known.get(place, {}) if len(rows) < most else {}
-        keys = [row.tobytes() for row in rows]
-        missing = {key: at for at, key in enumerate(keys) if key not in known}
-        found = self._solve(x, rows[list(missing.values())], violation)
-        known = known | dict(zip(missing, found, strict=True))
-        if len(known) < most:
-            self._known = dict(list(self._known.items())[-5:]) | {place: known}
-        return np.array([known[key] for key in keys]).reshape(-1, width)
+        known, table = self._known.get(place, ({}, np.zeros((0, width))))
+        keys = np.ascontiguousarray(rows).view(f"V{8 * rows.shape[1]}").ravel().tolist()
+        if missing := {key: at for at, key in enumerate(keys) if key not in known}:
+            work = partial(self._least_violation, violation == "stated")
+            table = np.vstack([table, self.each(x, rows[list(missing.values())], violation, work)])
+            known = known | dict(zip(missing, range(len(known), len(table)), strict=True))
+            if len(table) * (width + 20) < _REMEMBERED:
+                self._known = dict(list(self._known.items())[-5:]) | {place: (known, table)}
+        return table[[known[key] for key in keys]]
 
-    def _solve(self, x: Floats, rows: Floats, violation: str) -> Floats:
-        if not len(rows):
-            return np.zeros((0, self._model.recourse.size + 1))
-        runs = in_runs(self._model, self._forms, rows)
-        return np.vstack(in_threads(partial(self._solve_run, x, violation), runs))
+    def each(
+        self, x: Floats, rows: Floats, violation: str, work: Callable[[Stage], Floats]
+    ) -> Floats:
+        """What `work` makes of the scenarios' programs at x, a line for each."""
 
-    def _solve_run(self, x: Floats, violation: str, chunks: list[Floats]) -> Floats:
-        answers, simplex = [], None
-        for rows in chunks:
-            checkpoint()
-            chunk = _Chunk(self._model, self._forms(rows), self._scaling, x, violation)
-            answers.append(chunk.solve(simplex := warm_simplex(simplex, chunk.program)))
-        return np.vstack(answers)
+        def run(some: Floats) -> Floats:
+            return np.vstack([work(self._stage(x, form, violation)) for form in self._forms(some)])
 
+        length = max(_RUN_ROWS // self._height(rows), 1)
+        runs = [rows[start : start + length] for start in range(0, len(rows), length)]
+        return np.vstack(in_threads(run, runs))
 
-def in_runs(
-    model: Model, forms: Callable[[Floats], list[Form]], rows: Floats
-) -> list[list[Floats]]:
-    """Scenarios in chunks that are solved as one program, and those in runs for one worker."""
-    height = len(forms(rows[:1])[0].cones)
-    length = 1 if len(model.recourse.integer) else max(_CHUNK_ROWS // height, 1)
-    chunks = [rows[start : start + length] for start in range(0, len(rows), length)]
-    return [chunks[start : start + _RUN] for start in range(0, len(chunks), _RUN)]
+    def _height(self, rows: Floats) -> int:
+        return len(self._forms(rows[:1])[0].cones)
 
+    def _stage(self, x: Floats, form: Form, violation: str) -> Stage:
+        shared, count = len(x), len(form.limits)
+        stack = Stack(x, self._scaling.size[:shared], self._model)
+        stack.add_scenarios([form], self._scaling, violation)
+        matrix, limits, cones, _ = stack.finished()
+        batch = Batch.of(matrix[:, shared:], limits, cones, count, self._model.recourse.integer)
+        own = slice(shared, shared + batch.size)
+        factors = stack.factors.reshape(count, -1)
+        return Stage(form, batch, stack.origin[own], stack.size[own], factors)
 
-class _Chunk:
-    """The separate problems of some scenarios, as one program in their own columns."""
-
-    def __init__(
-        self, model: Model, forms: list[Form], scaling: Scaling, x: Floats, violation: str
-    ) -> None:
-        size, self._stated = len(x), violation == "stated"
-        stack = Stack(x, scaling.size[:size], model)
-        stack.add_scenarios(forms, scaling, violation)
-        stack.add_bounds(
-            stack.violations, -1.0, float(not self._stated), np.arange(len(stack.starts))
-        )
-        matrix, limits, cones, self._owner = stack.finished()
-        self._origin, self._size = stack.origin[size:], stack.size[size:]
-        self._violations, starts = stack.violations - size, stack.starts[:, None] - size
-        self._own = starts + np.arange(model.recourse.size)
-        cost, whole = np.zeros(len(self._size)), (starts + model.recourse.integer).ravel()
-        cost[self._violations] = 1
-        self.program = ConeProgram(cost, matrix[:, size:], limits, cones, integer=whole)
-
-    def solve(self, simplex: Simplex | None) -> Floats:
-        program, count = self.program, len(self._violations)
-        try:
-            found = program.solve(simplex=simplex)
-        except SolverError:
-            found = None
-        if found is not None and found.status is Status.OPTIMAL:
-            point, strain = found.x, np.zeros(count)
-        else:
-            point, strain = _strained(program, self._owner, count)
-        values = self._origin + self._size * point
-        negligible = solver.SUM_ROUNDING if program.polyhedral else solver.CONE_NEGLIGIBLE / 10
-        values[np.abs(values) < negligible * self._size] = 0
-        least = (values if self._stated else point)[self._violations]
-        hopeless = strain > (
-            solver.LINEAR_NEGLIGIBLE if program.polyhedral else solver.CONE_NEGLIGIBLE
-        ) * (1 + np.abs(program.limits).max() / tol.LARGE_LIMIT)
-        least[hopeless] = np.inf if self._stated else tol.HOPELESS * (1 + strain[hopeless])
-        return np.column_stack([np.where(hopeless[:, None], np.nan, values[self._own]), least])
+    def _least_violation(self, stated: bool, stage: Stage) -> Floats:
+        batch = stage.batch.with_floors(np.array([stage.batch.size - 1]), 0.0 if stated else -1.0)
+        cost = np.eye(1, batch.size, batch.size - 1)
+        points, strain = batch.minimise(cost), np.zeros(len(batch))
+        if (failed := np.isnan(points[:, 0])).any():
+            points[failed], strain[failed] = _strained(batch[failed], cost)
+        values = stage.origin + stage.size * points
+        negligible = solver.SUM_ROUNDING if batch.polyhedral else solver.CONE_NEGLIGIBLE / 10
+        values[np.abs(values) < negligible * stage.size] = 0
+        least, hopeless = (values if stated else points)[:, -1], np.isnan(points[:, 0])
+        least[hopeless] = np.inf if stated else tol.HOPELESS * (1 + strain[hopeless])
+        return np.column_stack([values[:, : self._model.recourse.size], least])
 
 
-def _strained(program: ConeProgram, owner: Ints, count: int) -> tuple[Floats, Floats]:
-    """Solve with each scenario's rows loosened just enough to be met, and say how much that is."""
-    equal, size = program.cones["kind"] == ZERO, len(program.cost)
-    opened = program.opened()
-    give, owners = interior(opened.cones), np.concatenate([owner, owner[equal]])
-    loosening = sparse.csr_array((-give, (np.arange(len(give)), owners)), (len(give), count))
-    loosening.eliminate_zeros()
-    matrix = sparse.hstack([opened.matrix, loosening], "csr")
-    elastic = replace(opened, cost=np.append(np.zeros(size), np.ones(count)), matrix=matrix)
-    floors = -sparse.eye_array(count, size + count, k=size)
-    first = elastic.with_rows(floors, np.zeros(count)).solve()
-    if first.status is not Status.OPTIMAL:
+def _strained(batch: Batch, cost: Floats) -> tuple[Floats, Floats]:
+    """Solve with each scenario's rows loosened just enough to be met, and say how much that is.
+
+    Where that is more than a solver's error, the point is NaN.
+    """
+    opened, first = batch.opened(), np.full((len(batch), batch.size + 1), np.nan)
+    # Bounds cost the simplex method nothing, so they are loosened only where they cross.
+    for firm in [opened.bounds] * opened.small + [np.zeros(len(opened.cones), bool)]:
+        if (left := np.isnan(first[:, 0])).any():
+            first[left] = _least_strain(opened[left], firm)
+    if np.isnan(first).any():
         raise SolverError("The solver failed on the recourse variables of a scenario.")
-    strain = first.x[size:].clip(0)
-    spare = strain * tol.STRAIN_SPARE + (
-        tol.LINEAR_SPARE if program.polyhedral else tol.CURVED_SPARE
-    )
-    second = replace(opened, limits=opened.limits + give * (strain + spare)[owners]).solve()
-    return (second.x if second.status is Status.OPTIMAL else first.x[:size]), strain
+    points, strain = first[:, :-1], first[:, -1].clip(0)
+    negligible = solver.LINEAR_NEGLIGIBLE if batch.polyhedral else solver.CONE_NEGLIGIBLE
+    met = strain <= negligible * (1 + np.abs(batch.limits).max() / tol.LARGE_LIMIT)
+    points[~met] = np.nan
+    if met.any():
+        spare = solver.LINEAR_SPARE if batch.polyhedral else solver.CURVED_SPARE
+        room = np.outer(strain * (1 + tol.STRAIN_SPARE) + spare, interior(opened.cones))
+        second = replace(opened, limits=opened.limits + room)[met].minimise(cost)
+        points[met] = np.where(np.isnan(second), points[met], second)
+    return points, strain
+
+
+def _least_strain(opened: Batch, firm: Bools) -> Floats:
+    rows = np.flatnonzero(give := interior(opened.cones) * ~firm)
+    elastic = opened.widened(1, rows, 0 * rows, -give[rows])
+    return elastic.minimise(np.eye(1, elastic.size, opened.size))

@@ -4,20 +4,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
-from scipy import sparse
 
 from surefoot.core.arrays import Bools, Floats
 from surefoot.core.errors import SolverError
-from surefoot.core.work import checkpoint, in_threads
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.canon.problem_data import Form
-from surefoot.scenario.solve.assemble import Stack
 from surefoot.scenario.solve.compiled import CompiledProblem
-from surefoot.scenario.solve.second_stage import Recourse, in_runs
-from surefoot.scenario.stated.designs.formulation import Knot, Means, entry_rows, widened
+from surefoot.scenario.solve.second_stage import Recourse, Stage
+from surefoot.scenario.stated.designs.formulation import Knot, Means
 from surefoot.scenario.stated.request import Group
-from surefoot.solvers.outcome import Status
-from surefoot.solvers.program import ConeProgram, Simplex, warm_simplex
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +28,9 @@ class Operation:
         """As `CompiledProblem.second_stage`. "stated" recourse values are also the cheapest."""
         found = self.problem.second_stage(self.knot.x, rows, "relative")
         if violation == "stated" and (able := ~np.isnan(found[:, 0])).any():
-            runs = in_runs(self.problem.model, self.problem.forms, rows[able])
-            found[able, :-1] = np.vstack(in_threads(self._run, runs))
+            found[able, :-1] = self.problem.recourse.each(
+                self.knot.x, rows[able], "absent", self._cheapest
+            )
         return found
 
     @cached_property
@@ -47,43 +43,17 @@ class Operation:
         prices[self.means.outcomes] = np.where(idle, tol.TIE_NUDGE * self.means.senses, scaled)
         return prices
 
-    def _run(self, chunks: list[Floats]) -> Floats:
-        warm: dict[int, Simplex | None] = {}
-        return np.vstack([self._chunk(rows, warm) for rows in chunks])
-
-    def _chunk(self, rows: Floats, warm: dict[int, Simplex | None]) -> Floats:
-        checkpoint()
-        problem, model, size, count = self.problem, self.problem.model, self.problem.size, len(rows)
-        stack, forms = Stack(self.knot.x, problem.scaling.size[:size], model), problem.forms(rows)
-        stack.add_scenarios(forms, problem.scaling, "absent")
-        matrix, limits, cones, _ = stack.finished()
-        own, total = stack.starts[:, None] - size, matrix.shape[1] - size
-        integer = (own + model.recourse.integer).ravel()
-        program = ConeProgram(np.zeros(total), matrix[:, size:], limits, cones, integer=integer)
-        margins = entry_rows(forms, 0)[:, : model.width]
-        factors = stack.factors[margins]
-        entries = (-(factors / factors.max()).ravel(), (margins.ravel(), np.arange(margins.size)))
-        slacks = sparse.csr_array(entries, (len(limits), margins.size))
-        program = widened(program, np.zeros(margins.size), slacks)
-        for stage, group in enumerate(self.groups):
-            sums = sparse.kron(sparse.eye_array(count), group.entries[None].astype(float), "csr")
-            sums = sparse.hstack([sparse.csr_array((count, total)), sums], "csr")
-            sums.eliminate_zeros()
-            least = sums @ _solved(replace(program, cost=sums.sum(axis=0)), warm, stage)
-            spare = tol.LINEAR_SPARE if program.polyhedral else tol.CURVED_SPARE
-            program = program.with_rows(sums, least.clip(0) + spare * (1 + least))
-        own, cost = own + np.arange(model.recourse.size), np.zeros(len(program.cost))
-        cost[own] = self._prices
-        point = _solved(replace(program, cost=cost), warm, len(self.groups))
-        return np.asarray(stack.origin[size + own] + stack.size[size + own] * point[own])
-
-
-def _solved(program: ConeProgram, warm: dict[int, Simplex | None], stage: int) -> Floats:
-    warm[stage] = warm_simplex(warm.get(stage), program)
-    found = program.solve(simplex=warm[stage])
-    if found.status is not Status.OPTIMAL:
-        raise SolverError(f"The running cost of a scenario is {found.status.value}.")
-    return found.x
+    def _cheapest(self, stage: Stage) -> Floats:
+        model, size = self.problem.model, stage.batch.size
+        margins, own = stage.form.entry_rows[: model.width], slice(model.recourse.size)
+        factors = stage.factors[:, margins]
+        entries = -factors / factors.max(axis=1, keepdims=True)
+        batch = stage.batch.widened(model.width, margins, np.arange(model.width), entries)
+        costs = np.zeros((len(self.groups) + 1, batch.size))
+        costs[:-1, size:], costs[-1, own] = [each.entries for each in self.groups], self._prices
+        if np.isnan(points := batch.minimise(costs)).any():
+            raise SolverError("The running cost of a scenario has no least value.")
+        return np.asarray(stage.origin[own] + stage.size[own] * points[:, own])
 
 
 def serving(problem: CompiledProblem, entries: Bools) -> Recourse:

@@ -1,0 +1,214 @@
+"""Many separate programs of one pattern. Small linear ones are solved by compiled code."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import sparse
+
+from surefoot.core.arrays import Bools, Floats, Ints
+from surefoot.core.errors import SolverError
+from surefoot.core.work import checkpoint
+from surefoot.solvers import tolerances as tol
+from surefoot.solvers.cones import NONNEGATIVE, ZERO, Cones, inequalities, is_linear
+from surefoot.solvers.outcome import Status
+from surefoot.solvers.program import ConeProgram, Simplex, warm_simplex
+
+if TYPE_CHECKING:
+    from surefoot.solvers.small_simplex import Pattern
+
+_MOST_GENERAL = 400  # Rows that are not bounds. With more, a sparse factorisation is quicker.
+_STACKED_ROWS = 2_500  # The simplex method slows down on larger stacks of separate programs.
+
+
+@dataclass(frozen=True, eq=False)
+class Vertices:
+    """For each program: a point and its multipliers, or those that prove it `infeasible`."""
+
+    optimal: Bools
+    infeasible: Bools
+    points: Floats
+    duals: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """In each program, `limits - matrix @ y` is in the cones, for `size` columns y.
+
+    `values` and `limits` have a line for each. The numbers should be near 1.
+    """
+
+    row: Ints
+    column: Ints
+    values: Floats
+    limits: Floats
+    cones: Cones
+    size: int
+    integer: Ints
+
+    @classmethod
+    def of(cls, matrix: Any, limits: Floats, cones: Cones, count: int, integer: Ints) -> "Batch":
+        """From `count` blocks of one shape along the diagonal of a matrix in compressed rows."""
+        height, size = matrix.shape[0] // count, matrix.shape[1] // count
+        lengths = np.diff(matrix.indptr)
+        block = np.repeat(np.arange(count), np.diff(matrix.indptr[::height]))
+        cell = np.repeat(np.tile(size * np.arange(height), count), lengths)
+        cell += matrix.indices - size * block
+        cells = np.unique(cell, sorted=True)
+        values = np.zeros((count, len(cells)))
+        values[block, np.searchsorted(cells, cell)] = matrix.data
+        shaped = limits.reshape(count, height)
+        return cls(*np.divmod(cells, size), values, shaped, cones[:height], size, integer)
+
+    def __len__(self) -> int:
+        return len(self.limits)
+
+    def __getitem__(self, chosen: Any) -> "Batch":
+        return replace(self, values=self.values[chosen], limits=self.limits[chosen])
+
+    @property
+    def polyhedral(self) -> bool:
+        return bool(is_linear(self.cones).all())
+
+    @cached_property
+    def bounds(self) -> Bools:
+        """The rows that bound one column in every program."""
+        height = len(self.cones)
+        lengths = np.bincount(self.row, np.where(self.values.all(axis=0), 1, 2), height)
+        return np.asarray((lengths == 1) & (self.cones["kind"] == NONNEGATIVE))
+
+    @property
+    def small(self) -> bool:
+        """Whether `vertices` takes it."""
+        return self.polyhedral and int((~self.bounds).sum()) <= _MOST_GENERAL
+
+    def with_floors(self, columns: Ints, floor: float) -> "Batch":
+        shape = (len(self), len(columns))
+        return replace(
+            self,
+            row=np.append(self.row, len(self.cones) + np.arange(len(columns))),
+            column=np.append(self.column, columns),
+            values=np.hstack([self.values, np.full(shape, -1.0)]),
+            limits=np.hstack([self.limits, np.full(shape, -floor)]),
+            cones=np.concatenate([self.cones, inequalities(len(columns))]),
+        )
+
+    def widened(self, count: int, row: Ints, column: Ints, values: Floats) -> "Batch":
+        """With `count` more columns, numbered from 0, which are not negative."""
+        wide = replace(
+            self,
+            row=np.append(self.row, row),
+            column=np.append(self.column, self.size + column),
+            values=np.hstack([self.values, np.broadcast_to(values, (len(self), len(row)))]),
+            size=self.size + count,
+        )
+        return wide.with_floors(np.arange(self.size, wide.size), 0.0)
+
+    def opened(self) -> "Batch":
+        """With each equality as two inequalities, the second ones last."""
+        equal = self.cones["kind"] == ZERO
+        mirrored, seconds = equal[self.row], len(equal) + np.cumsum(equal) - 1
+        cones = np.where(equal, inequalities(1), self.cones)
+        return replace(
+            self,
+            row=np.append(self.row, seconds[self.row[mirrored]]),
+            column=np.append(self.column, self.column[mirrored]),
+            values=np.hstack([self.values, -self.values[:, mirrored]]),
+            limits=np.hstack([self.limits, -self.limits[:, equal]]),
+            cones=np.concatenate([cones, cones[equal]]),
+        )
+
+    def minimise(self, costs: Floats) -> Floats:
+        """Each program's point that is least in each of the `costs` in turn.
+
+        It is NaN where there is none, and perhaps in programs that were solved together with those.
+        """
+        points, left = np.full((len(self), self.size), np.nan), np.arange(len(self))
+        if self.small:
+            found = self.vertices(costs[None])
+            points[found.optimal] = found.points[found.optimal]
+            left = left[~(found.optimal | found.infeasible)]
+        length = 1 if len(self.integer) else max(_STACKED_ROWS // len(self.cones), 1)
+        warm: list[Simplex | None] = [None] * len(costs)
+        for chunk in (left[start : start + length] for start in range(0, len(left), length)):
+            checkpoint()
+            with suppress(SolverError):
+                points[chunk] = self[chunk]._stacked_minimum(costs, warm)
+        return points
+
+    def vertices(
+        self, costs: Floats, bases: Ints | None = None, aim: float = tol.SIMPLEX_AIM
+    ) -> Vertices:
+        """By compiled code, which may leave some undecided. `costs` are for each, or for all.
+
+        Each program starts from its line of `bases`, and leaves its last basis there.
+        """
+        from surefoot.solvers import small_simplex as compiled  # Numba is slow to load.
+
+        checkpoint()
+        pattern, bases = self._pattern, self.no_bases() if bases is None else bases
+        verdicts, points = np.zeros(len(self), np.int64), np.zeros((len(self), self.size))
+        duals = np.zeros(self.limits.shape)
+        compiled.solve_all(
+            pattern,
+            compiled.blank_state(pattern, costs.shape[1]),
+            compiled.Accuracy(aim, tol.LINEAR_NEGLIGIBLE, tol.LEAST_PIVOT, tol.SHIFT, tol.INTEGRAL),
+            np.ascontiguousarray(self.values),
+            np.ascontiguousarray(self.limits),
+            np.ascontiguousarray(costs),
+            bases,
+            (verdicts, points, duals),
+        )
+        return Vertices(
+            verdicts == compiled.OPTIMAL, verdicts == compiled.INFEASIBLE, points, duals
+        )
+
+    def no_bases(self) -> Ints:
+        return np.full((len(self), len(self._pattern.general)), -1)
+
+    @cached_property
+    def _pattern(self) -> "Pattern":
+        from surefoot.solvers.small_simplex import Pattern
+
+        is_general = ~self.bounds
+        is_general[0] |= not is_general.any()  # A basis needs a row.
+        general, single = np.flatnonzero(is_general), np.flatnonzero(~is_general[self.row])
+        sources = np.flatnonzero(is_general[self.row])
+        sources = sources[np.argsort(self.column[sources], kind="stable")]
+        slacks = np.arange(len(general))
+        columns = np.append(self.column[sources], self.size + slacks)
+        return Pattern(
+            np.searchsorted(columns, np.arange(self.size + len(general) + 1)),
+            np.append(np.searchsorted(general, self.row[sources]), slacks),
+            sources,
+            general,
+            self.cones["kind"][general] == ZERO,
+            np.column_stack([self.row[single], self.column[single], single]),
+            self.integer,
+        )
+
+    def _stacked_minimum(self, costs: Floats, warm: list[Simplex | None]) -> Floats:
+        """As one program, in which each cost then becomes a limit. `warm` has a solver a cost."""
+        count, height = self.limits.shape
+        blocks = np.arange(count)[:, None]
+        places = (self.row + height * blocks).ravel(), (self.column + self.size * blocks).ravel()
+        matrix = sparse.csr_array(
+            (self.values.ravel(), places), (count * height, count * self.size)
+        )
+        matrix.eliminate_zeros()
+        cones, integer = np.tile(self.cones, count), (self.integer + self.size * blocks).ravel()
+        program = ConeProgram(np.zeros(0), matrix, self.limits.ravel(), cones, integer=integer)
+        spare = tol.LINEAR_SPARE if self.polyhedral else tol.CURVED_SPARE
+        for level, cost in enumerate(costs):
+            program = replace(program, cost=np.tile(cost, count))
+            warm[level] = warm_simplex(warm[level], program)
+            if (found := program.solve(simplex=warm[level])).status is not Status.OPTIMAL:
+                raise SolverError(f"Some of the programs are {found.status.value}.")
+            if level + 1 < len(costs):
+                sums = sparse.kron(sparse.eye_array(count), sparse.csr_array(cost[None]), "csr")
+                sums.eliminate_zeros()
+                least = sums @ found.x
+                program = program.with_rows(sums, least + spare * (1 + np.abs(least)))
+        return found.x.reshape(count, self.size)
