@@ -4,10 +4,16 @@ import errno
 import os
 import runpy
 import shutil
+import sys
+from importlib import import_module
+from unittest.mock import Mock
 
 import numba
 import pytest
 from numba.core import caching
+
+from surefoot.core import compiled, precompile
+from surefoot.core.work import working
 
 SOURCE = "from surefoot.core.compiled import kernel\n@kernel\ndef add(x):\n    return x + {}\n"
 
@@ -76,3 +82,35 @@ def test_a_damaged_file_is_replaced(load, suffix, damage, tmp_path):
     again = load()
     assert again(1) == 2 and not again.stats.cache_hits
     assert is_cached(load())
+
+
+def test_a_callee_is_translated_once_whatever_constants_it_is_given(load, tmp_path):
+    caller = "@kernel\ndef caller(x):\n    return add(x) + add(2) + add(3)\n"
+    (tmp_path / "kernels.py").write_text(SOURCE.format(1) + caller)
+    kernels = runpy.run_path(str(tmp_path / "kernels.py"))
+    assert kernels["caller"](1) == 9 and len(kernels["add"]._callee.overloads) == 1
+    assert not kernels["add"].overloads and kernels["add"](5) == 6
+    again = runpy.run_path(str(tmp_path / "kernels.py"))["caller"]
+    assert again(1) == 9 and again.stats.cache_hits
+
+
+def test_compiling_is_announced_once_and_loading_is_not(load, caplog):
+    compiled._announce.cache_clear()
+    watcher = Mock()
+    with working(watcher=watcher):
+        load(1)(1), load()(1.0), load()(1)
+    assert [call.args[0] for call in watcher.start.call_args_list] == 2 * [compiled.COMPILING]
+    assert caplog.text.count("Later runs skip this") == 1
+
+
+@pytest.mark.parametrize("fault", ["", "if sys.argv[0].endswith('precompile.py'): sys.exit(1)"])
+def test_another_process_compiles_ahead_or_fails_harmlessly(load, fault, tmp_path, monkeypatch):
+    plan = f"import sys, numba\n{fault}\n{SOURCE.format(1)}BATCHES = [{{add: (numba.int64,)}}]"
+    name = f"plan_{len(fault)}"
+    (tmp_path / f"{name}.py").write_text(plan)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(sys.path))
+    monkeypatch.setenv("NUMBA_CACHE_DIR", numba.config.CACHE_DIR)
+    monkeypatch.setattr(precompile, "_plan", name)
+    with working(jobs=2):
+        assert is_cached(import_module(name).add) == (not fault)

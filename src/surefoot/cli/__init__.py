@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from surefoot.core import precompile
 from surefoot.core.errors import CancelledError, InputError, SurefootError
 
 
@@ -56,6 +57,7 @@ def _suit_process() -> None:
     # whether on the way or at the exit.
     gc.set_threshold(1_000_000, 20, 20)
     atexit.register(gc.freeze)
+    precompile.allow("surefoot.preference.precompiled")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

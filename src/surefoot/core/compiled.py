@@ -1,21 +1,36 @@
-"""The one way that kernels are compiled."""
+"""The one way that kernels are compiled.
 
-import hashlib
+Left alone, Numba optimises every kernel and makes its machine code, and then does both again in
+each caller, and once more for each constant that a caller passes. Here a kernel that another one
+calls is only translated, once. All the rest is done in the kernel that Python calls.
+"""
+
+import dis
 import logging
-import pickle
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
+from functools import cache, cached_property
 from typing import Any, TypeVar, cast
 
-import numba
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba import types
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.registry import CPUDispatcher
+
+from surefoot.core import precompile
+from surefoot.core.kernel_cache import OptionalCache
+from surefoot.core.work import progress
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _log = logging.getLogger(__name__)
 
-_DIGEST_BYTES = 32
+COMPILING = "Compiling for the first run"
+_OPTIONS = {
+    "nopython": True,
+    "error_model": "numpy",
+    "fastmath": {"contract"},
+    "no_cfunc_wrapper": True,
+}
 
 
 def kernel(function: Function) -> Function:
@@ -23,49 +38,68 @@ def kernel(function: Function) -> Function:
 
     Numba notices changes only in a kernel's own file, so a kernel calls only kernels beside it.
     """
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath={"contract"})(function)
+    compiled = _Kernel(function, targetoptions=_OPTIONS | {"nogil": True})
     try:
-        compiled._cache = _OptionalCache(function)  # As cache=True does, which takes no class.
+        compiled._cache = OptionalCache(function)  # As cache=True does, which takes no class.
     except (RuntimeError, OSError) as error:
         _log.info("No folder takes Numba's cache: %s", error)
     return cast(Function, compiled)
 
 
-class _OptionalCache(FunctionCache):  # type: ignore[misc]
-    """A cache only saves time, so a fault in it only costs time."""
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    """A kernel as Python sees it."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        stamp = self._impl.locator.get_source_stamp()
-        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
+    @cached_property
+    def _numba_type_(self) -> Any:
+        options = _OPTIONS | {"no_cpython_wrapper": True}
+        self._callee = _Callee(self.py_func, targetoptions=options, pipeline_class=_Translator)
+        return types.Dispatcher(self._callee)  # Which holds only a weak reference.
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            return super().load_overload(sig, target_context)
-        except Exception as error:  # Unpickling a damaged index can raise anything.
-            _log.info("Emptying a damaged cache in %s: %r", self.cache_path, error)
-            with suppress(OSError):
-                self.flush()
-            return None
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        try:
-            super().save_overload(sig, data)
-        except Exception as error:  # Saving reads the index too.
-            _log.info("Could not write to the cache in %s: %r", self.cache_path, error)
+    def compile(self, sig: Any) -> Any:
+        kept = isinstance(self._cache, OptionalCache)
+        if kept and self._cache.lists(sig, self.targetctx):
+            return super().compile(sig)
+        _announce(kept)
+        with progress(COMPILING):
+            if kept:
+                precompile.wait_for(self)
+            return super().compile(sig)
 
 
-class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
-    """Numba would run damaged machine code, or an older source's where only the index was saved."""
+@cache
+def _announce(kept: bool) -> None:
+    later = "Later runs skip this." if kept else "To keep the result, set NUMBA_CACHE_DIR."
+    _log.warning("Surefoot is compiling its numerical routines, for a few seconds. %s", later)
 
-    def _digest(self, content: bytes) -> bytes:
-        return hashlib.sha256(repr(self._source_stamp).encode() + content).digest()
 
-    def _dump(self, data: Any) -> bytes:
-        content: bytes = super()._dump(data)
-        return content + self._digest(content)  # Unpickling ignores what follows a pickle.
+class _Callee(CPUDispatcher):  # type: ignore[misc]
+    """A kernel as other kernels see it."""
 
-    def _load_data(self, name: str) -> Any:
-        stored = Path(self._data_path(name)).read_bytes()
-        content, digest = stored[:-_DIGEST_BYTES], stored[-_DIGEST_BYTES:]
-        return pickle.loads(content) if digest == self._digest(content) else None
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        return super().get_call_template(tuple(map(types.unliteral, args)), kws)
+
+    def add_overload(self, cres: Any) -> None:
+        # Inside a caller's loop, LLVM would test for overlapping arrays once for all rounds. Rows
+        # of one table fail that test, and the loop would then not use its vector instructions.
+        if any(each.opname == "FOR_ITER" for each in dis.get_instructions(self.py_func)):
+            cres.library.get_function(cres.fndesc.mangled_name).add_function_attribute("noinline")
+        # Callers find the code by its entry point. It has none, so its description stands in.
+        self.targetctx.insert_user_function(cres.fndesc, cres.fndesc, [cres.library])
+        self.overloads[cres.signature.args] = cres._replace(entry_point=cres.fndesc)
+
+
+class _Translator(Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        self.state.flags.no_compile = True
+        self.state.library = _Translated(self.state.targetctx.codegen(), "callee")
+        return super().define_pipelines()
+
+
+class _Translated(JITCodeLibrary):  # type: ignore[misc]
+    """LLVM code that is only ever linked into a caller."""
+
+    def _optimize_final_module(self) -> None:
+        """The caller does this."""
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True

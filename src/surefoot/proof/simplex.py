@@ -7,6 +7,9 @@ caller turns to exact arithmetic. Kernels that call each other must share a file
 With d columns, variable j < d is a coordinate and d + r is the slack of row r. `rows[:, r]` and
 `table[:, i]` hold d coefficients and then a constant; layer 0 is floats and layer 1 residues.
 Their last row is scratch space for a claim. Variables that are `held` stay non-negative.
+
+Each NumPy function or assignment to a slice in a kernel adds about 0.1 s to the first run, so
+loops stand in for them.
 """
 
 from typing import NamedTuple
@@ -55,6 +58,12 @@ class Witnesses(NamedTuple):
 @kernel
 def _wrap(x: float, prime: float) -> float:
     return float(x - prime * np.rint(x * (1.0 / prime)))
+
+
+@kernel
+def _fill(values: Floats | Bools, start: int, stop: int, value: float) -> None:
+    for j in range(start, stop):
+        values[j] = value
 
 
 @kernel
@@ -107,14 +116,15 @@ def _pivot(state: Tableau, r: int, c: int) -> None:
 def _refresh(state: Tableau) -> None:
     """Work the table out again from the rows, which sheds the rounding of earlier pivots."""
     table, d = state.table, len(state.nonbasic)
-    was_basic = np.zeros(len(state.held), np.bool_)
+    was_basic = np.empty(len(state.held))
+    _fill(was_basic, 0, len(was_basic), 0.0)
     for i, variable in enumerate(state.basic):
-        was_basic[variable], state.basic[i] = True, d + i
+        was_basic[variable], state.basic[i] = 1.0, d + i
     for j in range(d):
         state.nonbasic[j] = j
-    flat, rows = table.reshape(-1), state.rows.reshape(-1)
-    for j in range(len(flat)):
-        flat[j] = rows[j]
+    for i in range(len(state.basic)):
+        for j in range(d + 1):
+            table[0, i, j], table[1, i, j] = state.rows[0, i, j], state.rows[1, i, j]
     for c in range(d):
         r, largest = -1, 0.0
         for i in range(len(state.basic) if was_basic[c] else 0):
@@ -150,7 +160,7 @@ def _climb(state: Tableau, i: int, enforce: bool) -> tuple[int, int]:
         # After a long stall, Bland's rule ends any cycle.
         careful = stalled > 50 + 2 * len(basic)
         # The steepest edge, measured only by the rows that it approaches, and most by near ones.
-        lengths[:] = 1e-9
+        _fill(lengths, 0, d, 1e-9)
         for k in range(len(basic)):
             if held[basic[k]]:
                 nearness = 1 / (abs(table[0, k, d]) + 0.3)
@@ -185,10 +195,12 @@ def _climb(state: Tableau, i: int, enforce: bool) -> tuple[int, int]:
 
 
 @kernel
-def _bound_holds(state: Tableau, i: int, size: Floats) -> bool:
-    """Whether the signs in row i of the table are right; `size` scales its row's own error."""
+def _bound_holds(state: Tableau, i: int, scale: Floats) -> bool:
+    """Whether the signs in row i of the table are right; `scale` sizes its row's own error."""
     rows, table, d = state.rows[0], state.table[0], len(state.nonbasic)
-    residual, size = rows[state.basic[i] - d].copy(), size.copy()
+    residual, size = np.empty(d + 1), np.empty(d + 1)
+    for k in range(d + 1):
+        residual[k], size[k] = rows[state.basic[i] - d, k], abs(scale[k])
     residual[d] -= _entry(state.table, i, d)
     for j, variable in enumerate(state.nonbasic):
         factor = _entry(state.table, i, j)
@@ -224,14 +236,16 @@ def _point_holds(state: Tableau, c: int, sign: float, claim: Floats, x: Floats) 
     """
     rows, table, basic, d = state.rows[0], state.table, state.basic, len(state.nonbasic)
     count, used = 0, np.empty(len(basic) + 1, np.int64)
-    x[:] = 0.0
+    for j in range(d + 1):
+        x[0, j] = x[1, j] = 0.0
     for k in range(len(basic) + 1):
         variable = basic[k] if k < len(basic) else state.nonbasic[c] if c < d else d
         if variable < d or (k == len(basic) and c == d):
             x[0, variable] = sign * (_entry(table, k, c) if k < len(basic) else 1.0)
             x[1, variable] = sign * (table[1, k, c] if k < len(basic) else 1.0)
             used[count], count = variable, count + 1
-    errors, total = np.zeros(len(basic)), 0.0
+    errors, total = np.empty(len(basic)), 0.0
+    _fill(errors, 0, len(basic), 0.0)
     for place in range(d + len(basic) - (len(claim) == 0)):
         k = place - d
         r = (state.nonbasic[place] if k < 0 else basic[k]) - d
@@ -259,42 +273,55 @@ def _point_holds(state: Tableau, c: int, sign: float, claim: Floats, x: Floats) 
     return total
 
 
-@kernel
 def extend(old: Tableau, before: Ints, edges: Ints, added: Packed, constants: Floats) -> Tableau:
     """A copy with more rows, whose columns are split at `edges`; the basis carries over."""
     d0, m0 = len(old.nonbasic), len(old.basic) - 1
     d, m = len(edges) - 1, m0 + len(added.starts) - 1
+    variables, parents = np.arange(d + m + 1), before.searchsorted(edges, "right") - 1
+    renamed = np.concatenate([edges.searchsorted(before[:-1]), variables[d : d + m0]])
+    basic = np.concatenate([renamed[old.basic[:m0]], variables[d + m0 :]])
+    nonbasic = np.concatenate([renamed[old.nonbasic], variables[1:d][np.diff(parents[:d]) == 0]])
+    seat = np.full(d0 + m0, -1)
+    seat[old.nonbasic] = variables[:d0]
     rows, table = np.zeros((2, m + 1, d + 1)), np.zeros((2, m + 1, d + 1))
-    basic, nonbasic = np.arange(d, d + m + 1), np.empty(d, np.int64)
-    held = np.zeros(d + m + 1, np.bool_)
-    held[:d] = True
-    renamed, parents, seat = np.arange(d - d0, d + m0), np.full(d + 1, d0), np.full(d0 + m0, -1)
-    parent, fresh = -1, d0
-    for j in range(d):
-        if edges[j] == before[parent + 1]:
-            parent += 1
-            renamed[parent] = j
-        else:
-            nonbasic[fresh], fresh = j, fresh + 1
-        parents[j] = parent
-    for j in range(d0):
-        nonbasic[j], seat[old.nonbasic[j]] = renamed[old.nonbasic[j]], j
-    for i in range(m0):
-        basic[i] = renamed[old.basic[i]]
+    state = Tableau(rows, table, basic, nonbasic, variables < d, np.zeros(1), old.prime)
+    _carry_over(old.rows, old.table, old.basic, parents, seat, rows, table, nonbasic)
+    _add_rows(state, m0, edges, added, constants)
+    return state
+
+
+@kernel
+def _carry_over(
+    old_rows: Floats,
+    old_table: Floats,
+    old_basic: Ints,
+    parents: Ints,
+    seat: Ints,
+    rows: Floats,
+    table: Floats,
+    nonbasic: Ints,
+) -> None:
+    """Column j is a part of the old column `parents[j]`, which has a `seat` if it was nonbasic."""
+    d0, d = parents[-1], len(nonbasic)
+    for i in range(len(old_basic) - 1):
         for layer in range(2):
             for j in range(d + 1):
-                rows[layer, i, j] = old.rows[layer, i, parents[j]]
+                rows[layer, i, j] = old_rows[layer, i, parents[j]]
             for j in range(d0):
-                table[layer, i, j] = old.table[layer, i, j]
-            table[layer, i, d] = old.table[layer, i, d0]
+                table[layer, i, j] = old_table[layer, i, j]
+            table[layer, i, d] = old_table[layer, i, d0]
             for j in range(d0, d):
                 parent = parents[nonbasic[j]]
                 if seat[parent] >= 0:
-                    table[layer, i, j] = old.table[layer, i, seat[parent]]
-                elif old.basic[i] == parent:
+                    table[layer, i, j] = old_table[layer, i, seat[parent]]
+                elif old_basic[i] == parent:
                     table[layer, i, j] = -1.0
-    state = Tableau(rows, table, basic, nonbasic, held, np.zeros(1), old.prime)
-    for k in range(m - m0):
+
+
+@kernel
+def _add_rows(state: Tableau, m0: int, edges: Ints, added: Packed, constants: Floats) -> None:
+    rows, d = state.rows, len(state.nonbasic)
+    for k in range(len(added.starts) - 1):
         j = 0
         for piece in range(added.starts[k], added.starts[k + 1] - 1):
             while edges[j] < added.places[piece + 1]:
@@ -304,7 +331,6 @@ def extend(old: Tableau, before: Ints, edges: Ints, added: Packed, constants: Fl
                 j += 1
         rows[0, m0 + k, d], rows[1, m0 + k, d] = constants[0, k], constants[1, k]
         _express(state, m0 + k)
-    return state
 
 
 @kernel
@@ -315,9 +341,7 @@ def _raise(state: Tableau, r: int) -> tuple[int, int]:
         for seat, variable in enumerate(state.basic):
             i = seat if variable == len(state.nonbasic) + r else i
         status = REACHED if i < 0 else _climb(state, i, True)[0]
-        if status == REACHED or (
-            status == TOP and _bound_holds(state, i, np.abs(state.rows[0, r]))
-        ):
+        if status == REACHED or (status == TOP and _bound_holds(state, i, state.rows[0, r])):
             return status, i
         _refresh(state)
     return DOUBT, -1
@@ -335,9 +359,9 @@ def grow(
     d, held, cores = len(state.nonbasic), state.held, [0][:0]
     state.work[0] = 0.0
     if begin == 0:
-        held[d:] = False
+        _fill(held, d, len(held), False)
         for group in order[:hard]:
-            held[d + starts[group] : d + starts[group + 1]] = True
+            _fill(held, d + starts[group], d + starts[group + 1], True)
         for i, variable in enumerate(state.basic):
             if variable >= d and _entry(state.table, i, d) < 0:
                 held[variable] = False
@@ -357,7 +381,7 @@ def grow(
             cores.append(-1)
             if place < hard:
                 return TOP, place, cores
-            held[d + starts[group] : d + r] = False
+            _fill(held, d + starts[group], d + r, False)
             break
         if state.work[0] > BUDGET:
             return PAUSED, place + 1, cores
@@ -445,9 +469,10 @@ def _remember(probe: Probe, x: Floats, best: Ints, error: float, inside: bool) -
     values, margins, found = probe.seen
     if values.shape[2]:
         slot = found[0] % values.shape[2]
-        whole, at = np.zeros((2, len(probe.floors))), np.empty((2, values.shape[1]))
-        for j in range(len(probe.floors) - 1 if inside and probe.floors[-1] else 0):
-            whole[0, j] = whole[1, j] = probe.floors[j + 1] - probe.floors[j]
+        whole, at = np.empty((2, len(probe.floors))), np.empty((2, values.shape[1]))
+        whole[0, -1] = whole[1, -1] = 0.0
+        for j in range(len(probe.floors) - 1):
+            whole[0, j] = whole[1, j] = inside * (probe.floors[j + 1] - probe.floors[j])
         for j, place in enumerate(best):
             whole[0, place] += x[0, j]
             whole[1, place] += x[1, j]

@@ -159,7 +159,10 @@ def pair_shares(
                         wins, losses = np.int32(wins + won), np.int32(losses + lost)
                     runs[0, chain], runs[1, chain] = wins / draws, losses / draws
                 for way in range(2):
-                    mean, squares = runs[way].sum() / chains, 0.0
+                    mean, squares = 0.0, 0.0
+                    for chain in range(chains):
+                        mean += runs[way, chain]
+                    mean /= chains
                     for chain in range(chains):
                         squares += (runs[way, chain] - mean) ** 2
                     shares[b if way else a, a if way else b] = mean
