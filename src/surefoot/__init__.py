@@ -50,6 +50,7 @@ _HOMES = {
     "Sample": "preference.stochastic.draws",
     "Volume": "preference.stochastic.volume",
     "write_report": "report",
+    "showing_progress": "report.progress",
     "Certified": "scenario.blackbox.result",
     "Decision": "scenario.results.decision",
     "InconsistentMapError": "scenario.blackbox.certify",
@@ -124,6 +125,7 @@ if TYPE_CHECKING:
     from surefoot.preference.stochastic.draws import Sample as Sample
     from surefoot.preference.stochastic.volume import Volume as Volume
     from surefoot.report import write_report as write_report
+    from surefoot.report.progress import showing_progress as showing_progress
     from surefoot.scenario.blackbox.certify import InconsistentMapError as InconsistentMapError
     from surefoot.scenario.blackbox.certify import certify as certify
     from surefoot.scenario.blackbox.pick_to_learn import pick_to_learn as pick_to_learn

@@ -5,6 +5,7 @@ import json
 import shutil
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
@@ -15,11 +16,9 @@ from surefoot.core.render import WIDTH, as_text, printable
 from surefoot.core.result import Result
 from surefoot.core.version import FORMAT, __version__
 from surefoot.core.work import working
-from surefoot.report.progress import Tasks
+from surefoot.report.progress import PATIENCE, Tasks
 
 Answer = TypeVar("Answer")
-# Work that ends sooner than this many seconds shows no progress bar.
-_PATIENCE = 0.7
 
 
 def say(text: str = "") -> None:
@@ -81,7 +80,7 @@ def watched(
 
     threading.Thread(target=attempt, daemon=True).start()
     try:
-        if not wait([outcome], _PATIENCE).done and sys.stderr.isatty():
+        if not wait([outcome], PATIENCE).done and sys.stderr.isatty():
             _draw_progress(tasks, outcome)
         while not wait([outcome], 0.1).done:
             pass
@@ -97,12 +96,14 @@ def _draw_progress(tasks: Tasks, outcome: Future[Any]) -> None:
     from rich.table import Table
     from rich.text import Text
 
+    began = time.monotonic() - PATIENCE
     with Live(console=Console(stderr=True), transient=True, auto_refresh=False) as live:
         while not wait([outcome], 0.1).done:
             bars = Table.grid(padding=(0, 2))
             for label, share in tasks.shown():
                 bar = ProgressBar(None if share is None else 1, share or 0, width=30)
                 bars.add_row(Text(printable(label)), bar, "" if share is None else f"{share:.0%}")
+            bars.add_row(f"{time.monotonic() - began:.0f} s so far. Ctrl-C stops it.", style="dim")
             live.update(bars, refresh=True)
 
 

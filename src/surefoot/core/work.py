@@ -13,6 +13,7 @@ from surefoot.core.errors import CancelledError, InputError
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
+Advance = Callable[[float], None]
 
 
 class Watcher(Protocol):
@@ -32,6 +33,7 @@ class Settings:
 
 
 _settings: ContextVar[Settings | None] = ContextVar("settings", default=None)
+_stages: ContextVar[tuple[Advance, ...]] = ContextVar("stages", default=())
 
 
 def settings() -> Settings:
@@ -122,9 +124,9 @@ def checkpoint() -> None:
 
 
 @contextmanager
-def progress(label: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
+def progress(label: str, total: float | None = None) -> Iterator[Advance]:
     """Yield `advance(amount)`, which is also a checkpoint."""
-    watcher = settings().watcher
+    watcher = now.watcher if (now := _settings.get()) else None
     task = watcher.start(label, total) if watcher else 0
 
     def advance(amount: float) -> None:
@@ -137,6 +139,23 @@ def progress(label: str, total: float | None = None) -> Iterator[Callable[[float
     finally:
         if watcher:
             watcher.finish(task)
+
+
+@contextmanager
+def stage(label: str) -> Iterator[None]:
+    """Work of unknown length, which counts each `step` inside it. It also serves as a decorator."""
+    with progress(label) as advance:
+        token = _stages.set((*_stages.get(), advance))
+        try:
+            yield
+        finally:
+            _stages.reset(token)
+
+
+def step() -> None:
+    """One more step of each `stage` under way. Every run of a solver is one."""
+    for advance in _stages.get():
+        advance(1)
 
 
 def in_threads(function: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
@@ -155,16 +174,38 @@ def in_threads(function: Callable[[Item], Answer], items: Iterable[Item]) -> lis
             pool.shutdown(cancel_futures=True)
 
 
-def spread(function: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
-    """Like `in_threads`, but on the Dask cluster where one is set; so all must pickle."""
-    client = settings().client
-    if client is None:
-        return in_threads(function, items)
+def spread(
+    function: Callable[[Item], Answer],
+    items: Iterable[Item],
+    advance: Advance = lambda amount: checkpoint(),
+    here: bool = False,
+) -> list[Answer]:
+    """Like `in_threads`, but on the Dask cluster where one is set; so all must pickle.
+
+    `advance` hears of each answer. Work that must stay `here` keeps to threads.
+    """
+
+    def reported(item: Item) -> Answer:
+        answer = function(item)
+        advance(1)
+        return answer
+
+    if here or (client := settings().client) is None:
+        return in_threads(reported, items)
     futures = [client.submit(_alone, function, [item], pure=False) for item in items]
     try:
-        return list(client.gather(futures))
+        return [_awaited(future, advance) for future in futures]
     finally:
         client.cancel(futures)
+
+
+def _awaited(future: Any, advance: Advance) -> Any:
+    finished = threading.Event()
+    future.add_done_callback(lambda _: finished.set())
+    while not finished.wait(0.1):
+        checkpoint()
+    advance(1)
+    return future.result()
 
 
 def _alone(function: Callable[[Item], Answer], boxed: list[Item]) -> Answer:

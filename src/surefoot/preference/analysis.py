@@ -7,7 +7,7 @@ from functools import partial
 from typing import cast
 
 from surefoot.core.errors import ContradictionError, LimitError, SolverError, UndecidedError
-from surefoot.core.work import spread
+from surefoot.core.work import progress, spread
 from surefoot.preference.advice.answers import set_aside_notes
 from surefoot.preference.assumptions import notes_on_weights, setting
 from surefoot.preference.compatible_set import CompatibleSet
@@ -28,7 +28,7 @@ def time_for_consistency(limit: float | None) -> AbstractContextManager[None]:
 
 
 def analyse(compatible: CompatibleSet, request: Request) -> Findings:
-    with time_for_consistency(request.time_limit):
+    with time_for_consistency(request.time_limit), progress("Checking the statements"):
         consistent = compatible.consistent
         clashes: Parts = {} if consistent else {"conflicts": conflicts(compatible)}
     if not consistent and compatible.settings.errors != "fit":
@@ -49,9 +49,11 @@ def analyse(compatible: CompatibleSet, request: Request) -> Findings:
         wanted, request = [*wanted, "nodes"], replace(request, on_nodes=(*theirs, *ranked))
     names, found = [name for name in PARTS if name in wanted], dict[PartName, Part]()
     with within(request.time_limit):
-        for name in names:
+        for place, name in enumerate(names, 1):
             try:
-                found[name] = PARTS[name].run(compatible, replace(request, last=name == names[-1]))
+                with progress(f"Part {place} of {len(names)}: {name}"):
+                    last = place == len(names)
+                    found[name] = PARTS[name].run(compatible, replace(request, last=last))
             except ContradictionError as error:
                 notes += [f"The part {name!r} is left out. {error}"] * bool(request.only)
             except (SolverError, LimitError) as error:
@@ -90,7 +92,9 @@ def analyse_group(
         pooled = pooled.stated(pooled.texts + texts, pooled.statements + statements)
     needed: PartName = "classes" if common.rule else "relations"
     each = replace(request, only=request.only and (*request.only, needed))
-    *theirs, together = spread(partial(analyse, request=each), [*members.values(), pooled])
+    with progress("Analysing each member", len(members) + 1) as advance:
+        views = [*members.values(), pooled]
+        *theirs, together = spread(partial(analyse, request=each), views, advance)
     by_name = dict(zip(members, theirs, strict=True))
     first: Parts = {"group": group(pooled, owners, by_name, together, found, request.seed)}
     return replace(found, parts=first | found.parts)

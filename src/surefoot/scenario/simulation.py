@@ -222,8 +222,7 @@ def simulate(
     outcomes = []
     with working(jobs=jobs), progress("Repeating the design", len(seeds)) as advance:
         for start in range(0, len(seeds), step):
-            outcomes += spread(repeat, seeds[start : start + step])
-            advance(len(outcomes) - start)
+            outcomes += spread(repeat, seeds[start : start + step], advance)
     _, beta, method = outcomes[0]
     columns = {
         name: np.array([each[0][name] for each in outcomes], float) for name in outcomes[0][0]

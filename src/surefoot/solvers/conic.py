@@ -10,7 +10,7 @@ from scipy import sparse
 
 from surefoot.core.arrays import Floats
 from surefoot.core.errors import SolverError
-from surefoot.core.work import checkpoint
+from surefoot.core.work import checkpoint, step
 from surefoot.solvers import tolerances as tol
 from surefoot.solvers.interruptible import interruptibly
 from surefoot.solvers.outcome import Outcome, Status
@@ -66,6 +66,7 @@ def solve_conic(
     data = (square, cost, sparse.csc_array(matrix), limits, [_native(c) for c in cones if c.rows])
     for looser, attempt in _ATTEMPTS:
         checkpoint()
+        step()
         settings = clarabel.DefaultSettings()
         chosen = {"verbose": False, "max_threads": 1, "direct_solve_method": "qdldl"} | attempt
         for name in ("tol_gap_abs", "tol_gap_rel", "tol_feas"):

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import highspy
@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike
 
 from surefoot.core.arrays import Floats
 from surefoot.core.errors import SolverError
+from surefoot.core.work import step
 from surefoot.solvers import tolerances as tol
+from surefoot.solvers.gap import showing_gap
 from surefoot.solvers.interruptible import interruptibly
 from surefoot.solvers.outcome import Outcome, Status
 
@@ -129,12 +131,6 @@ class LinearProgram:
             self.set_options(presolve="choose")
             self._integral = True
 
-    def watch(self, report: Callable[[float, float], None]) -> None:
-        """An integer search calls `report`, on its thread, with its seconds and relative gap."""
-        self._highs.cbMipInterrupt.subscribe(
-            lambda call: report(call.data_out.running_time, call.data_out.mip_gap)
-        )
-
     def incumbent(self) -> tuple[Floats | None, float, int]:
         """After an integer search: any best point, the bound on the optimum, and its nodes."""
         info = self._highs.getInfo()
@@ -178,6 +174,7 @@ class LinearProgram:
         return Outcome(status, highs.getObjectiveValue(), *arrays)
 
     def _run(self) -> Status | None:
+        step()
         self._run_highs()
         status = self._highs.getModelStatus()
         if status == _MODEL.kUnboundedOrInfeasible:
@@ -192,7 +189,8 @@ class LinearProgram:
             self._stop = stop = threading.Event()
             for event in (self._highs.cbMipInterrupt, self._highs.cbSimplexInterrupt):
                 event.subscribe(lambda call: call.interrupt(stop.is_set()))
-        interruptibly(self._highs.run, self._stop)
+        with showing_gap(self._highs) if self._integral else nullcontext():
+            interruptibly(self._highs.run, self._stop)
 
     def _unbounded_if_feasible(self) -> Status | None:
         cost = np.array(self._highs.getLp().col_cost_)

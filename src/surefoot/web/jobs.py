@@ -34,4 +34,4 @@ class Jobs:
         self._job(name)[1].set()
 
     def progress(self, name: str) -> tuple[str, float | None]:
-        return self._job(name)[0].shown()[-1]
+        return self._job(name)[0].summary()

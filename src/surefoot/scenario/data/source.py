@@ -10,7 +10,7 @@ import numpy as np
 
 from surefoot.core.arrays import Floats, Ints
 from surefoot.core.errors import InputError
-from surefoot.core.work import in_threads, progress, settings, spread
+from surefoot.core.work import progress, spread
 from surefoot.scenario.data.labels import Labels, column_labels, in_column_order, in_row_order
 from surefoot.scenario.data.names import (
     Axes,
@@ -169,12 +169,10 @@ class Scenarios:
         """`work(first row number, rows)` for each part: on the cluster, if parts are read."""
         parts = np.flatnonzero(np.diff(self.starts)).tolist()
         if len(parts) == 1:
-            return [self._run(work, None, parts[0])]
-        if settings().client is not None and not isinstance(self._held, np.ndarray):
-            with progress(label):
-                return spread(partial(self._run, work, None), parts)
+            return [self._run(work, parts[0])]
         with progress(label, len(parts)) as advance:
-            return in_threads(partial(self._run, work, advance), parts)
+            here = isinstance(self._held, np.ndarray)
+            return spread(partial(self._run, work), parts, advance, here)
 
     def rows(self, numbers: Ints) -> Floats:
         """Those scenarios, in that order."""
@@ -183,21 +181,13 @@ class Scenarios:
         wanted, places = np.unique(numbers, return_inverse=True)
         return np.concatenate(self.map(partial(_chosen, wanted), "Reading scenarios"))[places]
 
-    def _run(
-        self,
-        work: Callable[[int, Floats], Answer],
-        advance: Callable[[float], None] | None,
-        part: int,
-    ) -> Answer:
+    def _run(self, work: Callable[[int, Floats], Answer], part: int) -> Answer:
         start, end = map(int, self.starts[part : part + 2])
         if isinstance(self._held, np.ndarray):
             rows = self._held[start:end]
         elif len(rows := self._joined(self._aligned(self._held.read(part)))) != end - start:
             raise InputError(f"Part {part} has {len(rows):,} scenarios, not {end - start:,}.")
-        answer = work(start, rows)
-        if advance:
-            advance(1)
-        return answer
+        return work(start, rows)
 
     def _aligned(self, given: Mapping[Any, Any]) -> dict[Field, Any]:
         # A parameter is known by its name too, which outlasts the process that made it.

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from surefoot.core.arrays import Floats, Ints
+from surefoot.core.work import stage
 from surefoot.scenario.data.pool import Pool
 from surefoot.scenario.gate.checker import ViolationChecker
 from surefoot.scenario.gate.dual_bound import EntryMultipliers, Multipliers
@@ -52,6 +53,7 @@ class Candidate:
         return cls(active.problem, pool, kkt_point.x, support, multipliers, near or pool, kkt_point)
 
     @classmethod
+    @stage("Finding the support set")
     def by_search(cls, optimum: Optimum) -> "Candidate":
         problem, pool, found = optimum.problem, optimum.pool, optimum.found
         support = find_support(optimum)

@@ -12,6 +12,7 @@ from surefoot.core.arrays import Floats
 from surefoot.core.errors import SolverError
 from surefoot.core.hitting import smallest_conflict
 from surefoot.core.subsets import irreducible
+from surefoot.core.work import stage
 from surefoot.scenario.canon.model import Model
 from surefoot.scenario.data.first_pass import FirstPass
 from surefoot.scenario.data.independence import Dependence
@@ -35,6 +36,7 @@ class Conflict:
     least: int
 
 
+@stage("Finding the scenarios in conflict")
 def find_conflict(
     problem: CompiledProblem, scenarios: Scenarios, suspects: Pool, effort: float
 ) -> Conflict | None:

@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 
 from surefoot.core.errors import SolverError
+from surefoot.core.work import stage
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.data.pool import Pool
 from surefoot.scenario.data.source import Scenarios
@@ -48,6 +49,7 @@ class VerifiedSolution:
     retries: tuple[str, ...] = ()
 
 
+@stage("Solving the program")
 def solve(
     problem: CompiledProblem,
     scenarios: Scenarios,

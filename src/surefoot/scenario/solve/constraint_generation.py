@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from surefoot.core.arrays import Floats, Ints
+from surefoot.core.work import stage
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.gate.tolerance import Tolerance
 from surefoot.scenario.solve.compiled import CompiledProblem
@@ -65,6 +66,7 @@ def worst_outside(
     return violated[np.union1d(highest(scores[violated], count), by_row)]
 
 
+@stage("Adding violated scenarios")
 def generate_constraints(
     problem: CompiledProblem, rows: Floats, working: Ints
 ) -> RestrictedSolution:

@@ -10,6 +10,7 @@ import numpy as np
 
 from surefoot.bounds.holdout import LEAST_DESIGN, allowed_failures, design_size
 from surefoot.core.errors import SolverError
+from surefoot.core.work import stage
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.canon.model import Model
 from surefoot.scenario.canon.rewrite import multiplied_by_data
@@ -67,6 +68,7 @@ class Route:
         self._walks: list[Walk] = []
         self._failures: list[SolverError] = []
 
+    @stage("Solving with held-out scenarios")
     def decision(self) -> Decision:
         risk = self._request.strictest
         if not (found := self._plain() if risk is None else self._stated(risk)):

@@ -10,7 +10,7 @@ from itertools import chain
 
 import numpy as np
 
-from surefoot.core.work import progress
+from surefoot.core.work import stage
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.data.pool import Pool
 from surefoot.scenario.stated.designs.formulation import Knot
@@ -48,7 +48,7 @@ class Walk:
     def run(self) -> Knot | None:
         """The cheapest of the points that passed."""
         passed: list[Trial] = []
-        with progress("Designing and testing decisions"):
+        with stage("Designing and testing decisions"):
             for step, knot in self.path:
                 trial = self._trial(step, knot)
                 self.first = self.first or trial

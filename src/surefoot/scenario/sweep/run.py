@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from surefoot.core.work import progress, settings, spread
+from surefoot.core.work import Advance, progress, settings, spread
 from surefoot.scenario.results.certificate import CertificateSpec
 from surefoot.scenario.sweep.axes import Axis, Stop
 from surefoot.scenario.sweep.chain import Chain
@@ -33,8 +33,7 @@ def run_sweep(
     # A higher penalty violates fewer scenarios, so the last point's pool serves the next.
     order = sorted(range(len(stops)), key=lambda at: stops[at].rho or math.inf)
     with progress("Sweeping", len(stops)) as advance:
-        report = advance if settings().client is None else None
-        solved = _solve(partial(Chain, axis.scenarios, spec, report), [stops[at] for at in order])
+        solved = _solve(partial(Chain, axis.scenarios, spec), [stops[at] for at in order], advance)
     by_place = dict(zip(order, solved, strict=True))
     points = tuple(by_place[at] for at in range(len(stops)))
     if (error := by_place[order[-1]].error) and not any(point.decision for point in points):
@@ -60,15 +59,21 @@ def _including(values: Sequence[Any], pick: Any) -> Sequence[Any]:
     return values if pick is None or _place(values, pick) is not None else [*values, pick]
 
 
-def _solve(new_chain: Callable[[], Chain], stops: list[Stop]) -> list[Point]:
+def _solve(
+    new_chain: Callable[[Advance | None], Chain], stops: list[Stop], advance: Advance
+) -> list[Point]:
     """Following a non-degenerate optimum is quicker than starting again, even on another core."""
-    first = new_chain()
+    # A chain on a cluster cannot report its points, so it counts once it is back.
+    report = advance if settings().client is None else None
+    first = new_chain(report)
     points = first.run(stops[:1])
     if first.last and first.last.kkt_point:
         return points + first.run(stops[1:])
     parts = [stops[start : start + _CHAIN] for start in range(1, len(stops), _CHAIN)]
-    chains = [new_chain() if at else first for at in range(len(parts))]
-    solved = spread(_run, list(zip(chains, parts, strict=True)))
+    chains = [new_chain(report) if at else first for at in range(len(parts))]
+    solved = spread(
+        _run, zip(chains, parts, strict=True), lambda _: advance(0 if report else _CHAIN)
+    )
     return points + [point for part in solved for point in part]
 
 
