@@ -24,6 +24,7 @@ _STATUSES = {
     _MODEL.kInfeasible: Status.INFEASIBLE,
     _MODEL.kUnbounded: Status.UNBOUNDED,
     _MODEL.kTimeLimit: Status.TIME_LIMIT,
+    _MODEL.kSolutionLimit: Status.TIME_LIMIT,  # Only where the caller limited the nodes.
 }
 _QUICK_ENTRIES = 100_000
 # Tried in turn, from a cold start, when a run ends without a verdict.
@@ -75,6 +76,11 @@ class LinearProgram:
     @property
     def rows(self) -> int:
         return int(self._highs.getNumRow())
+
+    @property
+    def iterations(self) -> int:
+        """Of the simplex method, in the last run."""
+        return max(int(self._highs.getInfo().simplex_iteration_count), 0)
 
     def set_options(self, **options: Any) -> None:
         self._options |= options

@@ -18,7 +18,8 @@ from surefoot.solvers.outcome import Status
 class Solution:
     """`binding` marks the cones whose multipliers are not zero; `unique` is a proof, if true.
 
-    An unbounded program has its ray in `x`. `bound` is an integer search's best objective.
+    An unbounded program has its ray in `x`. `bound` is an integer search's best objective, and
+    `settled` says that its whole numbers need no tie-break.
     """
 
     status: Status
@@ -27,6 +28,18 @@ class Solution:
     binding: Bools = field(default_factory=lambda: np.zeros(0, bool))
     unique: bool = False
     bound: float = -np.inf
+    settled: bool = False
+
+
+@dataclass(eq=False)
+class Meter:
+    """The work of integer searches, in simplex iterations. Unlike time, it is the same in each run.
+
+    A search that would go far past the `limit` fails.
+    """
+
+    spent: int = 0
+    limit: float = np.inf
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +47,7 @@ class ConeData:
     """Minimise x @ quadratic @ x / 2 + cost @ x with `limits - matrix @ x` in the cones.
 
     `matrix` is in compressed rows and stores no zeros. Integer columns need a linear program.
-    The numbers should be near 1.
+    The numbers should be near 1. Programs that are derived from this one share its `meter`.
     """
 
     cost: Floats
@@ -43,6 +56,7 @@ class ConeData:
     cones: Cones
     quadratic: Any = None
     integer: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    meter: Meter = field(default_factory=Meter)
 
     @cached_property
     def polyhedral(self) -> bool:
@@ -70,6 +84,10 @@ class ConeData:
 
     def relaxation(self) -> Self:
         return replace(self, integer=np.zeros(0, np.int64))
+
+    def pinned(self, values: Floats) -> Self:
+        """The continuous program that is left where the integer columns have those values."""
+        return self.relaxation().with_bounds(self.integer, values, values)
 
     def opened(self) -> Self:
         """With each equality as two inequalities, the second ones last."""

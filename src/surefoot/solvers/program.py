@@ -24,6 +24,7 @@ _INTEGER_OPTIONS: dict[str, Any] = {
     f"mip_heuristic_run_{name}": False
     for name in ("rins", "rens", "root_reduced_cost", "feasibility_jump")
 }
+_SETUP_WORK, _LEAST_NODE_WORK = 150, 4  # In simplex iterations.
 
 
 class ConeProgram(ConeData):
@@ -115,12 +116,24 @@ class ConeProgram(ConeData):
         raise SolverError("The solver could not tell whether the program is feasible.")
 
 
+def clear_gain(to_beat: float) -> float:
+    """By how much a point must beat that objective to end a search."""
+    return 2 * tol.CLEARLY * (1 + abs(to_beat))
+
+
 def _search(to_beat: float | None, program: ConeProgram) -> Solution:
-    simplex = Simplex(program)
+    simplex, meter = Simplex(program), program.meter
     if to_beat is not None:
-        gap = 2 * tol.CLEARLY * (1 + abs(to_beat))
+        gap = clear_gain(to_beat)
         simplex.highs.set_options(objective_target=to_beat - gap, objective_bound=to_beat + gap)
-    return simplex.solve()
+    if np.isfinite(left := max(meter.limit - meter.spent, 0)):
+        simplex.highs.set_options(mip_max_nodes=int(left) // _LEAST_NODE_WORK + _SETUP_WORK)
+    found = simplex.solve()
+    meter.spent += _SETUP_WORK + simplex.highs.rows + simplex.highs.iterations
+    if found.status is Status.TIME_LIMIT:
+        meter.spent = max(meter.spent, int(meter.limit) + 1)
+        raise SolverError("The integer search took more work than it was given.")
+    return found
 
 
 def warm_simplex(last: "Simplex | None", program: ConeProgram) -> "Simplex | None":

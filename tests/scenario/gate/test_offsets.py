@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import surefoot as sf
-from surefoot.scenario.support.deletion import _Search
+from surefoot.scenario.support.search import SupportSearch
 from tests.scenario import generator, problems
 
 SIDE_RULES = {
@@ -73,9 +73,11 @@ def test_decisions_are_compared_beside_a_real_spread_and_not_in_the_solvers_unit
 
 
 def test_a_decision_that_its_own_scenarios_do_not_give_is_refused(monkeypatch):
-    same = _Search._is_same
+    same = SupportSearch._is_same
     monkeypatch.setattr(
-        _Search, "_is_same", lambda self, found, some: same(self, replace(found, x=-found.x), some)
+        SupportSearch,
+        "_is_same",
+        lambda self, found, some: same(self, replace(found, x=-found.x), some),
     )
     problem = problems.tied()
     with pytest.raises(sf.SolverError, match="give another one"):

@@ -15,8 +15,10 @@ from surefoot.scenario.gate.verify import Claim
 from surefoot.scenario.solve.compiled import CompiledProblem
 from surefoot.scenario.solve.passes import Optimum
 from surefoot.scenario.solve.pilot import WarmStart
-from surefoot.scenario.support.deletion import Support, find_support, repeats
+from surefoot.scenario.support.deletion import Deletion
+from surefoot.scenario.support.growth import Growth
 from surefoot.scenario.support.kkt import KKTPoint
+from surefoot.scenario.support.search import Support, repeats
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +58,7 @@ class Candidate:
     @stage("Finding the support set")
     def by_search(cls, optimum: Optimum) -> "Candidate":
         problem, pool, found = optimum.problem, optimum.pool, optimum.found
-        support = find_support(optimum)
+        support = (Growth if problem.integer else Deletion)(optimum).run()
         aggregated, centre = np.zeros(0, np.int64), found.x
         if found.restricted.aggregate is not None:
             violated = np.flatnonzero(

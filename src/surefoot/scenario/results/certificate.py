@@ -13,7 +13,7 @@ from surefoot.scenario.driver.loop import VerifiedSolution
 from surefoot.scenario.results.decision import Decision
 from surefoot.scenario.results.diagnostics import Diagnostics
 from surefoot.scenario.solve.duals import duals_of
-from surefoot.scenario.support.deletion import Support
+from surefoot.scenario.support.search import Support
 
 SHOWN = 2500  # Scenarios kept for the picture.
 

@@ -51,7 +51,8 @@ class CompiledProblem:
     `compiled` and `sampled`, the form of some scenarios, are in the user's variables. All else is
     in the model's basis. `provisional` units give way if the solution shows better ones, and
     `backoff` keeps the solver that far inside the cones. With a `tangent_point`, the solver sees
-    each scenario's tangents there in place of its cones.
+    each scenario's tangents there in place of its cones. A `fractional` problem is the
+    linear relaxation of an integer one.
     """
 
     model: Model
@@ -64,6 +65,7 @@ class CompiledProblem:
     provisional: bool = True
     backoff: float = 0.0
     tangent_point: Floats | None = None
+    fractional: bool = False
 
     @classmethod
     def compile(
@@ -136,7 +138,7 @@ class CompiledProblem:
 
     @property
     def integer(self) -> bool:
-        return bool(len(self.model.integers))
+        return bool(len(self.model.integers)) and not self.fractional
 
     @property
     def integers(self) -> Ints:

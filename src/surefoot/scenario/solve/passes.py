@@ -6,12 +6,13 @@ from functools import partial
 import numpy as np
 
 from surefoot.core.arrays import Floats, Ints
+from surefoot.core.errors import SolverError
 from surefoot.scenario.data.pool import Pool
 from surefoot.scenario.data.source import Scenarios
 from surefoot.scenario.data.spread import largest
 from surefoot.scenario.gate.tolerance import Tolerance
 from surefoot.scenario.solve.compiled import CompiledProblem
-from surefoot.scenario.solve.constraint_generation import highest
+from surefoot.scenario.solve.constraint_generation import generate_constraints, highest
 from surefoot.scenario.solve.pilot import (
     WarmStart,
     aggregates,
@@ -23,6 +24,8 @@ from surefoot.scenario.solve.restricted import RestrictedSolution
 from surefoot.scenario.solve.smoothing import smoothed_newton
 from surefoot.scenario.solve.unbounded import gains_far_out, is_far
 from surefoot.solvers.outcome import Status
+
+_FEW = 64  # With no more scenarios, an integer search may as well start at once.
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +57,9 @@ def optimise(
     """Scan and solve until no scenario is violated, from the `sample` or from a `warm` start."""
     spare = _spare(problem, sample)
     if warm is None:
-        return _completed(_from_sample(problem, scenarios, sample, spare), scenarios, spare)
+        first = _from_relaxation(problem, scenarios, sample)
+        first = first or _from_sample(problem, scenarios, sample, spare)
+        return _completed(first, scenarios, spare)
     pool, start = warm
     found = solve_from(problem, pool.rows, start, start.share * len(pool))
     return _completed(Optimum(problem, pool, found), scenarios, spare)
@@ -102,6 +107,29 @@ def _completed(best: Optimum, scenarios: Scenarios, spare: float) -> Optimum:
             found = solve_table(problem, wider.rows)
             best, spare = Optimum(problem, wider, found), min(4 * spare, 1.0)
     return best
+
+
+def _from_relaxation(
+    problem: CompiledProblem, scenarios: Scenarios, sample: Pool
+) -> Optimum | None:
+    """Linear programs find the scenarios that an integer search is likely to need."""
+    if not problem.integer or len(problem.model.recourse.integer) or len(sample) <= _FEW:
+        return None
+    try:
+        loose = optimise(replace(problem, fractional=True, provisional=False), scenarios, sample)
+    except SolverError:
+        return None
+    if not (found := loose.found).optimal:
+        return None
+    pool = loose.pool.extended(sample)
+    margins = problem.margins(found.x, pool.rows)
+    scores = found.tolerance.scores(margins)
+    held = np.searchsorted(pool.numbers, loose.pool.numbers[found.working[found.needed]])
+    violated = int((scores > 1).sum())
+    # Another round would cost a whole search, and some more scenarios cost little.
+    count = violated + min(violated, 3 * problem.size) + max(problem.size // problem.model.width, 8)
+    working = np.unique(np.concatenate([held, highest(scores, count), margins.argmax(axis=0)]))
+    return Optimum(problem, pool, generate_constraints(problem, pool.rows, working))
 
 
 def _from_sample(

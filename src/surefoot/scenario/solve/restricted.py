@@ -23,7 +23,7 @@ from surefoot.scenario.solve.compiled import CompiledProblem
 from surefoot.solvers import tolerances as solver
 from surefoot.solvers.cones import interior, is_linear, largest_in_cone
 from surefoot.solvers.least_norm import least_norm
-from surefoot.solvers.lexicographic import lexicographic
+from surefoot.solvers.lexicographic import challenge, lexicographic
 from surefoot.solvers.multipliers import provably_binding
 from surefoot.solvers.outcome import Status
 from surefoot.solvers.problem import Solution
@@ -120,14 +120,20 @@ class RestrictedProblem:
         self.edge = (radius or np.inf) / self._zoom
         own_integers = (stack.starts[:, None] + problem.model.recourse.integer).ravel()
         integers = np.concatenate([problem.model.layout.integer, own_integers])
+        integers = integers if problem.integer else integers[:0]
         cost, quadratic = self._objective(aggregate)
         self.program = ConeProgram(cost, matrix, limits / self._zoom, cones, quadratic, integers)
 
-    def solve(self, to_beat: float | None = None) -> RestrictedSolution:
-        """Any optimum, or perhaps just a point that is clearly better than `to_beat`."""
+    def solve(
+        self, to_beat: float | None = None, incumbent: Floats | None = None
+    ) -> RestrictedSolution:
+        """Any optimum, or perhaps just a point that is clearly better than `to_beat`.
+
+        With the whole numbers of an `incumbent` that reaches it, any point that beats those.
+        """
         checkpoint()
         with self._stalling():
-            return self._solve(to_beat)
+            return self._solve(to_beat, incumbent)
 
     def feasible(self) -> bool:
         with self._stalling():
@@ -141,20 +147,26 @@ class RestrictedProblem:
             nothing = RestrictedSolution(Status.TIME_LIMIT, self, Solution(Status.TIME_LIMIT))
             raise StalledError(str(error), reached or nothing) from error
 
-    def _solve(self, to_beat: float | None) -> RestrictedSolution:
+    def _solve(self, to_beat: float | None, incumbent: Floats | None) -> RestrictedSolution:
         program, penalties = self.program, self.program.cost[self._stack.violations]
         if penalties.max(initial=0) > tol.STEEPEST_PENALTY:
             cost = program.cost.copy()
             cost[self._stack.violations] = penalties.clip(max=tol.STEEPEST_PENALTY)
             self.program = replace(program, cost=cost)
-            found = self._found(self.program.solve(to_beat=to_beat))
+            found = self._searched(to_beat, incumbent)
             if found.optimal and not found.paying.any():
                 return found
             shrink = max(float(penalties.max()) / tol.HIGHEST_PENALTY, 1.0)
             square = None if program.quadratic is None else program.quadratic / shrink
             self.program = replace(program, cost=program.cost / shrink, quadratic=square)
             self.shrunk, self._unit, to_beat = shrink > 1, self._unit * shrink, None
-        return self._found(self.program.solve(to_beat=to_beat))
+        return self._searched(to_beat, incumbent)
+
+    def _searched(self, to_beat: float | None, incumbent: Floats | None) -> RestrictedSolution:
+        if incumbent is None:
+            return self._found(self.program.solve(to_beat=to_beat))
+        zero = -(self._stack.origin / self._stack.size)[self.program.integer]
+        return self._found(challenge(self.program, incumbent, zero, to_beat))
 
     def boxed(self, radius: float) -> "RestrictedProblem":
         return RestrictedProblem(self.problem, self.rows, self.aggregate, radius)
@@ -207,7 +219,8 @@ class RestrictedProblem:
             rest = np.setdiff1d(np.arange(model.size), integers)
             # With integer recourse variables the optima are not convex even once x's are fixed.
             order = np.concatenate([integers, rest]) if len(model.recourse.integer) else integers
-            point = lexicographic(program, solution.x, order, zero[order])
+            point = solution.x
+            point = point if solution.settled else lexicographic(program, point, order, zero[order])
             solution = replace(solution, x=point)
             if len(order) == model.size:
                 return self._found(solution)
@@ -370,7 +383,8 @@ class RestrictedProblem:
             )
         x[np.abs(x) < negligible * size] = 0
         x = x.clip(problem.shared.lower, problem.shared.upper)
-        x[integers] = x[integers].round()
+        if problem.integer:
+            x[integers] = x[integers].round()
         return problem.model.tightened(x + 0.0)
 
     def _copies(self, solution: Solution) -> Floats:
@@ -390,8 +404,7 @@ def _rank_in_group(group: Ints, counts: Ints) -> Ints:
 
 def _pinned(program: ConeProgram, point: Floats) -> tuple[ConeProgram, Solution]:
     """The linear program that is left with the integer columns as at `point`, and its optimum."""
-    values = point[program.integer]
-    pinned = program.relaxation().with_bounds(program.integer, values, values)
+    pinned = program.pinned(point[program.integer])
     if (solution := pinned.solve()).status is not Status.OPTIMAL:
         raise SolverError("The integer solver's answer does not stand up to checking.")
     return pinned, solution

@@ -1,1 +1,1 @@
-"""The support set: proved by the KKT conditions, or found by deletion."""
+"""The support set: proved by the KKT conditions, or found by search."""

@@ -1,88 +1,36 @@
-"""The scenarios that a decision rests on, confirmed by solving on them alone.
-
-Decisions are compared, never costs alone. Every violated scenario counts, and so does any scenario
-in doubt: a larger count only loosens the upper bound.
-"""
+"""The support set of a continuous program: from its multipliers, and then by deletion."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from surefoot.core.arrays import Bools, Floats, Ints
+from surefoot.core.arrays import Bools, Ints
 from surefoot.core.errors import SolverError
 from surefoot.core.subsets import irreducible
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.data.source import distinct
-from surefoot.scenario.data.spread import finite
-from surefoot.scenario.gate.tolerance import plain_steps, response
-from surefoot.scenario.gate.verify import RejectedError, UnmetError
+from surefoot.scenario.gate.verify import RejectedError
 from surefoot.scenario.solve.aggregation import at_kink
 from surefoot.scenario.solve.constraint_generation import solve_restricted, worst_outside
 from surefoot.scenario.solve.passes import Optimum
 from surefoot.scenario.solve.restricted import Aggregate, RestrictedProblem, RestrictedSolution
 from surefoot.scenario.solve.unbounded import NONE
-from surefoot.solvers.tolerances import CLEARLY
+from surefoot.scenario.support.search import SupportSearch
 
 _EFFORT = 100_000
 
 
-@dataclass(frozen=True, eq=False)
-class Support:
-    """Places in the pool. The `holding` members are not violated.
-
-    `degenerate` says that another set would do as well, or that this is not ruled out.
-    """
-
-    members: Ints
-    holding: Ints
-    degenerate: bool
-    doubtful: int
-    repeated: bool
-
-
-def find_support(optimum: Optimum) -> Support:
-    return _Search(optimum).run()
-
-
-class _Search:
+class Deletion(SupportSearch):
     def __init__(self, optimum: Optimum) -> None:
-        self._problem, self._rows = problem, rows = optimum.problem, optimum.pool.rows
-        self._found = found = optimum.found
-        self._x = found.x
-        self._tolerance = problem.tolerance(
-            self._x, found.restricted.rows[found.needed & ~found.paying]
-        )
-        self._margins = problem.margins(self._x, rows)
-        self._scores = self._tolerance.scores(self._margins)
-        self._violated = np.flatnonzero(self._scores > 1)
-        if problem.rho is None and len(self._violated):
-            raise UnmetError("the solver did not meet the constraints accurately")
-        working = found.working
-        self._inside = self._scores[working] <= 1
-        near = np.flatnonzero(np.abs(self._scores) <= tol.NEAR)
-        self._watched = np.union1d(working[self._inside], near[self._scores[near] <= 1][:2000])
+        super().__init__(optimum)
         self._aggregate: Aggregate | None = None
         self._always = self._violated
-        self._to_beat: float | None = None
         self._unsure = False  # Whether a trial failed without showing a different decision.
 
-    def run(self) -> Support:
+    def _members(self) -> tuple[Ints, int]:
         members, doubtful = self._pruned(*self._first_guess())
-        strays = self._strays(members)
-        doubtful += len(strays) + int(self._is_slack(members).sum())
-        everyone = np.sort(np.concatenate([members, strays, self._violated]))
-        doubtful = min(doubtful, len(everyone))
-        degenerate = doubtful > 0 or self._replaceable(members)
-        return Support(
-            everyone,
-            np.union1d(members, strays),
-            degenerate,
-            doubtful,
-            repeats(self._rows, everyone, self._scores[everyone])
-            or (not degenerate and self._pile_up(np.union1d(members, self._barely_violated()))),
-        )
+        return members, doubtful + int(self._is_slack(members).sum())
 
     def _first_guess(self) -> tuple[Ints, RestrictedSolution]:
         """Few satisfied scenarios that are known to give the decision, and their solution."""
@@ -100,7 +48,7 @@ class _Search:
                 0, (Aggregate(self._x, subgradient, full.restricted.aggregate.curvature), kinked)
             )
         for self._aggregate, self._always in models:
-            guess = everyone if problem.integer else needed
+            guess = needed
             if (found := self._reproduced(guess)) is None and len(guess) < len(everyone):
                 # With ties, multipliers can miss scenarios that the tie-break needs.
                 guess = self._completed(guess, np.setdiff1d(everyone, guess), 1)[0]
@@ -120,37 +68,29 @@ class _Search:
         kept, open_ = members[proved].tolist(), members[~proved]
         open_ = open_[np.argsort(-self._scores[open_], kind="stable")]
         self._unsure = False
-        # An integer tie-break is dear, so a set that keeps the cost is tried first.
-        for by_cost in (True, False) if problem.integer else (False,):
-            suffices = partial(self._suffices, kept, by_cost)
-            if problem.rho is None and len(open_) > (4 if problem.integer else 2 * problem.size):
-                # Rounding can break the monotony that halving relies on, hence the second look.
-                if self._suffices(kept, False, more := irreducible(open_.tolist(), suffices)):
-                    return np.array(sorted(kept + more), np.int64), len(more) * self._unsure
-                if by_cost:
-                    continue
-            # Mass ties can leave thousands to examine, each at the cost of a large solve.
-            budget = 2 * problem.size + 20 + _EFFORT // (program.matrix.nnz + 100)
-            more, doubtful = _one_by_one(open_, distinct(self._rows[open_])[1], suffices, budget)
-            if not by_cost or self._suffices(kept, False, more):
-                break
+        suffices = partial(self._suffices, kept)
+        halving = problem.rho is None and len(open_) > 2 * problem.size
+        # Rounding can break the monotony that halving relies on, hence the second look.
+        if halving and suffices(more := irreducible(open_.tolist(), suffices)):
+            return np.array(sorted(kept + more), np.int64), len(more) * self._unsure
+        # Mass ties can leave thousands to examine, each at the cost of a large solve.
+        budget = 2 * problem.size + 20 + _EFFORT // (program.matrix.nnz + 100)
+        more, doubtful = _one_by_one(open_, distinct(self._rows[open_])[1], suffices, budget)
         return np.array(sorted(kept + more), np.int64), len(more) if self._unsure else doubtful
 
-    def _suffices(self, kept: list[int], by_cost: bool, more: list[int]) -> bool:
-        return self._reproduced(np.array(kept + more, np.int64), by_cost) is not None
+    def _suffices(self, kept: list[int], more: list[int]) -> bool:
+        return self._reproduced(np.array(kept + more, np.int64)) is not None
 
-    def _reproduced(self, some: Ints, by_cost: bool = False) -> RestrictedSolution | None:
+    def _reproduced(self, some: Ints) -> RestrictedSolution | None:
         """The solution on `some` and the violated scenarios, if it is the decision."""
         rows = self._rows[np.concatenate([some, self._always])]
         restricted = RestrictedProblem(self._problem, rows, self._aggregate)
         try:
-            if not (found := restricted.solve(self._to_beat)).optimal:
+            if not (found := restricted.solve()).optimal:
                 return None
             # A lower cost proves a different decision, and saves the tie-break.
             if self._is_cheaper(found):
                 return None
-            if by_cost and self._to_beat is not None and not restricted.shrunk:
-                return found
             found = restricted.break_tie(found)
         except SolverError:
             self._unsure = True
@@ -160,71 +100,15 @@ class _Search:
         self._unsure |= self._may_be_same(found)
         return None
 
-    def _is_cheaper(self, found: RestrictedSolution) -> bool:
-        known = None if found.restricted.shrunk else self._to_beat
-        return known is not None and found.objective < known - CLEARLY * (1 + abs(known))
-
     def _may_be_same(self, found: RestrictedSolution) -> bool:
         """Whether a cone solver's error could be all that sets a solution apart."""
         return (
             not self._problem.polyhedral and self._is_close(found) and not self._is_cheaper(found)
         )
 
-    def _is_close(self, found: RestrictedSolution) -> bool:
-        problem, size = self._problem, self._problem.model.size
-        x, scaling = self._x[:size], problem.scaling
-        reach = scaling.size[:size] + np.abs(x - scaling.origin[:size]) * (not problem.integer)
-        allowed = (
-            tol.LINEAR_SAME if problem.polyhedral else tol.CURVED_SAME
-        ) * reach + tol.SAME_ROUNDING * np.abs(x)
-        return found.optimal and not (np.abs(found.x[:size] - x) > allowed).any()
-
-    def _is_same(self, found: RestrictedSolution, some: Ints) -> bool:
-        """Whether a solution is next to the decision, and satisfies whom the decision satisfies."""
-        if not self._is_close(found):
-            return False
-        watched, others = self._watched, ~np.isin(self._watched, some, assume_unique=True)
-        if self._problem.model.recourse.size:  # Its margins are dear, and in the solver's units.
-            watched, others = watched[others], others[others]
-        if not len(watched):
-            return True
-        margins = self._problem.margins(found.x, self._rows[watched])
-        if not self._problem.model.recourse.size and self._have_moved(margins):
-            return False
-        if not len(margins := margins[others]):
-            return True
-        if self._tolerance.scores(margins).max() <= 1:
-            return True
-        return bool(
-            np.minimum(self._tolerance.scores(margins), found.tolerance.scores(margins)).max() <= 1
-        )
-
-    def _have_moved(self, margins: Floats) -> bool:
-        """Beside the rows' spread: in units that an offset inflated, any decision is close."""
-        tolerance = self._tolerance
-        share = tol.LINEAR_SAME if self._problem.polyhedral else tol.CURVED_SAME
-        allowed = share * tolerance.unit + tol.NEAR * tolerance.threshold
-        before, tape = self._margins[self._watched], self._problem.model.measure
-        if tape is None or not (moved := np.abs(finite(margins) - finite(before)) > allowed).any():
-            return False
-        # Where all the scenarios tie, what is left of the spread is the solver's error.
-        size = response(tape, self._x, self._rows[self._watched], before, plain_steps(self._x))
-        return bool((moved & (tolerance.unit > tol.CURVED_NUDGE * share * size)).any())
-
-    def _strays(self, members: Ints) -> Ints:
-        """Scenarios past the boundary within the tolerance, unless a member shares the value."""
-        past = np.setdiff1d(np.flatnonzero((self._scores > 0) & (self._scores <= 1)), members)
-        values, noise = self._margins[past], self._tolerance.noise
-        unexplained: Bools = values > noise
-        for member in members if unexplained.any() else ():
-            unexplained &= np.abs(values - self._margins[member]) > noise
-        return past[unexplained.any(axis=1)]
-
     def _is_slack(self, some: Ints) -> Bools:
         """Far from the boundary, where only the solver's error can make a scenario look needed."""
-        problem = self._problem
-        shows = not problem.integer and not problem.model.has_domain_constraints
-        return (self._scores[some] < -tol.SLACK) & shows
+        return (self._scores[some] < -tol.SLACK) & (not self._problem.model.has_domain_constraints)
 
     def _error(self, members: Ints) -> float:
         """Members are on the boundary, so any room that they seem to have is the solver's error."""
@@ -232,12 +116,7 @@ class _Search:
 
     def _rivals(self, members: Ints) -> Ints:
         """Satisfied scenarios outside the support set that might stand in for a member."""
-        problem = self._problem
-        satisfied = self._scores <= 1
-        satisfied[members] = False
-        outside = np.flatnonzero(satisfied)
-        if problem.integer:
-            return outside
+        problem, outside = self._problem, self._outside(members)
         error = 0 if problem.polyhedral else self._error(members)
         near, model = self._scores[outside] >= -tol.NEAR * max(error, 1), problem.model
         if not model.has_domain_constraints:
@@ -258,7 +137,6 @@ class _Search:
         return outside[worst > 1 if model.recourse.size else near | np.isinf(worst)]
 
     def _replaceable(self, members: Ints) -> bool:
-        """Whether the decision survives the loss of some member, with all the others present."""
         rivals = self._rivals(members)
         if not len(rivals) or not len(members):
             return False
@@ -305,8 +183,9 @@ class _Search:
         A relaxed program may need them all, yet its lower bound assumes that this never happens.
         Their responses to nudges of x are then linearly dependent.
         """
+        members = np.union1d(members, self._barely_violated())
         problem, rows, count = self._problem, self._rows[members], len(members)
-        if problem.rho is None or problem.integer or count < 2:
+        if problem.rho is None or count < 2:
             return False
         if count > problem.size:
             return True
@@ -323,16 +202,6 @@ class _Search:
             responses = np.nan_to_num(np.transpose(moved), posinf=tol.CURVED_NUDGE)
         responses /= np.linalg.norm(responses, axis=1, keepdims=True).clip(tol.TINY)
         return bool(np.linalg.svdvals(responses)[-1] < tol.PILED_UP)
-
-
-def repeats(rows: Floats, members: Ints, scores: Floats) -> bool:
-    """Whether two members are equal rows. Their `scores` would then be equal too."""
-    with np.errstate(invalid="ignore"):
-        close = np.flatnonzero(np.diff(np.sort(scores)) < 1)
-    if not len(close):
-        return False
-    suspects = members[np.argsort(scores)[np.union1d(close, close + 1)]]
-    return len(distinct(rows[suspects])[0]) < len(suspects)
 
 
 def _one_by_one(

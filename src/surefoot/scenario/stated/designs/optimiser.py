@@ -86,7 +86,7 @@ class Optimiser:
         return pinned
 
     def _pinned(self, program: ConeProgram, values: Floats) -> Solution:
-        found = self._continuous(program.relaxation().with_bounds(program.integer, values, values))
+        found = self._continuous(program.pinned(values))
         rows = slice(len(program.limits))
         return replace(found, duals=found.duals[rows], binding=found.binding[rows])
 

@@ -1,0 +1,114 @@
+"""The support set of an integer program, grown until no other decision beats the optimum.
+
+A scenario with room to spare may still be what rules out other whole numbers. Each trial solves on
+the members alone, and stops at the first rival. The scenarios that this rival violates then join.
+Only the last trial is a whole search, where deleting would take one for each scenario that goes.
+"""
+
+import math
+
+import numpy as np
+
+from surefoot.core.arrays import Ints
+from surefoot.core.errors import SolverError
+from surefoot.scenario.gate.verify import RejectedError
+from surefoot.scenario.solve.constraint_generation import highest
+from surefoot.scenario.solve.passes import Optimum
+from surefoot.scenario.solve.restricted import RestrictedProblem, RestrictedSolution
+from surefoot.scenario.support.search import SupportSearch
+
+# Work, as a `Meter` counts it. Growth may also take some times that of the optimum itself.
+_ALLOWANCE, _TIMES = 20_000, 2
+_LEAST_WORK = 50  # Of a trial that needs no integer search.
+
+
+class Growth(SupportSearch):
+    def __init__(self, optimum: Optimum) -> None:
+        super().__init__(optimum)
+        restricted = self._found.restricted
+        self._to_beat = None if restricted.shrunk else self._found.objective
+        self._incumbent = None
+        if not len(self._problem.model.recourse.integer):
+            self._incumbent = self._found.solution.x[restricted.program.integer].round()
+        self._spent, self._dearest = 0, 0
+        self._limit = _ALLOWANCE + _TIMES * restricted.program.meter.spent
+
+    def _members(self) -> tuple[Ints, int]:
+        found = self._found
+        everyone, needed = found.working[self._inside], found.working[self._inside & found.needed]
+        members, confirmed = self._grown(needed, np.setdiff1d(everyone, needed))
+        if not confirmed and self._spent < self._limit:
+            raise RejectedError("the scenarios that hold the decision give another one")
+        if not confirmed:  # These are the scenarios that the decision was found on.
+            return everyone, len(everyone) - len(needed)
+        self._limit = _ALLOWANCE
+        # Those with a multiplier are nearly always needed, so they are examined last.
+        added = np.setdiff1d(members, needed)
+        return self._pruned(members, np.append(added[np.argsort(self._scores[added])], needed))
+
+    def _grown(self, members: Ints, others: Ints) -> tuple[Ints, bool]:
+        """With as many of the `others` as it takes, and whether those do give the decision.
+
+        The others are spread over the trials that the work which is left can pay for.
+        """
+        count = 0
+        while self._spent < self._limit:
+            before = self._spent
+            if (found := self._trial(members)) and self._is_same(found, members):
+                return members, True
+            if not len(others):
+                break
+            share = (self._spent - before) / max(self._limit - self._spent, 1)
+            joining = self._violators(found, others, math.ceil(min(share, 1) * len(others)))
+            if not len(joining):
+                joining = highest(self._scores[others], count := 2 * count + 1)
+            members, others = np.union1d(members, others[joining]), np.delete(others, joining)
+        return members, False
+
+    def _violators(self, rival: RestrictedSolution | None, others: Ints, count: int) -> Ints:
+        """The places of the worst `count`, and of the worst in each row that is violated."""
+        if rival is None or not rival.optimal:
+            return others[:0]
+        margins = np.nan_to_num(self._problem.margins(rival.x, self._rows[others]), nan=np.inf)
+        scores = self._tolerance.scores(margins)
+        by_row = margins.argmax(axis=0)[margins.max(axis=0) > self._tolerance.threshold]
+        worst = np.union1d(highest(scores, count), by_row)
+        return worst[scores[worst] > 1]
+
+    def _pruned(self, members: Ints, suspects: Ints) -> tuple[Ints, int]:
+        """Without the `suspects` that are shown to be needless, and how many stay in doubt."""
+        doubtful = 0
+        for suspect in suspects:
+            rest = members[members != suspect]
+            if self._spent >= self._limit or (found := self._trial(rest)) is None:
+                doubtful += 1
+            elif self._is_same(found, rest):
+                members = rest
+        return members, doubtful
+
+    def _replaceable(self, members: Ints) -> bool:
+        """It is left open, and so true, where the work that is left would not settle it."""
+        if not len(outside := self._outside(members)):
+            return False
+        if self._spent + len(members) * self._dearest > self._limit:
+            return len(members) > 0
+        return any(
+            self._grown(np.delete(members, at), outside)[1] or self._spent >= self._limit
+            for at in range(len(members))
+        )
+
+    def _trial(self, some: Ints) -> RestrictedSolution | None:
+        """The decision on `some` and the violated scenarios, or a rival; None on a failure."""
+        restricted = RestrictedProblem(self._problem, self._rows[np.append(some, self._violated)])
+        meter = restricted.program.meter
+        meter.limit = self._limit - self._spent
+        try:
+            found = restricted.solve(self._to_beat, self._incumbent)
+            if not found.optimal or self._is_cheaper(found):
+                return found
+            return restricted.break_tie(found)
+        except SolverError:
+            return None
+        finally:
+            self._spent += max(meter.spent, _LEAST_WORK)
+            self._dearest = max(self._dearest, meter.spent)
