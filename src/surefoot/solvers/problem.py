@@ -38,7 +38,7 @@ class Meter:
     A search that would go far past the `limit` fails.
     """
 
-    spent: int = 0
+    spent: float = 0
     limit: float = np.inf
 
 

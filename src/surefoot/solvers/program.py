@@ -130,8 +130,8 @@ def _search(to_beat: float | None, program: ConeProgram) -> Solution:
         simplex.highs.set_options(mip_max_nodes=int(left) // _LEAST_NODE_WORK + _SETUP_WORK)
     found = simplex.solve()
     meter.spent += _SETUP_WORK + simplex.highs.rows + simplex.highs.iterations
-    if found.status is Status.TIME_LIMIT:
-        meter.spent = max(meter.spent, int(meter.limit) + 1)
+    if found.status is Status.TIME_LIMIT and np.isfinite(left):
+        meter.spent = max(meter.spent, meter.limit)
         raise SolverError("The integer search took more work than it was given.")
     return found
 

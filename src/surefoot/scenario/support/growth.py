@@ -5,17 +5,16 @@ the members alone, and stops at the first rival. The scenarios that this rival v
 Only the last trial is a whole search, where deleting would take one for each scenario that goes.
 """
 
-import math
-
 import numpy as np
 
-from surefoot.core.arrays import Ints
+from surefoot.core.arrays import Floats, Ints
 from surefoot.core.errors import SolverError
 from surefoot.scenario.gate.verify import RejectedError
 from surefoot.scenario.solve.constraint_generation import highest
 from surefoot.scenario.solve.passes import Optimum
 from surefoot.scenario.solve.restricted import RestrictedProblem, RestrictedSolution
 from surefoot.scenario.support.search import SupportSearch
+from surefoot.solvers.tolerances import CLEARLY
 
 # Work, as a `Meter` counts it. Growth may also take some times that of the optimum itself.
 _ALLOWANCE, _TIMES = 20_000, 2
@@ -30,7 +29,9 @@ class Growth(SupportSearch):
         self._incumbent = None
         if not len(self._problem.model.recourse.integer):
             self._incumbent = self._found.solution.x[restricted.program.integer].round()
-        self._spent, self._dearest = 0, 0
+        # Each rival so far: by how much it is cheaper, and what each scenario would add to that.
+        self._rivals: list[tuple[float, Floats]] = []
+        self._spent, self._dearest = 0.0, 0.0
         self._limit = _ALLOWANCE + _TIMES * restricted.program.meter.spent
 
     def _members(self) -> tuple[Ints, int]:
@@ -59,27 +60,48 @@ class Growth(SupportSearch):
             if not len(others):
                 break
             share = (self._spent - before) / max(self._limit - self._spent, 1)
-            joining = self._violators(found, others, math.ceil(min(share, 1) * len(others)))
+            joining = self._violators(found, members, others, int(min(share, 1) * len(others)))
             if not len(joining):
                 joining = highest(self._scores[others], count := 2 * count + 1)
             members, others = np.union1d(members, others[joining]), np.delete(others, joining)
         return members, False
 
-    def _violators(self, rival: RestrictedSolution | None, others: Ints, count: int) -> Ints:
-        """The places of the worst `count`, and of the worst in each row that is violated."""
+    def _violators(
+        self, rival: RestrictedSolution | None, members: Ints, others: Ints, count: int
+    ) -> Ints:
+        """The places of the worst: `count` or enough to undo its lead, and one for each row."""
         if rival is None or not rival.optimal:
             return others[:0]
         margins = np.nan_to_num(self._problem.margins(rival.x, self._rows[others]), nan=np.inf)
-        scores = self._tolerance.scores(margins)
+        scores, tolls = self._tolerance.scores(margins), np.full(len(self._rows), np.inf)
+        if self._problem.rho is None:
+            lead, tolls[members], tolls[others] = 1.0, 0.0, np.where(scores > 1, np.inf, 0.0)
+        else:
+            seen = np.append(members, others)
+            tolls[seen] = self._tolls(rival.x, seen)
+            lead = (self._cost(self._x) - self._cost(rival.x)) * (1 - CLEARLY)
+        self._rivals.append((lead, tolls))
+        paid = tolls[members].sum() + np.cumsum(tolls[others[np.argsort(-scores)]])
+        worst = highest(scores, max(count, int((paid < lead).sum()) + 1))
         by_row = margins.argmax(axis=0)[margins.max(axis=0) > self._tolerance.threshold]
-        worst = np.union1d(highest(scores, count), by_row)
+        worst = np.union1d(worst, by_row)
         return worst[scores[worst] > 1]
+
+    def _tolls(self, x: Floats, some: Ints) -> Floats:
+        return (self._problem.rho or 0) * self._problem.excess(x, self._rows[some]).clip(0)
+
+    def _cost(self, x: Floats) -> float:
+        """With the penalty of the violated scenarios, which every trial has."""
+        penalty = self._tolls(x, self._violated).sum() if len(self._violated) else 0.0
+        return self._problem.model.cost_at(x) + float(penalty)
 
     def _pruned(self, members: Ints, suspects: Ints) -> tuple[Ints, int]:
         """Without the `suspects` that are shown to be needless, and how many stay in doubt."""
         doubtful = 0
         for suspect in suspects:
             rest = members[members != suspect]
+            if any(tolls[rest].sum() < lead for lead, tolls in self._rivals):
+                continue
             if self._spent >= self._limit or (found := self._trial(rest)) is None:
                 doubtful += 1
             elif self._is_same(found, rest):
