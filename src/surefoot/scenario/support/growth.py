@@ -88,7 +88,8 @@ class Growth(SupportSearch):
         return worst[scores[worst] > 1]
 
     def _tolls(self, x: Floats, some: Ints) -> Floats:
-        return (self._problem.rho or 0) * self._problem.excess(x, self._rows[some]).clip(0)
+        excess: Floats = self._problem.excess(x, self._rows[some]).clip(0)
+        return (self._problem.rho or 0.0) * excess
 
     def _cost(self, x: Floats) -> float:
         """With the penalty of the violated scenarios, which every trial has."""
