@@ -73,6 +73,13 @@ def test_a_doubt_is_settled_by_the_option_that_it_names(init):
     assert init(table, "--skip", "5")[0]["table"] == {"file": "t.csv", "skip": [5]}
 
 
+def test_a_terminal_is_asked_about_a_doubt(init, monkeypatch):
+    monkeypatch.setattr("surefoot.cli.starting.is_terminal", lambda: True)
+    table = "Flat,Rent,Area,Age\nQuay,900,60,30\nMill,750,48,12\nPark,820,55,70\nOma,5,3,1"
+    study, said = init(table, "--min", "Rent,Age", "--max", "Area", typed="what\n2\n")
+    assert ("row 5 (Oma)" in said, study["table"]) == (True, {"file": "t.csv", "keep": [5]})
+
+
 @pytest.mark.parametrize(
     ("table", "names", "criteria"),
     [

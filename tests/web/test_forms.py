@@ -225,6 +225,15 @@ def test_a_doubt_about_the_layout_is_settled_with_a_button(page, tmp_path):
     assert 'id="fault"' not in page.get(view="table")
 
 
+def test_a_row_that_may_be_an_entry_is_asked_about_before_there_is_a_study(page, tmp_path):
+    page.upload("bids.csv", "id,a,b,c\nA1,1,4,2\nA2,5,3,3\nA3,2,2,5\nA4,4,4,1\nQqq,5,3,2\n")
+    choices = re.findall(r'name="choice" value="([^"]*)">', page.get(view="table"))
+    assert "criteria" not in keys(tmp_path / "bids.toml")
+    page.change("settle", table="table", choice=choices[1].replace("&#34;", '"'))
+    study = keys(tmp_path / "bids.toml")
+    assert (study["table"]["keep"], list(study["criteria"])) == ([6], ["a", "b", "c"])
+
+
 def test_accented_names_are_shown_as_read_until_the_language_is_right(page, tmp_path):
     page.upload("miasta.csv", "Miasto;Cena;Jakość\nŁódź;10;3\nGdańsk;20;7\n".encode("cp1250"))
     assert "Do these look right?" in page.get(view="table")

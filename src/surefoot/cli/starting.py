@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -37,16 +38,21 @@ def start_study(
     keys = {key: value for key, value in reading.items() if value is not None}
     source = TableSource.of({"file": seen_from(path.parent, table_path), **keys})
     wanted = [name for texts in directions.values() for text in texts for name in text.split(",")]
-    try:
-        table = read_table(table_path, source, wanted, scenarios=kind == "scenario")
-        with blaming_encoding([table]):
-            starter = Starter(table, kind, _by_column(table, directions))
-    except DoubtError as doubt:
-        raise _with_options(doubt) from None
+    asking = is_terminal() and not path.exists()
+    while True:
+        try:
+            table = read_table(table_path, source, wanted, scenarios=kind == "scenario")
+            with blaming_encoding([table]):
+                starter = Starter(table, kind, _by_column(table, directions))
+            break
+        except DoubtError as doubt:
+            if not (chosen := _choice(doubt) if asking else None):
+                raise _with_options(doubt) from None
+            source = TableSource.of(source.model_dump(exclude_none=True) | dict(chosen))
     say(f"Read {reading_in_words(table.how_read())}.")
     for remark in starter.remarks():
         say(remark)
-    if is_terminal() and not path.exists():
+    if asking:
         _ask(starter)
     write_new({path: starter.text().encode()})
     if unstated := [repr(column.name) for column in starter.unstated]:
@@ -101,7 +107,19 @@ def _with_options(doubt: DoubtError) -> InputError:
         f"{' '.join(option(*pair) for pair in keys.items())} to {wish}"
         for wish, keys in doubt.choices.items()
     ]
-    return InputError(f"{str(doubt).removesuffix(doubt.advice)} Add {', or '.join(ways)}.")
+    return InputError(f"{doubt.cause} Add {', or '.join(ways)}.")
+
+
+def _choice(doubt: DoubtError) -> Mapping[str, Any] | None:
+    """The keys that the user picks, or None for no answer."""
+    ways = dict(zip("123456789", doubt.choices, strict=False))
+    say(doubt.cause)
+    with suppress(EOFError):
+        menu = ", ".join(f"{number} to {wish}" for number, wish in ways.items())
+        while ways and (reply := input(f"Type {menu}, or Enter to stop: ").strip()):
+            if reply in ways:
+                return doubt.choices[ways[reply]]
+    return None
 
 
 def _ask(starter: Starter) -> None:

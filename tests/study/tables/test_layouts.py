@@ -1,13 +1,16 @@
 """Rows that are not entries are told by what they hold, and entries are never taken for them."""
 
 import tomllib
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 
+import surefoot as sf
 from surefoot import InputError
 from surefoot.study.files.starter import Starter
 from surefoot.study.tables.doubts import DoubtError
+from tests.study.tables.random_tables import PLANTED, tally
 
 HEAD = "Van,Rent,Load,Reach"
 BODY = "Kite,410,7,240\nLark,385,6,310\nRook,520,9,280\nSwift,450,5,350"
@@ -100,7 +103,7 @@ def test_a_row_of_units(read, row, place):
         "Qqq,1,0,0",
         "Qqq,1,1,1",
         "Qqq,50,30,20",
-        "Aaa,10,1,5\nBbb,30,2,20",
+        "Aaa,10,0.5,5\nBbb,30,2,20",
         "Qqq,foo,bar,baz",
     ],
 )
@@ -133,10 +136,8 @@ def test_a_row_in_doubt_stops_and_each_choice_settles_it(read, row, place):
         f"{HEAD}\n" + BODY.replace("\n", "\n\n"),
         f"{HEAD}\n{BODY}\n\nTern,400,8,300",
         "id,a,b\nA,1,-1\nB,2,3\nC,0,5",
-        "id,a,b\nPear,-1,1\nPlum,2,0\nFig,2,1\nAsh,0,0",
         "id,a,b,c\nHinge,1,-1,1\nClip,0,1,-1\nStrap,-1,0,1\nBolt,1,1,0",
         "Fund,a,b,c\nCalm,0.5,0.3,0.2\nBold,0.1,0.1,0.8\nEven,0.3,0.3,0.4",
-        "Pupil,a,b,c\nAda,41,34,25\nBo,55,20,60\nCy,30,45,41",
         "id,a,b\nA1,0.5,0.5\nA2,7,9\nA3,8,6",
         "Limit,a,b\nThreshold 1,2,3\nThreshold 2,40,90",
         "Item,Cost,Benefit\nRoad,40,70\nRail,90,85",
@@ -242,7 +243,8 @@ def test_criteria_in_rows_with_their_weights_and_directions(read):
 def test_scales_alone_do_not_turn_a_table(read):
     table = read(f"Land,Kite,Lark,Rook,Swift\n{TURNED}")
     assert table.names() == COLUMNS
-    assert "criteria seem to be in rows" in table.warnings[0]
+    with pytest.raises(DoubtError, match="criteria seem to be in rows"):
+        started(table)
     assert read(f"Land,Kite,Lark,Rook,Swift\n{TURNED}", transpose=False).warnings == []
 
 
@@ -251,28 +253,18 @@ def test_any_numbers_may_be_a_scenario(read):
     assert (len(table.numbers(["a", "b"])), table.warnings) == (4, [])
 
 
-def test_plain_tables_are_hardly_ever_stopped_and_never_lose_a_row(read):
-    rng, stopped = np.random.default_rng(0), 0
-    scales = [
-        lambda n: np.round(10 ** rng.uniform(1, 5) * rng.lognormal(0, 0.5, n)),
-        lambda n: rng.integers(1, 6, n),
-        lambda n: rng.integers(-2, 3, n),
-        lambda n: 5 * rng.integers(1, 21, n),
-        lambda n: np.round(rng.random(n), 1),
-    ]
-    for _ in range(150):
-        count, kinds = rng.integers(2, 5), rng.integers(len(scales), size=3)
-        values = np.array(
-            [scales[kind](count) for kind in kinds[[0, 0, 0] if count % 2 else slice(None)]]
-        ).T
-        rows = (",".join([name, *map(str, row)]) for name, row in zip(NAMES, values, strict=False))
-        try:
-            table = read("\n".join([HEAD, *rows]), wanted=COLUMNS)
-        except DoubtError:
-            stopped += 1
-        else:
-            assert table.numbers(COLUMNS).tolist() == values.tolist()
-    assert stopped <= 1
+@pytest.mark.parametrize("count", [200, pytest.param(10_000, marks=pytest.mark.long)])
+def test_plain_tables_are_hardly_ever_stopped_and_never_lose_a_row(tmp_path, count):
+    found = tally(tmp_path, 0, count)
+    assert found["wrong"] == 0
+    assert found["stops"] <= count / 1000
+    assert found["asks"] <= count / 40
+
+
+@pytest.mark.parametrize("kind", PLANTED)
+def test_planted_rows_under_meaningless_names_are_seldom_missed(tmp_path, kind):
+    """Points among marks on their own scale cannot be told from an entry."""
+    assert tally(tmp_path, 0, 40, kind)["wrong"] <= (8 if kind.startswith(("points", "two")) else 2)
 
 
 @pytest.mark.parametrize(
@@ -336,10 +328,9 @@ MARKS = "id,a,b,c\nAsh,3,4,2\nElm,2,2,1\nFir,4,1,2\n"
     ("text", "role"),
     [
         (SHARES + "Qqq,0.412,0.288,0.3", "weights"),
-        (SHARES + "Qqq,0.5,0.3,0.2", "weights"),
         ("id,a,b,c\nAsh,.8,.7,.65\nElm,.6,.85,.9\nFir,.75,.72,.88\nQqq,.45,.35,.2", "weights"),
-        (MARKS + "Priority,5,3,2", "weights"),
-        (MARKS + "How important (1-5),5,4,2", "weights"),
+        (MARKS + "Priority,5,3,2", "weights or thresholds"),
+        (MARKS + "How important (1-5),5,4,2", "weights or thresholds"),
         (MARKS + "Max. points,5,5,5", "figures about the columns"),
         (MARKS + "Qqq,1-5,1-5,0-3", "units"),
         (f"{HEAD}\n{BODY}\nWeight,-0.5,0.3,0.2", "weights"),
@@ -422,9 +413,40 @@ def test_without_quotes_a_short_header_may_hide_decimal_commas(read):
         read("Van,Rent\nKite,410,5\nLark,385,25")
 
 
-def test_ones_and_zeros_among_marks_from_one_up_are_in_doubt(read):
-    with pytest.raises(DoubtError, match=r"row 5 \(Qqq\) seems to hold directions"):
-        read("Pupil,a,b,c\nAda,4,3,5\nBo,1,2,3\nCy,3,5,1\nQqq,1,0,1")
+TRIPS = "Mode,fare,wait,fumes\nCar,300,20,50\nBus,80,40,12\nTrain,150,30,9\nBike,5,1,3"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TRIPS,
+        SHARES + "Qqq,0.5,0.3,0.2",
+        "id,a,b,c\nA1,1,4,2\nA2,5,3,3\nA3,2,2,5\nA4,4,4,1\nQqq,5,3,2",
+        "Pupil,a,b,c,d\nAda,4,3,5,2\nBo,1,2,3,4\nCy,3,5,1,4\nQqq,1,0,1,1",
+        "Pupil,a,b,c\nAda,41,34,25\nBo,55,20,60\nCy,30,45,41",
+        "id,a,b\nPear,-1,1\nPlum,2,0\nFig,2,1\nAsh,0,0",
+    ],
+)
+def test_a_row_that_may_be_either_stops_a_new_study_alone(read, text):
+    table = read(text)
+    assert (len(table), "could hold" in table.warnings[0]) == (text.count("\n"), True)
+    with pytest.raises(DoubtError, match="could hold") as doubt:
+        started(table)
+    without, kept = (read(text, **keys) for keys in doubt.value.choices.values())
+    assert (len(without), len(kept)) == (len(table) - 1, len(table))
+    assert started(without) and started(kept)
+
+
+@pytest.mark.parametrize(
+    ("statement", "stops"), [("Qqq > Kite", False), ("weight(Rent) > weight(Load)", True)]
+)
+def test_a_row_that_the_study_speaks_of_is_an_entry(tmp_path, statement, stops):
+    (tmp_path / "t.csv").write_text(laid("Qqq,50,30,20", "at the foot"))
+    criteria = "criteria = { Rent = 'min', Load = 'max', Reach = 'max' }"
+    text = f"kind = 'ranking'\ntable = 't.csv'\nstatements = ['{statement}']\n{criteria}"
+    (path := tmp_path / "s.toml").write_text(text)
+    with pytest.raises(DoubtError) if stops else nullcontext():
+        assert "Qqq" in sf.load(path).names
 
 
 def test_a_first_column_of_yes_and_no_takes_its_direction(read):

@@ -121,10 +121,11 @@ class Study:
         source: TableSource | Mapping[str, Any] | str,
         wanted: Sequence[str] = (),
         bare: bool = False,
+        said: str = "",
     ) -> Table:
         source = TableSource.of(source)
         path, scenarios = self.locate(source.file), self.kind == "scenario"
-        self.tables.append(read_table(path, source, wanted, bare, scenarios))
+        self.tables.append(read_table(path, source, wanted, bare, scenarios, said))
         return self.tables[-1]
 
     def matrix(self, source: TableSource | Mapping[str, Any] | str) -> Floats:

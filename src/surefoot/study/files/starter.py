@@ -1,6 +1,7 @@
 """A first study for a table, commented so that it can be finished by hand.
 
-Nothing that decides the result is guessed: what neither the file nor the user states is "?".
+Nothing that decides the result is guessed: what neither the file nor the user states is "?",
+and a table that may be read in two ways gets no study until the user has chosen.
 """
 
 import math
@@ -31,6 +32,8 @@ class Starter:
     def __init__(self, table: Table, kind: str, directions: Mapping[str, str] | None = None):
         if kind not in KINDS:
             raise InputError(f"{kind!r} is not a kind of study. {suggest(kind, KINDS)}")
+        for doubt in table.doubts:
+            raise doubt
         self.table, self.kind = table, kind
         table.scenarios = kind == "scenario"
         self.directions: dict[str, str | None] = {

@@ -84,8 +84,8 @@ def criteria_columns(
         raise InputError('criteria: none is listed. Add a line such as price = "min" below it.')
     refuse_unstated(keys.criteria)
     with located(key):
-        table = study.table(source, wanted=list(keys.criteria))
         said = " ".join([*keys.statements, *chain(*keys.members.values())])
+        table = study.table(source, list(keys.criteria), said=said)
         name_for_study(table, keys.criteria, said)
         names = table.names()
         check_directions(table, keys.criteria)

@@ -20,6 +20,10 @@ class DoubtError(InputError):
         self.advice = advice if ways else ""
         super().__init__(cause + self.advice)
 
+    @property
+    def cause(self) -> str:
+        return str(self).replace(self.advice, "")
+
 
 def _spelt(keys: Mapping[str, Any]) -> str:
     return ", ".join(f"{key} = {json.dumps(own, ensure_ascii=False)}" for key, own in keys.items())

@@ -20,6 +20,7 @@ from surefoot.study.tables.cells import (
     seems_grouped,
     tidy,
 )
+from surefoot.study.tables.doubts import DoubtError
 from surefoot.study.tables.grid import SAMPLE_ROWS, Row, cell_at, label_of
 from surefoot.study.tables.layout.sections import Aside
 from surefoot.study.tables.measures import measure
@@ -33,7 +34,8 @@ class Frame:
     """`rows` holds the entries' cells, and `lines` each one's row in the file.
 
     `first` is the first column that holds anything. `aliases` are other names for each column, from
-    a header of several rows. `aside` are the rows that are no entries.
+    a header of several rows. `aside` are the rows that are no entries. `doubts` are other
+    readings, less likely than this one, which a new study must rule out.
     """
 
     source: TableSource
@@ -46,6 +48,7 @@ class Frame:
     aside: Sequence[Aside] = ()
     scenarios: bool = False
     warnings: list[str] = field(default_factory=list)
+    doubts: list[DoubtError] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.lines)

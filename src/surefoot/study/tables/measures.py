@@ -128,6 +128,12 @@ def is_figure(cell: object) -> bool:
     return found.unit != YES_NO if found else is_error(cell)
 
 
+def unit_of(cell: object) -> str | None:
+    """A figure's unit or currency, which is empty for a plain number. Words have None."""
+    found = measure(cell)
+    return found and (found.unit or Amount(found.ends[0]).unit)
+
+
 def read_figures(
     cells: Sequence[object], stated: str | None, likely: str | None, place: Callable[[int], str]
 ) -> Figures:

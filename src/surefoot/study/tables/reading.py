@@ -34,10 +34,12 @@ def read_table(
     wanted: Sequence[str] = (),
     bare: bool = False,
     scenarios: bool = False,
+    said: str = "",
 ) -> Table:
     """Read a table of alternatives, or of `scenarios`.
 
-    `wanted` columns help to find the header; a `bare` table has none.
+    `wanted` columns help to find the header; a `bare` table has none. `said` are the study's
+    statements, which show the rows that they name to be entries.
     """
     with located(source.file):
         if read := _BINARY.get(path.suffix.lower()):
@@ -46,14 +48,17 @@ def read_table(
             return table
         grid, reading = _read_grid(path, source, wanted, bare)
         hidden, rival, notes = reading.pop("hidden", ()), reading.pop("rival", None), list[str]()
-        grid = _oriented(grid, wanted, not (bare or scenarios), notes)
+        grid, doubt = _oriented(grid, wanted, not (bare or scenarios))
         grid = _as_stated(grid, notes)
         layout = (
             Layout([], [], grid)
             if bare
-            else lay_out(grid, find_header(grid, wanted), wanted, not scenarios)
+            else lay_out(grid, find_header(grid, wanted), wanted, not scenarios, said)
         )
         table = _table(layout, reading, scenarios and not bare)
+    # Whoever names the criteria has said which way round the table is.
+    table.doubts = [own for own in (None if wanted else doubt, layout.doubt) if own]
+    notes += [str(own) for own in (doubt, layout.doubt) if own]
     if rival:
         notes.append(
             f"sheet {reading['sheet']!r} was read, but {rival!r} has the same columns. Choose one "
@@ -80,26 +85,27 @@ def _read_grid(
     return Grid(source, rows, lines), reading
 
 
-def _oriented(grid: Grid, wanted: Sequence[str], alternatives: bool, notes: list[str]) -> Grid:
-    """The grid with a row for each entry."""
+def _oriented(
+    grid: Grid, wanted: Sequence[str], alternatives: bool
+) -> tuple[Grid, DoubtError | None]:
+    """The grid with a row for each entry, and any doubt that is left about that."""
     if grid.source.transpose is not None:
-        return turned(grid) if grid.source.transpose else grid
+        return turned(grid) if grid.source.transpose else grid, None
     if names_rows(grid, wanted):
-        return turned(grid)
+        return turned(grid), None
     if not alternatives:
-        return grid
+        return grid, None
     header = find_header(grid, wanted).stop
     verdict = seems_turned(grid.rows[header - 1], grid.rows[header:])
     if verdict == "sure" and not wanted:
-        return turned(grid)
+        return turned(grid), None
     doubt = DoubtError(
         "the criteria seem to be in rows, and the alternatives in columns.",
         {"read it so": {"transpose": True}, "read it as it stands": {"transpose": False}},
     )
     if verdict == "sure":
         raise doubt
-    notes += [str(doubt)] if verdict else []
-    return grid
+    return grid, doubt if verdict else None
 
 
 def _as_stated(grid: Grid, notes: list[str]) -> Grid:
@@ -167,11 +173,6 @@ def _remarks(table: Table, layout: Layout, hidden: Sequence[int]) -> list[str]:
             if len(notes) > 1
             else f"{noun} {lines} holds a note, and was set aside."
         )
-    remarks += [
-        f"{noun} {own.line} ({own.label:.60}) is read as an entry, but could hold {own.role}. "
-        f"If it does, write skip = [{own.line}] beside the file's name in the study."
-        for own in layout.possible
-    ]
     if unseen := [] if table.turned else sorted(set(hidden).intersection(table.lines)):
         remarks.append(
             f"{counted(len(unseen), 'hidden row')} included: {listed(list(map(str, unseen)))}. To "

@@ -48,7 +48,8 @@ def reading_fault(study: Study) -> InputError | None:
             table.names()
     except InputError as error:
         return error
-    return None
+    # Until the study has a model, the table's other readings are still to be ruled out.
+    return None if study.keys.keys() - {main_key(study)} else next(iter(table.doubts), None)
 
 
 def fault_view(study: Study, fault: InputError | None) -> dict[str, Any]:
@@ -59,7 +60,7 @@ def fault_view(study: Study, fault: InputError | None) -> dict[str, Any]:
     named = [key for key, file in files.items() if file in str(fault)]
     key = max(named, key=lambda key: len(files[key]), default=main_key(study))
     choices = {wish: json.dumps(dict(keys)) for wish, keys in fault.choices.items()}
-    return {"fault": str(fault).replace(fault.advice, ""), "doubt": (key, choices)}
+    return {"fault": fault.cause, "doubt": (key, choices)}
 
 
 def _typed(change: Change, key: str) -> Any:

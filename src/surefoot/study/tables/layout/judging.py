@@ -1,19 +1,22 @@
 """Going through the rows near a table's edges, to find those that are no entries."""
 
-from collections.abc import Sequence
-from itertools import takewhile
+from collections.abc import Mapping, Sequence
+from itertools import accumulate, takewhile
 
 from surefoot.study.tables.cells import filled, folded, is_gap, tidy
 from surefoot.study.tables.grid import Grid, Row, cell_at
 from surefoot.study.tables.layout.header import MOST_HEADER_ROWS, MOST_ROWS_ABOVE, is_complete
-from surefoot.study.tables.layout.roles import Candidate, Verdict, wordy_role
-from surefoot.study.tables.layout.scales import (
+from surefoot.study.tables.layout.odds import (
     ABOUT,
+    AMID,
+    BESIDE,
+    HOPELESS,
+    NEVER,
     UNKNOWN,
-    Entries,
-    are_thresholds,
-    numeric_role,
+    Odds,
+    odds_of,
 )
+from surefoot.study.tables.layout.roles import Candidate, Verdict, wordy_role
 from surefoot.study.tables.layout.sections import NOTE, is_apart, is_full, is_note, is_rule
 from surefoot.study.tables.measures import is_figure
 from surefoot.study.tables.series import common_shape, is_dated, labels_rows, shape
@@ -83,7 +86,8 @@ class Judge:
         return self.body.source.keeps(self.body.lines[index])
 
     def _open(self) -> list[int]:
-        return [i for i in self.rows if i not in self.verdicts and not self._is_kept(i)]
+        settled = {index for index, own in self.verdicts.items() if own.how != "possible"}
+        return [index for index in self.rows if index not in settled and not self._is_kept(index)]
 
     def _is_suspect(self, index: int) -> bool:
         row = self.rows[index]
@@ -138,72 +142,77 @@ class Judge:
         return Candidate(row, places if plainly and not shared else [], self.first)
 
     def _judge_numbers(self) -> None:
-        """From each end inwards, so that a row is compared with those further from the edge."""
         if not self.columns:
             self._judge_numbers_among_words()
             return
-        for inwards in (self._open(), self._open()[::-1]):
-            for depth, index in enumerate(inwards[:MOST_ROWS_ABOVE]):
-                if index in self.verdicts:
-                    continue
-                if verdict := self._numeric(index):
-                    self.verdicts[index] = verdict
-                if verdict is None or verdict.how != "sure":
-                    self._judge_run(inwards[depth : depth + 3])
-                following = inwards[depth + 1 : depth + 2]
-                if index not in self.verdicts and not any(map(self._is_suspect, following)):
-                    break
+        # A row at one end makes those at the other look odd, so the odder end is settled first.
+        ends = {end: self._from_end(end) for end in (1, -1)}
+        odder = max(ends, key=lambda end: max(ends[end].values(), default=NEVER))
+        if any(own.verdict() for own in ends[odder].values()):
+            self._record(ends[odder])
+            self._record(self._from_end(-odder))
+        if not self.alternatives:
+            self._judge_labels()
         for index in self._open() if self.alternatives else ():
-            # Amid the entries, a row needs its name as well as its numbers to be in doubt.
-            verdict = self._numeric(index) if self.rows[index].named[1] else None
-            if verdict and verdict.how != "possible":
-                self.verdicts[index] = Verdict(verdict.role, "doubtful")
+            if self.rows[index].named[1]:
+                self._record({index: self._odds(index, self._open(), AMID)._replace(known=False)})
 
-    def _entries(self, without: Sequence[int]) -> list[int]:
-        """The rows that are plainly data. Where most are suspect by their numbers, none is."""
-        others = [i for i in self.full if i not in without and i not in self.verdicts]
-        plain = [index for index in others if not self._is_suspect(index)]
-        named = self.rows[without[0]].named[0]
-        if named and all(self.rows[index].named[0] for index in others):
-            return []
-        return plain if plain and (named or 2 * len(plain) >= len(others)) else others
+    def _from_end(self, end: int) -> dict[int, Odds]:
+        """The odds of the first rows (1) or the last (-1), each beside the rows further in.
 
-    def _numeric(self, index: int) -> Verdict | None:
-        row, others = self.rows[index], self._entries([index])
-        if len(others) < (1 if row.named[1] else 2) or not len(row.numbers):
-            return None
-        if not self.alternatives and row.named != ("weights", True):
-            dated = is_dated([self.rows[own].label for own in others])
-            worded = row.label and not any(map(str.isdigit, row.label))
-            if worded and (
-                dated or (index > others[-1] and is_apart(self.body, index, self.columns))
-            ):
-                return Verdict(ABOUT, "doubtful" if dated else "possible")
-            return None
+        By the chain rule, the odds that several in a run are no entries are the product of theirs.
+        """
+        inwards, found = self._open()[::end], dict[int, Odds]()
+        for depth, index in enumerate(inwards[:MOST_ROWS_ABOVE]):
+            if sum(own.log for own in found.values()) < HOPELESS:
+                break
+            if 2 * depth >= len(inwards) and not self.rows[index].named[0]:
+                break
+            beside = depth or any(map(self._is_about_entries, (index - 1, index + 1)))
+            paired = depth == 1 and self.rows[index].is_graded_with(self.rows[inwards[0]])
+            found[index] = self._odds(index, inwards[depth + 1 :], BESIDE * bool(beside), paired)
+        runs = [0, *accumulate(own.log for own in found.values())]
+        return {
+            index: Odds(max(runs[depth:]) - max(runs[:depth]), own.role, own.known and own.log > 0)
+            for depth, (index, own) in enumerate(found.items(), 1)
+        }
+
+    def _record(self, odds: Mapping[int, Odds]) -> None:
+        self.verdicts |= {index: found for index, own in odds.items() if (found := own.verdict())}
+
+    def _odds(self, index: int, rest: Sequence[int], place: float, paired: bool = False) -> Odds:
+        row = self.rows[index]
+        others = [own for own in rest if own != index and own in self.full]
+        others = [own for own in others if not self.rows[own].called]
+        if not others or not (self.alternatives or row.named == ("weights", True)):
+            return NEVER
         low, high = sorted((index, min(others, key=lambda own: abs(own - index))))
         apart = any(map(self.body.follows_gap, range(low + 1, high + 1)))
         apart = apart and is_apart(self.body, high, self.columns)
-        beside = any(map(self._is_about_entries, (index - 1, index + 1)))
-        return numeric_role(row, Entries([self.rows[own] for own in others]), apart, beside)
+        odds = odds_of(row, [self.rows[own] for own in others], apart, paired)
+        return odds._replace(log=odds.log + place)
+
+    def _judge_labels(self) -> None:
+        """Any numbers may be a scenario's, but a word is no date."""
+        entries = [index for index in self._open() if index in self.full]
+        for index in {*entries[:1], *entries[-1:]} if len(entries) > 2 else ():
+            label = self.rows[index].label
+            if not label or any(map(str.isdigit, label)):
+                continue
+            if is_dated([self.rows[own].label for own in entries[1:-1]]):
+                self.verdicts[index] = Verdict(ABOUT, "doubtful")
+            elif index == entries[-1] and is_apart(self.body, index, self.columns):
+                self.verdicts[index] = Verdict(ABOUT, "possible")
 
     def _is_about_entries(self, index: int) -> bool:
-        if index in self.verdicts:
-            return self.verdicts[index].role not in (HEADER, NOTE)
-        return index in self.rows and bool(self.rows[index].named[0])
-
-    def _judge_run(self, inwards: Sequence[int]) -> None:
-        for run in (inwards[:3], inwards[:2]) if self.alternatives else ():
-            rest = [self.rows[index] for index in self._entries(run)]
-            rows = [self.rows[index] for index in run]
-            if len(run) > 1 and len(rest) > 2 and are_thresholds(rows, Entries(rest)):
-                self.verdicts |= dict.fromkeys(run, Verdict("thresholds", "doubtful"))
-                return
+        role, how = self.verdicts.get(index, (NOTE, ""))
+        return role not in (HEADER, NOTE) and how != "possible"
 
     def _judge_numbers_among_words(self) -> None:
         for index in {0, len(self.body) - 1} & set(self._open()):
             cells = self.rows[index].row
             row = Candidate(cells, [p for p in filled(cells) if p != self.first], self.first)
-            if len(row.numbers) > 1 and (row.total or row.is_signs):
+            if len(row.figures) > 1 and (row.total or row.is_signs):
                 role = "weights" if row.total else "directions"
                 self.rows[index], self.verdicts[index] = row, Verdict(role, "sure")
 

@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from surefoot.core.arrays import Floats
 from surefoot.study.tables.cells import Amount, filled, folded, is_gap, tidy
 from surefoot.study.tables.grid import Row, cell_at
 from surefoot.study.tables.measures import is_figure, measure
@@ -30,7 +29,10 @@ def role_in_words(role: str) -> str:
 
 
 class Verdict(NamedTuple):
-    """A `sure` row is set aside, a `doubtful` one stops the run, and a `possible` one warns."""
+    """A `sure` row is set aside, and a `doubtful` one stops any run.
+
+    A `possible` one is more likely an entry. No new study is written until the user says which.
+    """
 
     role: str
     how: Literal["sure", "doubtful", "possible"]
@@ -65,23 +67,29 @@ class Candidate:
         return next((word for word in words if not direction_of(word)), "".join(words[:1]))
 
     @cached_property
-    def values(self) -> Floats:
-        """Its number in each column, or NaN."""
-        return np.array([rough_value(self.cells.get(place, "")) for place in self.columns])
-
-    @cached_property
-    def numbers(self) -> Floats:
-        """Its numbers, where it holds nothing else."""
-        given = self.values[~np.isnan(self.values)]
-        return given if len(given) == sum(not is_gap(c) for c in self.cells.values()) else given[:0]
+    def figures(self) -> dict[int, float]:
+        """Its number in each of those columns, where it holds nothing else but gaps."""
+        sizes = {place: rough_value(cell) for place, cell in self.cells.items() if not is_gap(cell)}
+        return {} if any(map(math.isnan, sizes.values())) else sizes
 
     @cached_property
     def named(self) -> tuple[str | None, bool]:
         return named_role(self.label)
 
     @property
+    def called(self) -> str | None:
+        """The role that its name gives it, with nothing else or by a letter."""
+        return self.named[0] if self.named[1] or len(self.label) <= 3 else None
+
+    @property
     def is_signs(self) -> bool:
-        return len(self.numbers) == len(self.columns) and set(self.numbers) in ({-1}, {-1, 1})
+        whole = len(self.figures) == len(self.columns)
+        return whole and set(self.figures.values()) in ({-1}, {-1, 1})
+
+    def is_graded_with(self, other: "Candidate") -> bool:
+        """Whether one of two rows without a known name has the larger number in every column."""
+        steps = [own - other.figures.get(place, own) for place, own in self.figures.items()]
+        return len(steps) > 2 and not other.called and (min(steps) > 0 or max(steps) < 0)
 
     @property
     def is_scales(self) -> bool:
@@ -96,8 +104,8 @@ class Candidate:
             p: rough_value(self.row[p]) for p in filled(self.row[:200]) if p not in self.cells
         }
         shares = [own for p, own in beside.items() if own < (1 if p == self.first else math.inf)]
-        given = np.r_[self.numbers, shares]
-        if not len(self.numbers) or (given < 0).any() or np.count_nonzero(given) < 2:
+        given = abs(np.array([*self.figures.values(), *shares]))
+        if not self.figures or np.count_nonzero(given) < 2:
             return None
         for total in (1, 100):
             percents = np.round(given / total * 100, 9)
@@ -156,15 +164,15 @@ def _is_data(cell: object) -> bool:
 
 def role_above(row: Candidate) -> str | None:
     """Rows above the header are never entries, so all that matters is what they say."""
-    (role, only), verdict = row.named, wordy_role(row, None)
+    role, verdict = row.named[0], wordy_role(row, None)
     if verdict and verdict.role in ("directions", "units"):
         return verdict.role if 2 * len(row.cells) > len(row.columns) else None
-    if not len(row.numbers):
+    if not row.figures:
         return None
     if row.is_signs or role == "directions":
-        return "directions" if set(row.numbers) <= {-1, 0, 1} else None
-    if role and (only or len(row.label) <= 3):
+        return "directions" if set(row.figures.values()) <= {-1, 0, 1} else None
+    if row.called:
         return role
     if row.total:
         return "weights"
-    return "numbers" if len(row.numbers) == len(row.columns) > 1 else None
+    return "numbers" if len(row.figures) == len(row.columns) > 1 else None

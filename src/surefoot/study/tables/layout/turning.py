@@ -9,11 +9,11 @@ import numpy as np
 
 from surefoot.core.arrays import Floats
 from surefoot.core.errors import check_limit
-from surefoot.study.tables.cells import Amount, filled, folded, is_gap, tidy
+from surefoot.study.tables.cells import filled, folded, is_gap, tidy
 from surefoot.study.tables.grid import SAMPLE_ROWS, Grid, Row, cell_at
 from surefoot.study.tables.layout.header import MOST_COLUMNS, row_with
 from surefoot.study.tables.layout.roles import Candidate, rough_value
-from surefoot.study.tables.measures import is_figure, measure
+from surefoot.study.tables.measures import is_figure, unit_of
 from surefoot.study.tables.series import common_shape
 from surefoot.study.tables.vocabulary import (
     CRITERION,
@@ -89,7 +89,8 @@ def seems_turned(header: Row, rows: Sequence[Row]) -> Literal["sure", "possible"
         return "sure"
     candidates = (Candidate(row, data, first) for row in rows)
     entries = [row for row in candidates if not (row.total == 1 or row.is_signs or row.named[0])]
-    values = np.array([row.values for row in entries]).reshape(len(entries), len(data))
+    values = np.array([rough_value(row.cells.get(p, "")) for row in entries for p in data])
+    values = values.reshape(len(entries), len(data))
     by_row, units = _contrast(values), _row_units(entries)
     units = max(units, _label_units(labels)) if by_row > 2 else units
     if _contrast(values.T) > 2:
@@ -125,8 +126,7 @@ def _row_units(rows: Sequence[Candidate]) -> int:
     """How many units the rows of figures have between them, where each keeps to one."""
     units = set()
     for row in rows:
-        found = [measure(cell) for cell in row.cells.values() if not is_gap(cell)]
-        own = {each and (each.unit or Amount(each.ends[0]).unit) for each in found}
+        own = {unit_of(cell) for cell in row.cells.values() if not is_gap(cell)}
         if len(own) > 1:
             return 0
         units |= own - {None}

@@ -1,0 +1,160 @@
+"""How likely a row's numbers are: as one more entry, and as each kind of row about the entries.
+
+Each figure is the probability of just these numbers, to the digits that they have, so that any two
+can be compared.
+"""
+
+import math
+from collections.abc import Sequence
+from statistics import fmean
+
+import numpy as np
+
+from surefoot.study.tables.layout.roles import Candidate
+
+SIGNS, FLAGS, SHARES, PERCENTS = "signs", "flags", "shares", "percents"
+POINTS, SMALL = "points", "small"
+# Scales for marks of importance: the step, the top mark, and how common the scale is.
+_MARKS = ((1, 5, 0.48), (1, 10, 0.25), (0.5, 10, 0.05), (5, 100, 0.01), (1, 100, 0.01),
+          (0.1, 1, 0.1), (0.05, 1, 0.03), (0.01, 1, 0.05), (0.001, 1, 0.02))  # fmt: skip
+# Steps of shares, and how common each is.
+_SHARE_STEPS = {0.1: 0.3, 0.05: 0.3, 0.01: 0.2, 0.001: 0.1, 0.0001: 0.1}
+_NEVER = 1e-300
+
+# A row's number in one column, and those of the entries.
+Column = tuple[float, list[float]]
+
+
+def _step(value: float) -> float:
+    """The largest of ... 10, 5, 1, 0.5 ... that the number is a multiple of."""
+    digits, _, power = f"{value:.9e}".partition("e")
+    digits = digits.rstrip("0")
+    step = 10.0 ** (int(power) - len(digits.partition(".")[2]))
+    return 5 * step if digits.rstrip(".").endswith("5") else step
+
+
+def _on_grid(value: float, step: float) -> bool:
+    return not value or _step(value) > 0.9 * step
+
+
+def _student(value: float, seen: Sequence[float], least: float) -> float:
+    """Student's predictive density, with one more deviation of size `least` than was seen."""
+    count, mean = len(seen), fmean(seen)
+    spread = math.hypot(least, *(own - mean for own in seen)) * math.sqrt(count + 1) / count
+    height = math.exp(math.lgamma((count + 1) / 2) - math.lgamma(count / 2))
+    tail = math.hypot(1, (value - mean) / spread / math.sqrt(count)) ** -(count + 1)
+    return float(height * tail / (spread * math.sqrt(count * math.pi)))
+
+
+def _next_in_column(value: float, seen: Sequence[float], table: Sequence[float]) -> float:
+    """A mixture of repeats, zeros, and numbers that are near those `seen` or far from them.
+
+    `table` has the ends of all the columns.
+    """
+    count, steps = len(seen), [_step(own) for own in seen if own] or [1]
+    chance = 0.03 * (value == 0) + 0.04 * table.count(value) / len(table)
+    density = 0.5 * _student(value, seen, step := min(steps))
+    if value:
+        size, sizes = math.log(abs(value)), [math.log(abs(own)) for own in seen if own] or [0]
+        near = fmean(math.exp(-abs(size - own) / 0.5) for own in sizes)
+        far = fmean(math.exp(-abs(size - own) / 1.5) / 3 for own in sizes)
+        sign = (sum(own * value > 0 for own in seen) + 0.1) / (len(sizes) + 0.2)
+        density += (
+            sign * (0.27 * _student(size, sizes, 0.3) + 0.13 * near + 0.03 * far) / abs(value)
+        )
+        # The number may have the digits of the whole column, or those of a few of its numbers.
+        alike = sum(math.isclose(own, _step(value)) for own in steps) + 0.5
+        own_step = min(_step(value), abs(value) / 2) * alike / (count + 1)
+        step = max(step * _on_grid(value, step), own_step)
+    # A few rows show little of a column's scale, which starts at 0 and which others may share.
+    ends = [0, *(end for end in table if abs(end) <= 3 * max(map(abs, seen)))]
+    anywhere, span = 1.2 / (count + 2), max(ends) - min(ends) + step
+    density += anywhere * ((min(ends) <= value <= max(ends) + step) / span - density)
+    repeats = max(0.15, (count - len(set(seen))) / (count + 1))
+    return repeats * seen.count(value) / count + (1 - repeats) * (chance + density * step)
+
+
+def _far_below(value: float, seen: Sequence[float]) -> float:
+    """Down to a hundredth of the least seen, with fractions only where others have them."""
+    step = min([1, *(_step(own) for own in seen if own)])
+    fits = min(seen) / 100 < value < min(seen) and _on_grid(value, step)
+    return min(step / value, 0.7) / math.log(100) if fits else 0
+
+
+def _as_entry(columns: Sequence[Column]) -> float:
+    """The log probability. One entry in twenty is of a smaller sort, as a bicycle among cars."""
+    table = [end(seen) for _, seen in columns for end in (min, max)]
+    usual = np.array([_next_in_column(*column, table) for column in columns]) + _NEVER
+    small = 0.3 * usual + 0.7 * np.array([_far_below(*column) for column in columns])
+    chance = np.logaddexp(np.log(usual).sum(), np.log(small).sum() + math.log(0.05))
+    first_negative = min(value for value, _ in columns) < 0 <= min(table)
+    return float(chance) - first_negative * math.log(sum(len(seen) for _, seen in columns) + 1)
+
+
+def _threshold(value: float, seen: Sequence[float]) -> float:
+    """A threshold is a round number, and some fraction of its column's spread."""
+    if value <= 0:
+        return 0.1 * (value == 0)
+    spread = (max(seen) - min(seen)) or abs(seen[0]) or 1
+    density = math.exp(-((math.log(5 * value / spread) / 1.4) ** 2) / 2) / 3.5
+    # One step of a rough number is a large part of it. Few thresholds have more than two digits.
+    width = min(_step(value) / value, 0.5)
+    return density * width * (0.7 if width > 0.045 else 0.05)
+
+
+def columns_of(row: Candidate, entries: Sequence[Candidate]) -> list[Column]:
+    """Empty where the row has a number that no entry has one to compare with."""
+    columns = [
+        (value, [own.figures[place] for own in entries if place in own.figures])
+        for place, value in row.figures.items()
+    ]
+    return columns if all(seen for _, seen in columns) else []
+
+
+def _kinds(row: Candidate) -> dict[str, float]:
+    """The log probability under each kind that fits, with all the rows of a kind equally likely."""
+    numbers, kinds = list(row.figures.values()), {}
+    count, values = len(numbers), set(numbers)
+    if count == len(row.columns) and values <= {-1, 0, 1} and any(values):
+        kind = SIGNS if row.is_signs else FLAGS
+        kinds[kind] = -count * math.log(3 if values > {-1, 0} else 2)
+    # Some programs take the direction as the sign of the weight.
+    sizes, signed = list(map(abs, numbers)), -(count * math.log(2) + 4) * (min(values) < 0)
+    if row.total:
+        shares = [size / row.total for size in sizes]
+        fits = (step for step in _SHARE_STEPS if all(_on_grid(own, step) for own in shares))
+        step = next(fits, min(_SHARE_STEPS))
+        finer = sum(math.log(min(_step(own) / step, 1)) for own in shares[1:] if own)
+        ways = math.comb(round(1 / step) + count - 1, count - 1)
+        exact = 1 if math.isclose(sum(shares), 1) else 0.1
+        chance = math.log(_SHARE_STEPS[step] * exact) - math.log(ways) + finer + signed
+        kinds[SHARES if row.total == 1 else PERCENTS] = chance
+    marks = [
+        math.log(common) + count * math.log(step / top)
+        for step, top, common in _MARKS
+        if all(0 < size <= top and _on_grid(size, step) for size in sizes)
+    ]
+    # Nobody writes down that two criteria count the same.
+    return kinds | ({POINTS: max(marks) + signed} if marks and sizes != sizes[:1] * 2 else {})
+
+
+def likelihood_ratios(
+    row: Candidate, entries: Sequence[Candidate], columns: Sequence[Column]
+) -> dict[str, float]:
+    """For each kind of row that fits, how much likelier its numbers are than an entry's, as a log."""
+    entry = _as_entry(columns)
+    ratios = {kind: own - entry for kind, own in _kinds(row).items()}
+    # Where the entries are shares or signs themselves, one more such row is no surprise.
+    alike = sum(
+        (row.total and own.total == row.total) or (row.is_signs and own.is_signs) for own in entries
+    )
+    if alike:
+        most = 2 * math.log((len(entries) + 1) / alike)
+        ratios = {kind: min(own, most) for kind, own in ratios.items()}
+    # An entry that is small in one column tends to be small in all, so the columns count for less.
+    small = sum(math.log(_threshold(*column) + _NEVER) for column in columns) - entry
+    ratios[SMALL] = small * min(1, 3 / len(columns))
+    # Two or three entries give a rough picture of the next, so a surprise counts for less too.
+    return {
+        kind: min(own, own * (1 - 1 / (len(entries) + 1) ** 1.5)) for kind, own in ratios.items()
+    }
