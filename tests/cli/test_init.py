@@ -73,6 +73,21 @@ def test_a_doubt_is_settled_by_the_option_that_it_names(init):
     assert init(table, "--skip", "5")[0]["table"] == {"file": "t.csv", "skip": [5]}
 
 
+def test_a_study_that_goes_against_a_tag_stops_unless_that_was_meant(init, surefoot, tmp_path):
+    study, _ = init("id,C1 (min),Noise (max)\nA,1,5\nB,2,7", "--max", "C1 (min)")
+    assert study["table"] == {"file": "t.csv", "tags": False}
+    surefoot("run", "t.toml", "--only", "relations")
+    (path := tmp_path / "t.toml").write_text(path.read_text().replace(", tags = false", ""))
+    assert 'its heading says "min"' in surefoot("run", "t.toml", status=2).err
+
+
+def test_a_tag_that_may_be_a_statistic_stops_no_study(tmp_path):
+    (tmp_path / "t.csv").write_text("id,Fee,Noise (max)\nA,1,5\nB,2,7")
+    text = "kind = 'ranking'\ntable = 't.csv'\n[criteria]\nFee = 'min'\n'Noise (max)' = 'min'"
+    (tmp_path / "t.toml").write_text(text)
+    assert sf.load(tmp_path / "t.toml").necessarily("A >= B")
+
+
 def test_a_terminal_is_asked_about_a_doubt(init, monkeypatch):
     monkeypatch.setattr("surefoot.cli.starting.is_terminal", lambda: True)
     table = "Flat,Rent,Area,Age\nQuay,900,60,30\nMill,750,48,12\nPark,820,55,70\nOma,5,3,1"

@@ -41,6 +41,7 @@ class TableSource(Keys):
     last: RowNumber | None = None
     skip: RowNumbers | None = None
     keep: RowNumbers | Literal["all"] | None = None
+    tags: Annotated[bool, Field(strict=True)] | None = None
     id: str | Literal[False] | None = None
     missing_codes: Annotated[tuple[float | str, ...], BeforeValidator(as_list)] | None = None
     decimal: Literal[".", ","] | None = None

@@ -58,7 +58,7 @@ def replace_table(data: bytes, change: Change) -> None:
 
 def _reading(study: Study, file: str, old: Mapping[str, Any]) -> dict[str, Any]:
     """Of how the older file was read, only what is no part of its layout may still hold."""
-    source = {"file": file} | {key: old[key] for key in ("missing_codes",) if key in old}
+    source = {"file": file} | {key: old[key] for key in ("missing_codes", "tags") if key in old}
     wanted = list(table_under(study.keys, "criteria"))
     for key in (key for key in ("sheet", "id") if key in old):
         with suppress(InputError):

@@ -2,7 +2,9 @@
 
 import io
 import re
+import struct
 import zipfile
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -12,17 +14,24 @@ from surefoot import InputError
 from tests.study.tables.test_reading import open_document
 
 COLUMNS = ["fee", "size"]
+# Written by xlwt, LibreOffice and pyxlsbwriter.
+WORKBOOKS = Path(__file__).with_name("workbooks")
 
 
 def workbook(change, edit=lambda xml: xml):
-    data, edited = io.BytesIO(), io.BytesIO()
+    data = io.BytesIO()
     with xlsxwriter.Workbook(data) as book:
         book.add_worksheet("Cover")
         sheet = book.add_worksheet("R&D")
         for row, cells in enumerate([["id", *COLUMNS], ["A", 10, 1], ["B", 20, 2], ["C", 35, 4]]):
             sheet.write_row(row, 0, cells)
         change(sheet, lambda code: book.add_format({"num_format": code}))
-    with zipfile.ZipFile(data) as old, zipfile.ZipFile(edited, "w") as new:
+    return with_edit(data, edit)
+
+
+def with_edit(file, edit):
+    edited = io.BytesIO()
+    with zipfile.ZipFile(file) as old, zipfile.ZipFile(edited, "w") as new:
         for name in old.namelist():
             new.writestr(name, edit(old.read(name)))
     return edited.getvalue()
@@ -100,6 +109,44 @@ def test_open_document_formulas(read, inside, words):
     assert "hidden row included: 3" in table.warnings[0]
     with pytest.raises(InputError, match=f"row 4.*{words}"):
         table.numbers(["fee"])
+
+
+def test_an_xls_workbook_shows_its_hidden_rows_and_uncomputed_formulas(read):
+    table = read((WORKBOOKS / "uncomputed.xls").read_bytes(), "t.xls")
+    assert "1 hidden row included: 3" in table.warnings[0]
+    with pytest.raises(InputError, match=r"row 5 \(D\), column 'fee'.*never been computed"):
+        table.numbers(COLUMNS)
+
+
+def test_a_computed_zero_in_an_xls_workbook_is_fine(read):
+    table = read((WORKBOOKS / "computed.xls").read_bytes(), "t.xls")
+    assert "1 hidden row included: 4" in table.warnings[0]
+    assert table.numbers(["size"]).ravel().tolist() == [2, 0, 7]
+
+
+def hidden_row_and_formula(data):
+    """Hides row 2, and puts the formula `=0` in place of the 4.5 in row 3."""
+    row = struct.pack("<IIH", 1, 0, 300)
+    cell = struct.pack("<II", 2, 0)
+    formula = cell + struct.pack("<dHIBHI", 0, 0, 3, 0x1E, 0, 0)
+    number = b"\x05\x10" + cell + struct.pack("<d", 4.5)
+    data = data.replace(number, bytes([9, len(formula)]) + formula)
+    return data.replace(row + b"\0\0", row + b"\0\x10")
+
+
+@pytest.mark.parametrize("computed", [True, False])
+def test_an_xlsb_workbook_shows_them_too(read, computed):
+    def edit(data):
+        flags = b"\x01\0\0\0%c\0"
+        return hidden_row_and_formula(data).replace(flags % 0x6A, flags % (0x6B - computed))
+
+    table = read(with_edit(WORKBOOKS / "plain.xlsb", edit), "t.xlsb")
+    assert "1 hidden row included: 2" in table.warnings[0]
+    if computed:
+        assert table.numbers(["size"]).ravel().tolist() == [2, 0]
+    else:
+        with pytest.raises(InputError, match=r"row 3 \(B\).*never been computed"):
+            table.numbers(["size"])
 
 
 def test_nulls_in_a_dictionary_column_stay_gaps(read, tmp_path):

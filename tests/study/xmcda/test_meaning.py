@@ -99,6 +99,7 @@ def imported(tmp_path):
         ),
         (pairs("strong", ("Oak", "Yew", 0), ("Fig", "Yew", 1)), ["Fig > Yew"], ""),
         (pairs("strong", ("Oak", "Yew", "false")), [], ""),
+        (pairs("strong", ("Oak", "Yew", 0)), [], "may mean false"),
         (pairs("greater or equal", ("Oak", "Yew")), ["Oak >= Yew"], ""),
         (pairs("lessPreferred", ("Oak", "Yew")), ["Oak < Yew"], ""),
         (pairs("leq", ("Oak", "Yew")), ["Oak <= Yew"], ""),
@@ -107,7 +108,7 @@ def imported(tmp_path):
             CLASSES
             + assigned(tag("alternativesSet", tag("element", OAK), tag("element", YEW)), "top"),
             ["Oak in top", "Yew in top"],
-            "the first is the worst: low < top",
+            "listed as low < top",
         ),
         (CLASSES + assigned(OAK, "top", False), [], "assignment of 'Oak'"),
         (
@@ -167,9 +168,27 @@ def test_no_direction_is_guessed(imported, tmp_path):
         sf.run(tmp_path / "s.toml")
 
 
-def test_ones_alone_are_no_directions(imported):
-    study, warnings = imported(values("criteriaValues", "directions", "criterion", x=1, y=1))
-    assert (study["criteria"], "the direction 1" in warnings) == ({"x": "?", "y": "?"}, True)
+@pytest.mark.parametrize("y", [0, 1])
+def test_ones_and_zeros_alone_are_no_directions(imported, y):
+    study, warnings = imported(values("criteriaValues", "directions", "criterion", x=1, y=y))
+    assert (study["criteria"], "0 and 1" in warnings) == ({"x": "?", "y": "?"}, True)
+
+
+def test_rorutadis_documents_its_directions_and_order(imported):
+    study, _ = imported(
+        values("criteriaValues", "preferenceDirection", "criterion", x=1, y=0),
+        values("criteriaValues", "numberOfCharacteristicPoints", "criterion", x=0, y=0),
+        CLASSES,
+    )
+    assert (study["criteria"], study.get("class_order")) == ({"x": "min", "y": "max"}, None)
+
+
+def test_the_order_of_categories_is_not_guessed(imported, tmp_path):
+    imported(CLASSES, values("criteriaValues", "directions", "criterion", x=-1, y=1))
+    with pytest.raises(sf.InputError, match=r"classes: .*worst first, then remove class_order"):
+        sf.run(path := tmp_path / "s.toml")
+    path.write_text(path.read_text().replace('\nclass_order = "?"', ""))
+    assert sf.load(path).possibly("Oak in top")
 
 
 def test_dispreference_is_no_preference(imported):
@@ -185,7 +204,7 @@ def test_signs_as_directions(imported):
 @pytest.mark.parametrize(
     ("kind", "direction", "expected"),
     [
-        ("ranked", "", {"levels": ["dull", "fine"]}),
+        ("ranked", "", {"levels": ["dull", "fine"], "direction": "?"}),
         ("ranked", "max", {"levels": ["fine", "dull"]}),
         ("valued", "min", {"levels": ["dull", "fine"]}),
         ("valued", "", {"levels": ["fine", "dull"], "direction": "?"}),

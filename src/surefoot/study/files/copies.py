@@ -17,7 +17,7 @@ from surefoot.study.tables.reading import read_table
 from surefoot.study.tables.table import Table
 
 # The keys of a source that are about the cells. The others are about a layout that the copy loses.
-_CELL_KEYS = ("id", "decimal", "missing_codes")
+_CELL_KEYS = ("tags", "id", "decimal", "missing_codes")
 _FORMATS = {
     Percentage: "0.0#####%",
     datetime: "yyyy-mm-dd hh:mm:ss",

@@ -49,9 +49,15 @@ class Starter:
                     f"{column.name!r} cannot be given a direction: "
                     f"{column.note or 'it holds words, which need an order'}."
                 )
+        if any(self._overrules_tag(column) for column in self.columns):
+            table.source = table.source.model_copy(update={"tags": False})
         if not self.used:
             need = "Scenarios need one" if table.scenarios else "Criteria need that, or a few words"
             raise InputError(f"{table.source.file} has no column of numbers. {need}.")
+
+    def _overrules_tag(self, column: Column) -> bool:
+        given = self.directions.get(column.name, column.direction)
+        return column.source == "its heading" and given != column.direction
 
     @property
     def used(self) -> list[Column]:

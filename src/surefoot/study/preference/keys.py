@@ -1,7 +1,7 @@
 """The keys of a ranking or sorting study. The library checks their values."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field, create_model
 
@@ -31,6 +31,7 @@ class RankingKeys(_OptionKeys):
 
 class SortingKeys(RankingKeys):
     classes: list[Any]
+    class_order: Literal["?"] | None = None
     examples: str | None = None
     new: Source | None = None
     profiles: Source | None = None

@@ -25,6 +25,11 @@ if TYPE_CHECKING:
 def build(study: Study, member: str | None = None) -> "Ranking | Sorting":
     """The study's problem, or that of one `member`: the common statements and their own."""
     keys = preference_keys(study)
+    if getattr(keys, "class_order", None):
+        raise InputError(
+            "classes: nobody has given their order. List them worst first, then remove "
+            'class_order = "?".'
+        )
     given = {name: getattr(keys, name) for name in keys.model_fields_set}
     if member is not None:
         if member not in keys.members:

@@ -16,6 +16,7 @@ from surefoot.study.tables.vocabulary import (
     direction_in_row,
     direction_of,
     may_be_minutes,
+    may_be_statistic,
     named_role,
     plain,
     signs_are_usual,
@@ -145,7 +146,7 @@ def _kind_of_figures(
 
 def stated_directions(table: Table) -> dict[int, tuple[str | None, str]]:
     """The direction that the file gives each column, and where. None where it gives two."""
-    tags = tagged_directions(table.columns)
+    tags = [] if table.source.tags is False else tagged_directions(table.columns)
     stated: dict[int, tuple[str | None, str]] = {
         place: (way, "its heading") for place, way in enumerate(tags) if way
     }
@@ -181,20 +182,23 @@ def _row_directions(table: Table, label: str, cells: Mapping[int, object]) -> di
 
 
 def check_directions(table: Table, criteria: Mapping[str, object]) -> None:
-    """Stop where the study goes against a row of directions. A heading's tag only warns."""
+    """Stop where the study goes against the file. A tag that may be a statistic only warns."""
     stated = stated_directions(table)
+    both_tags = {("min", "its heading"), ("max", "its heading")} <= set(stated.values())
     for name, keys in criteria.items():
         given = keys.get("direction") if isinstance(keys, Mapping) else keys
         way, source = stated.get(table.position(name), (None, ""))
         if way is None or given not in ("min", "max") or given == way:
             continue
         clash = f'the study has {name!r} as "{given}", but {source} says "{way}".'
-        if source == "its heading":
+        if source != "its heading":
+            keys = {"skip": sorted({*(table.source.skip or ()), int(source.split()[-1])})}
+        elif both_tags or not may_be_statistic(table.columns[table.position(name)]):
+            keys = {"tags": False}
+        else:
             table.warn(clash)
             continue
-        skipped = sorted({*(table.source.skip or ()), int(source.split()[-1])})
         raise DoubtError(
-            f"{table.source.file}: {clash} Correct the study, unless that {table.noun} of "
-            "directions is wrong.",
-            {"ignore it": {"skip": skipped}},
+            f"{table.source.file}: {clash} Correct the study, unless the file is wrong.",
+            {"go by the study": keys},
         )

@@ -44,9 +44,13 @@ _TAG = re.compile(
     r"[(\[{](?:([^()\[\]{}]*)[,;] ?)?([^()\[\]{},;]+)[)\]}]|([↑↓▲▼⬆⬇])|(?:->|→) ?(\w+)$"
 )
 _MINUTES = _words("min мин")
-_NOT_TIME = re.compile(
-    r"^[a-z]{1,2}[ _]?\d+\b|\b(criteri\w+ ?\d+|price|cost|fee|preis|kosten|prix|cout|precio|"
-    r"prezzo|preco|cena|koszt|harga|цена)s?\b"
+_CODE = re.compile(r"^[a-z]{1,2}[ _]?\d+\b|\bcriteri\w+ ?\d+\b")
+_PRICE = _words("prices? costs? fees? preis kosten prix coûts? precios? prezzo preços? cena koszt "
+                "harga цена")  # fmt: skip
+_DURATION = _words(
+    "*times? duration life battery autonom* endurance range length *zeit *dauer temps durée tiempo "
+    "duración tempo dura[tç]* *tijd *duur czas doba čas výdrž *tid *aika *idő süre* waktu durasi "
+    "время *时间 *時間 *시간"
 )
 
 
@@ -83,14 +87,21 @@ def signs_are_usual(label: str) -> bool:
 
 def may_be_minutes(cell: object, heading: str) -> bool:
     is_min = _MINUTES.fullmatch(plain(cell).strip("()[]. "))
-    return bool(is_min) and not (_NOT_TIME.search(plain(heading)) or re.search(MONEY, heading))
+    priced = any(map(_PRICE.fullmatch, words_of(heading))) or re.search(MONEY, heading)
+    return bool(is_min) and not (priced or _CODE.search(plain(heading)))
+
+
+def may_be_statistic(heading: str) -> bool:
+    """`Noise (max)` may be the loudest noise, of which less is better."""
+    return _tag(heading)[0] in ("min", "max") and not _CODE.search(plain(heading))
 
 
 def tagged_directions(headings: list[str]) -> list[str | None]:
     """The direction in each heading's tag, as in `C1 (min)` or `Speed ↑`.
 
     `(min)` also stands for minutes and `[-]` for no unit, so these need a `(max)` or a `[+]`
-    beside them. `Heat (min)` beside `Heat (max)` are two statistics.
+    beside them. On a duration, `(min)` also needs another `(min)`, and tags on all the headings
+    after the first. `Heat (min)` beside `Heat (max)` are two statistics.
     """
     tags = [_tag(heading) for heading in headings]
     stems = [_TAG.sub("", plain(heading)).strip() for heading in headings]
@@ -100,9 +111,13 @@ def tagged_directions(headings: list[str]) -> list[str | None]:
     ]
     units = any(not way and is_unit(tag) for (tag, _), way in zip(tags, ways, strict=True))
     gains = [tag for (tag, _), way in zip(tags, ways, strict=True) if way == "max" and not units]
+    timed = {own for own in headings if any(map(_DURATION.fullmatch, words_of(own)))}
+    others = {way for own, way in zip(headings, ways, strict=True) if own not in timed}
+    habit = all(ways[1:]) and "min" in others
 
     def counts(heading: str, tag: str, beside_unit: bool) -> bool:
         paired = any(gain.isalpha() == tag.isalpha() for gain in gains)
+        paired &= habit or heading not in timed or tag == "-"
         return paired or beside_unit or not (tag == "-" or may_be_minutes(tag, heading))
 
     return [

@@ -74,8 +74,9 @@ def _pairs(part: Part, found: Found, kind: str, sizes: bool = False) -> Iterator
     numbers = {value for *_, value in written if type(value) is float}
     graded = part.element.find("valuation") is not None
     truths = not sizes and (part.element.tag.endswith("Matrix") or graded or 1 in numbers)
-    if 0 in numbers and not (truths or sizes):
-        found.warn(part, "a comparison with the value 0 was read as one that holds, with no gap.")
+    if numbers == {0} and not (truths or sizes):
+        found.warn(part, "the value 0 may mean false, or no gap, so its comparisons are left out.")
+        truths = True
     if unknown := sum(value is None for *_, value in written):
         found.warn(part, f"{counted(unknown, 'comparison')} with the value <NA> left out.")
     for first, second, value in written:

@@ -56,19 +56,18 @@ def criteria_values(part: Part, found: Found) -> None:
 
 def _directions(part: Part, found: Found, given: Given) -> None:
     words = {"max": "max", "min": "min", "gain": "max", "benefit": "max", "cost": "min"}
-    if all(value == 1 for _, value in given):
-        found.warn(
-            part, "the direction 1 is max beside -1, and min beside 0. Alone, it is left out."
-        )
-        return
-    # The tools that write 0 and 1 here mean 0 for a gain.
-    gain, cost = ("1", "-1") if any(value == -1 for _, value in given) else ("0", "1")
+    numbers = {value for _, value in given if not isinstance(value, str)}
+    if -1 in numbers or (numbers and found.rorutadis):
+        gain, cost = ("1", "-1") if -1 in numbers else ("0", "1")
+        words |= {gain: "max", cost: "min"}
+        found.warn(part, f"the directions {gain} and {cost} were read as max and min.")
     for names, value in given:
-        if (way := (words | {gain: "max", cost: "min"}).get(tidy(value).lower())) is None:
+        if way := words.get(tidy(value).lower()):
+            found.direct(names[0], way)
+        elif value in (0, 1):
+            found.warn(part, "programs differ on the directions 0 and 1, so they are left out.")
+        else:
             raise InputError(f"{value!r} is no direction. Give {names[0]!r} max or min.")
-        if tidy(value) in (gain, cost):
-            found.warn(part, f"the directions {gain} and {cost} were read as max and min.")
-        found.direct(names[0], way)
 
 
 def _points(part: Part, found: Found, given: Given, more: int = 0) -> None:

@@ -72,6 +72,7 @@ def import_folder(folder: Path, path: Path) -> list[str]:
             for name, keys in found.criteria.items():
                 if keys.get("direction") == UNSTATED:
                     study.keys["criteria"][name] = keys | {"direction": "max"}
+            study.keys.pop("class_order", None)
             build(study)
     write_new({path.with_name(name): data for name, data in files.items()} | {path: text.encode()})
     return found.warnings
@@ -85,7 +86,8 @@ def _read(folder: Path) -> Found:
                 f"{part.file}: <{part.element.tag}> is not supported. Move it out of the folder "
                 "to import the rest."
             )
-    found = Found()
+    concepts = {p.element.get("mcdaConcept") for p in parts if p.element.tag == "criteriaValues"}
+    found = Found(rorutadis={"preferenceDirection", "numberOfCharacteristicPoints"} <= concepts)
     for part in sorted(parts, key=lambda part: list(_READERS).index(part.element.tag)):
         with located(f"{part.file}, <{part.element.tag}>"):
             found.warnings += unknown_elements(part)
@@ -115,21 +117,29 @@ def _settle_criteria(found: Found) -> None:
 
 
 def _settle_levels(name: str, criterion: dict[str, Any], found: Found) -> None:
-    """Without a direction, rank 1 is the best. A label's value may be a rank or a score."""
+    """Ranks count from the best in some files, and from the worst in others."""
     (labels, ranked), direction = found.labels[name], criterion.pop("direction", None)
     criterion["levels"] = (
         labels[::-1] if direction == "min" or (ranked and not direction) else labels
     )
     if not direction:
-        criterion |= {} if ranked else {"direction": UNSTATED}
-        effect = "rank 1 counts as the best" if ranked else "put its levels in order, worst first"
-        found.warnings.append(f"No file gives the labels of {name!r} a direction, so {effect}.")
+        criterion["direction"] = UNSTATED
+        found.warnings.append(
+            f"No file gives the labels of {name!r} a direction. Put its levels in order, worst "
+            'first, and remove its "?".'
+        )
 
 
 def _note_assumptions(found: Found) -> None:
-    if found.classes and not found.classes_ordered:
-        order = " < ".join(found.worst_first())
-        found.warnings.append(f"No file ranks the categories, so the first is the worst: {order}.")
+    order = " < ".join(found.worst_first())
+    if len(found.classes) > 1 and not found.classes_ordered:
+        found.keys |= {} if found.rorutadis else {"class_order": UNSTATED}
+        found.warnings.append(
+            f"As RORUTADIS documents, the first category is the worst: {order}."
+            if found.rorutadis
+            else f"No file ranks the categories, which are listed as {order}. Put `classes` in "
+            'order, worst first, and remove class_order = "?".'
+        )
     for names, kind in ((found.fictive, "fictive"), (found.unlisted, "not in <alternatives>")):
         if shown := [repr(name) for name in found.rows if name in names]:
             found.warnings.append(f"These are {kind}, and count as alternatives: {listed(shown)}.")

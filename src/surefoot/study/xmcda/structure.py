@@ -48,6 +48,9 @@ class Found:
     fictive: set[str] = field(default_factory=set)
     unlisted: set[str] = field(default_factory=set)
     classes_ordered: bool = False
+    # Whether the files are in the form that the RORUTADIS services document. The schema does not
+    # say what a direction of 0 means, or a list's order, but those services do.
+    rorutadis: bool = False
 
     def warn(self, part: Part, text: str) -> None:
         if (warning := f"{part.file}: {text}") not in self.warnings:
@@ -136,7 +139,6 @@ def _scale(name: str, scale: Element | None, found: Found) -> None:
 
 
 def categories(part: Part, found: Found) -> None:
-    """Without ranks, the first is the worst."""
     active = _active(part, found)
     found.classes |= {name: place for place, (name, _) in enumerate(active)}
     ranks = {name: bound(category.find("rank")) for name, category in active}

@@ -52,7 +52,7 @@ def unfinished(study: Study) -> str:
         return "No column is used yet. Say which way is better for those that matter."
     if unstated := [name for name, own in criteria.items() if own.get("direction") == UNSTATED]:
         return f"Say which way is better for {listed(unstated)}, or choose Ignore."
-    if study.kind == "sorting" and not study.keys.get("classes"):
+    if study.kind == "sorting" and (not study.keys.get("classes") or "class_order" in study.keys):
         return "Name the classes, worst first."
     if study.kind == "sorting" and study.keys.get("model") == "electre":
         return "" if "profiles" in study.keys else "ELECTRE needs the table of class limits."
@@ -168,6 +168,7 @@ def set_task(change: Change) -> None:
             known = _words(main_table(study), column) if column else []
             typed = change.text("classes") and _in_order(change, "classes", known)
             put(document, "classes", typed or None)
+            put(document, "class_order", None)
             if set(typed or ()) != set(texts_under(study.keys, "classes")):
                 _drop_costs(change, document)
     switch_with_note(change, kind=fields.get("kind", study.kind))

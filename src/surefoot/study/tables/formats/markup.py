@@ -5,13 +5,14 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
 from surefoot.core.errors import check_limit
 from surefoot.study.tables.cells import Uncomputed
+from surefoot.study.tables.formats.marks import Marks
+from surefoot.study.tables.formats.records import xls_marks, xlsb_link, xlsb_marks
 
 MOST_UNPACKED_BYTES = 500_000_000
 MOST_CELLS = 30_000_000
@@ -26,18 +27,6 @@ _EXCEL_TAG = re.compile(
 _OPEN_TAG = re.compile(
     rb"<table:(?:covered-)?table-(row|cell)(?!-|s)([^<>]*)>(?:\s*<text:p>(#[A-Z/0]+[!?]?|Err:\d+)<)?"
 )
-
-
-@dataclass
-class Marks:
-    """A sheet's hidden rows, what is to stand in some cells, and which are in percent.
-
-    All count from 1.
-    """
-
-    hidden: list[range] = field(default_factory=list)
-    cells: dict[tuple[int, int], object] = field(default_factory=dict)
-    percent: list[tuple[int, int]] = field(default_factory=list)
 
 
 def opened(path: Path) -> BinaryIO:
@@ -70,33 +59,33 @@ def opened(path: Path) -> BinaryIO:
     return data
 
 
-def marks_of(path: Path, sheet: str) -> Marks:
-    """The older binary formats are written by spreadsheet programs alone, and show none."""
+def marks_of(path: Path, sheet: str, place: int) -> Marks:
+    """`place` is the sheet's among all the workbook's."""
     if not zipfile.is_zipfile(path):
-        return Marks()
+        return xls_marks(path.read_bytes(), place)
     with zipfile.ZipFile(path) as archive:
-        members = archive.namelist()
-        if "content.xml" in members:
-            tables = re.split(rb"<table:table(?=[\s>])", archive.read("content.xml"))[1:]
+        members = {name.lower(): name for name in archive.namelist()}
+
+        def read(name: str) -> bytes:
+            return archive.read(members[name.lower()]) if name.lower() in members else b""
+
+        def part(book: str, link: str) -> bytes:
+            links = _tags(read(f"xl/_rels/{book}.rels"), "Relationship")
+            targets = (_attribute(tag, "Target") for tag in links if _attribute(tag, "Id") == link)
+            return read(str(PurePosixPath("/xl", next(targets, "")))[1:])
+
+        if content := read("content.xml"):
+            tables = re.split(rb"<table:table(?=[\s>])", content)[1:]
             named = (xml for xml in tables if _attribute(xml.partition(b">")[0], "name") == sheet)
             return _open_marks(next(named, b""))
-        if not {"xl/workbook.xml", "xl/_rels/workbook.xml.rels"} <= set(members):
-            return Marks()
-        book, links = archive.read("xl/workbook.xml"), archive.read("xl/_rels/workbook.xml.rels")
-        ids = [
-            _attribute(tag, "id")
-            for tag in _tags(book, "sheet")
-            if _attribute(tag, "name") == sheet
-        ]
-        for link in (tag for tag in _tags(links, "Relationship") if _attribute(tag, "Id") in ids):
-            member = str(PurePosixPath("/xl", _attribute(link, "Target")))[1:]
-            unsaved = any(_is_set(tag, "fullCalcOnLoad") for tag in _tags(book, "calcPr"))
-            if member in members:
-                marks = _excel_marks(xml := archive.read(member), unsaved)
-                styles = archive.read("xl/styles.xml") if "xl/styles.xml" in members else b""
-                marks.percent = _excel_percent(xml, styles)
-                return marks
-    return Marks()
+        if book := read("xl/workbook.bin"):
+            return xlsb_marks(book, part("workbook.bin", xlsb_link(book, place)))
+        book = read("xl/workbook.xml")
+        ids = (_attribute(t, "id") for t in _tags(book, "sheet") if _attribute(t, "name") == sheet)
+        unsaved = any(_is_set(tag, "fullCalcOnLoad") for tag in _tags(book, "calcPr"))
+        marks = _excel_marks(xml := part("workbook.xml", next(ids, "")), unsaved)
+        marks.percent = _excel_percent(xml, read("xl/styles.xml"))
+        return marks
 
 
 def _tags(xml: bytes, name: str) -> list[bytes]:

@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+import struct
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -24,8 +25,14 @@ def read_sheet(
             last_row, last_column = sheet.end or (0, 0)
             check_limit("cells in the sheet", (last_row + 1) * (last_column + 1), MOST_CELLS)
             rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-        marks = marks_of(path, sheet.name)
-    except (calamine.CalamineError, zipfile.BadZipFile, OverflowError) as error:
+            marks = marks_of(path, sheet.name, book.sheet_names.index(sheet.name))
+    except (
+        calamine.CalamineError,
+        zipfile.BadZipFile,
+        OverflowError,
+        IndexError,
+        struct.error,
+    ) as error:
         raise InputError(
             f"the workbook cannot be read ({error}). Save it again as .xlsx, with no password."
         ) from None

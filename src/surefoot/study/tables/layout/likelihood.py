@@ -141,7 +141,7 @@ def _kinds(row: Candidate) -> dict[str, float]:
 def likelihood_ratios(
     row: Candidate, entries: Sequence[Candidate], columns: Sequence[Column]
 ) -> dict[str, float]:
-    """For each kind of row that fits, how much likelier its numbers are than an entry's, as a log."""
+    """The log of how much likelier each kind that fits makes the numbers than an entry does."""
     entry = _as_entry(columns)
     ratios = {kind: own - entry for kind, own in _kinds(row).items()}
     # Where the entries are shares or signs themselves, one more such row is no surprise.
