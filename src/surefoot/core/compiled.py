@@ -38,7 +38,16 @@ def kernel(function: Function) -> Function:
 
     Numba notices changes only in a kernel's own file, so a kernel calls only kernels beside it.
     """
-    compiled = _Kernel(function, targetoptions=_OPTIONS | {"nogil": True})
+    return _compiled(function, _OPTIONS)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A `kernel` that makes no array, so that passing one costs no count of its references."""
+    return _compiled(function, _OPTIONS | {"_nrt": False})
+
+
+def _compiled(function: Function, options: dict[str, Any]) -> Function:
+    compiled = _Kernel(function, targetoptions=options | {"nogil": True})
     try:
         compiled._cache = OptionalCache(function)  # As cache=True does, which takes no class.
     except (RuntimeError, OSError) as error:
@@ -51,7 +60,7 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
 
     @cached_property
     def _numba_type_(self) -> Any:
-        options = _OPTIONS | {"no_cpython_wrapper": True}
+        options = self.targetoptions | {"nogil": False, "no_cpython_wrapper": True}
         self._callee = _Callee(self.py_func, targetoptions=options, pipeline_class=_Translator)
         return types.Dispatcher(self._callee)  # Which holds only a weak reference.
 

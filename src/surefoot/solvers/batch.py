@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -15,9 +15,6 @@ from surefoot.solvers import tolerances as tol
 from surefoot.solvers.cones import NONNEGATIVE, ZERO, Cones, inequalities, is_linear
 from surefoot.solvers.outcome import Status
 from surefoot.solvers.program import ConeProgram, Simplex, warm_simplex
-
-if TYPE_CHECKING:
-    from surefoot.solvers.small_simplex import Pattern
 
 _MOST_GENERAL = 400  # Rows that are not bounds. With more, a sparse factorisation is quicker.
 _STACKED_ROWS = 2_500  # The simplex method slows down on larger stacks of separate programs.
@@ -52,15 +49,19 @@ class Batch:
     def of(cls, matrix: Any, limits: Floats, cones: Cones, count: int, integer: Ints) -> "Batch":
         """From `count` blocks of one shape along the diagonal of a matrix in compressed rows."""
         height, size = matrix.shape[0] // count, matrix.shape[1] // count
-        lengths = np.diff(matrix.indptr)
-        block = np.repeat(np.arange(count), np.diff(matrix.indptr[::height]))
-        cell = np.repeat(np.tile(size * np.arange(height), count), lengths)
-        cell += matrix.indices - size * block
-        cells = np.unique(cell, sorted=True)
-        values = np.zeros((count, len(cells)))
-        values[block, np.searchsorted(cells, cell)] = matrix.data
-        shaped = limits.reshape(count, height)
-        return cls(*np.divmod(cells, size), values, shaped, cones[:height], size, integer)
+        lengths, ends = np.diff(matrix.indptr), matrix.indptr[::height]
+        cell = np.repeat(np.tile(size * np.arange(height), count), lengths) + matrix.indices
+        cell -= np.repeat(size * np.arange(count), np.diff(ends))
+        if np.array_equal(cell, np.tile(cells := cell[: ends[1]], count)):
+            values = matrix.data.reshape(count, -1)
+        else:  # Some entries are 0 in some blocks.
+            cells, places = np.unique(cell, return_inverse=True)
+            values = np.zeros((count, len(cells)))
+            values[np.repeat(np.arange(count), np.diff(ends)), places] = matrix.data
+        row, column = np.divmod(cells, size)
+        return cls(
+            row, column, values, limits.reshape(count, height), cones[:height], size, integer
+        )
 
     def __len__(self) -> int:
         return len(self.limits)
@@ -138,56 +139,9 @@ class Batch:
                 points[chunk] = self[chunk]._stacked_minimum(costs, warm)
         return points
 
-    def vertices(
-        self, costs: Floats, bases: Ints | None = None, aim: float = tol.SIMPLEX_AIM
-    ) -> Vertices:
-        """By compiled code, which may leave some undecided. `costs` are for each, or for all.
-
-        Each program starts from its line of `bases`, and leaves its last basis there.
-        """
-        from surefoot.solvers import small_simplex as compiled  # Numba is slow to load.
-
-        checkpoint()
-        pattern, bases = self._pattern, self.no_bases() if bases is None else bases
-        verdicts, points = np.zeros(len(self), np.int64), np.zeros((len(self), self.size))
-        duals = np.zeros(self.limits.shape)
-        compiled.solve_all(
-            pattern,
-            compiled.blank_state(pattern, costs.shape[1]),
-            compiled.Accuracy(aim, tol.LINEAR_NEGLIGIBLE, tol.LEAST_PIVOT, tol.SHIFT, tol.INTEGRAL),
-            np.ascontiguousarray(self.values),
-            np.ascontiguousarray(self.limits),
-            np.ascontiguousarray(costs),
-            bases,
-            (verdicts, points, duals),
-        )
-        return Vertices(
-            verdicts == compiled.OPTIMAL, verdicts == compiled.INFEASIBLE, points, duals
-        )
-
-    def no_bases(self) -> Ints:
-        return np.full((len(self), len(self._pattern.general)), -1)
-
-    @cached_property
-    def _pattern(self) -> "Pattern":
-        from surefoot.solvers.small_simplex import Pattern
-
-        is_general = ~self.bounds
-        is_general[0] |= not is_general.any()  # A basis needs a row.
-        general, single = np.flatnonzero(is_general), np.flatnonzero(~is_general[self.row])
-        sources = np.flatnonzero(is_general[self.row])
-        sources = sources[np.argsort(self.column[sources], kind="stable")]
-        slacks = np.arange(len(general))
-        columns = np.append(self.column[sources], self.size + slacks)
-        return Pattern(
-            np.searchsorted(columns, np.arange(self.size + len(general) + 1)),
-            np.append(np.searchsorted(general, self.row[sources]), slacks),
-            sources,
-            general,
-            self.cones["kind"][general] == ZERO,
-            np.column_stack([self.row[single], self.column[single], single]),
-            self.integer,
-        )
+    def vertices(self, costs: Floats) -> Vertices:
+        """By compiled code, which may leave some undecided. `costs` are for each, or for all."""
+        return Resolver(self, costs, tol.SIMPLEX_AIM).solve(self.limits, np.arange(len(self)))
 
     def _stacked_minimum(self, costs: Floats, warm: list[Simplex | None]) -> Floats:
         """As one program, in which each cost then becomes a limit. `warm` has a solver a cost."""
@@ -212,3 +166,40 @@ class Batch:
                 least = sums @ found.x
                 program = program.with_rows(sums, least + spare * (1 + np.abs(least)))
         return found.x.reshape(count, self.size)
+
+
+class Resolver:
+    """Solves the programs of a `small` batch for new limits, each from its last basis.
+
+    Every answer is written into the same `Vertices`.
+    """
+
+    def __init__(self, batch: Batch, costs: Floats, aim: float) -> None:
+        from surefoot.solvers import small_simplex  # Numba is slow to load.
+
+        self._compiled, count = small_simplex, len(batch)
+        general = ~batch.bounds
+        general[0] |= not general.any()  # A basis needs a row.
+        equal = batch.cones["kind"] == ZERO
+        pattern = small_simplex.pattern_of(
+            batch.row, batch.column, batch.size, general, equal, batch.integer
+        )
+        accuracy = aim, tol.LINEAR_NEGLIGIBLE, tol.LEAST_PIVOT, tol.SHIFT, tol.INTEGRAL
+        state = small_simplex.blank_state(pattern, costs.shape[1])
+        self._fixed = pattern, state, small_simplex.Accuracy(*accuracy)
+        self._programs = small_simplex.Programs(
+            np.ascontiguousarray(batch.values),
+            np.ascontiguousarray(costs),
+            np.full((count, len(pattern.general)), -1),
+            np.zeros(count, np.int64),
+            np.zeros((count, batch.size)),
+            np.zeros(batch.limits.shape),
+        )
+
+    def solve(self, limits: Floats, chosen: Ints) -> Vertices:
+        """Those that are not `chosen` keep their last answers."""
+        checkpoint()
+        compiled, programs = self._compiled, self._programs
+        compiled.solve_all(*self._fixed, programs, np.ascontiguousarray(limits), chosen)
+        optimal, none = (programs.verdicts == e for e in (compiled.OPTIMAL, compiled.INFEASIBLE))
+        return Vertices(optimal, none, programs.points, programs.duals)

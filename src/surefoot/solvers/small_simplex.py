@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surefoot.core.arrays import Bools, Floats, Ints
-from surefoot.core.compiled import kernel
+from surefoot.core.compiled import lean_kernel
 
 OPTIMAL, INFEASIBLE, DOUBT = 0, 1, 2
 _DEPTH, _MOST_NODES = 64, 2_000  # Of the search for whole numbers.
@@ -68,6 +68,37 @@ class State(NamedTuple):
     reached: Floats
 
 
+class Programs(NamedTuple):
+    """A line for each, though one line of `costs` may serve all. The rest is what was found.
+
+    A line of `bases` that ends with -1 names none.
+    """
+
+    values: Floats
+    costs: Floats
+    bases: Ints
+    verdicts: Ints
+    points: Floats
+    duals: Floats
+
+
+def pattern_of(
+    row: Ints, column: Ints, size: int, general: Bools, equal: Bools, integer: Ints
+) -> Pattern:
+    """For entries in those rows and columns. Each row that is not `general` has one."""
+    rows, single, sources = (np.flatnonzero(e) for e in (general, ~general[row], general[row]))
+    sources, slacks = sources[np.argsort(column[sources], kind="stable")], np.arange(len(rows))
+    return Pattern(
+        np.searchsorted(np.append(column[sources], size + slacks), np.arange(size + len(rows) + 1)),
+        np.append(np.searchsorted(rows, row[sources]), slacks),
+        sources,
+        rows,
+        equal[rows],
+        np.column_stack([row[single], column[single], single]),
+        integer,
+    )
+
+
 def blank_state(p: Pattern, levels: int) -> State:
     """At the basis of slacks, for that many costs in turn."""
     height, total = len(p.general), len(p.starts) - 1
@@ -91,7 +122,7 @@ def blank_state(p: Pattern, levels: int) -> State:
     )
 
 
-@kernel
+@lean_kernel
 def _load(p: Pattern, s: State, values: Floats, limits: Floats, integral: float) -> None:
     for k in range(len(p.sources)):
         if s.entries[k] != values[p.sources[k]]:
@@ -112,7 +143,7 @@ def _load(p: Pattern, s: State, values: Floats, limits: Floats, integral: float)
         s.given[1, j] = np.floor(s.given[1, j] + integral)
 
 
-@kernel
+@lean_kernel
 def _express(p: Pattern, s: State, j: int) -> None:
     """Column j in the basis, into `along`. The inverse is stored transposed."""
     for i in range(len(s.basis)):
@@ -123,7 +154,7 @@ def _express(p: Pattern, s: State, j: int) -> None:
             s.along[i] += entry * s.inverse[row, i]
 
 
-@kernel
+@lean_kernel
 def _pivot(s: State, r: int, j: int) -> None:
     for row in range(len(s.basis)):
         if s.inverse[row, r] != 0:
@@ -136,7 +167,7 @@ def _pivot(s: State, r: int, j: int) -> None:
     s.age[0] += 1
 
 
-@kernel
+@lean_kernel
 def _install(p: Pattern, s: State, wanted: Ints, least: float) -> None:
     """Invert the `wanted` basis. Slacks stay in for columns that depend on the others."""
     height, size = len(s.basis), len(s.x) - len(s.basis)
@@ -162,7 +193,7 @@ def _install(p: Pattern, s: State, wanted: Ints, least: float) -> None:
     s.age[0] = 0
 
 
-@kernel
+@lean_kernel
 def _reduce(p: Pattern, s: State, into: Floats) -> None:
     """Each column's product with the `prices`, negated."""
     for j in range(len(s.x)):
@@ -172,7 +203,7 @@ def _reduce(p: Pattern, s: State, into: Floats) -> None:
         into[j] = total
 
 
-@kernel
+@lean_kernel
 def _price(p: Pattern, s: State, cost: Floats) -> None:
     for row in range(len(s.basis)):
         s.prices[row] = 0.0
@@ -185,7 +216,7 @@ def _price(p: Pattern, s: State, cost: Floats) -> None:
         s.reduced[j] += cost[j]
 
 
-@kernel
+@lean_kernel
 def _residual(p: Pattern, s: State) -> float:
     """What each row misses by, into `along`; and the largest miss as a share of its terms."""
     for i in range(len(s.basis)):
@@ -202,7 +233,7 @@ def _residual(p: Pattern, s: State) -> float:
     return worst
 
 
-@kernel
+@lean_kernel
 def _settle(p: Pattern, s: State) -> None:
     """Move the basic columns so that the rows hold."""
     _residual(p, s)
@@ -212,19 +243,19 @@ def _settle(p: Pattern, s: State) -> None:
                 s.x[s.basis[i]] += s.along[row] * s.inverse[row, i]
 
 
-@kernel
+@lean_kernel
 def _move(s: State, j: int, step: float) -> None:
     s.x[j] += step
     for i in range(len(s.basis)):
         s.x[s.basis[i]] -= step * s.along[i]
 
 
-@kernel
+@lean_kernel
 def _room(s: State, j: int, direction: float) -> float:
     return float(s.box[1, j] - s.x[j] if direction > 0 else s.x[j] - s.box[0, j])
 
 
-@kernel
+@lean_kernel
 def _start(p: Pattern, s: State, a: Accuracy, cost: Floats) -> None:
     """Put the other columns on their bounds, and shift the costs until the basis is optimal."""
     _price(p, s, cost)
@@ -239,7 +270,7 @@ def _start(p: Pattern, s: State, a: Accuracy, cost: Floats) -> None:
     _settle(p, s)
 
 
-@kernel
+@lean_kernel
 def _leaving(s: State, a: Accuracy) -> int:
     """The row that is farthest outside its bounds, by the dual steepest edge."""
     r, best = -1, 0.0
@@ -255,7 +286,7 @@ def _leaving(s: State, a: Accuracy) -> int:
     return r
 
 
-@kernel
+@lean_kernel
 def _is_refuted(s: State, a: Accuracy) -> bool:
     """Farkas's lemma: the `prices` add the rows up to one that no point in the box meets."""
     margin = 0.0
@@ -267,7 +298,7 @@ def _is_refuted(s: State, a: Accuracy) -> bool:
     return margin > 0
 
 
-@kernel
+@lean_kernel
 def _dual_steps(p: Pattern, s: State, a: Accuracy) -> int:
     for _ in range(100 + 10 * len(s.x)):
         r = _leaving(s, a)
@@ -300,7 +331,7 @@ def _dual_steps(p: Pattern, s: State, a: Accuracy) -> int:
     return DOUBT
 
 
-@kernel
+@lean_kernel
 def _primal_steps(p: Pattern, s: State, a: Accuracy, cost: Floats) -> int:
     for _ in range(100 + 10 * len(s.x)):
         _price(p, s, cost)
@@ -333,7 +364,7 @@ def _primal_steps(p: Pattern, s: State, a: Accuracy, cost: Floats) -> int:
     return DOUBT
 
 
-@kernel
+@lean_kernel
 def _is_optimal(p: Pattern, s: State, a: Accuracy) -> bool:
     """The KKT conditions, without the inverse. Columns with a reduced cost are then fixed."""
     holds = _residual(p, s) <= a.aim / 100
@@ -345,7 +376,7 @@ def _is_optimal(p: Pattern, s: State, a: Accuracy) -> bool:
     return holds
 
 
-@kernel
+@lean_kernel
 def _relaxed(p: Pattern, s: State, a: Accuracy, costs: Floats, depth: int) -> int:
     """Minimise each cost in turn, within the first `depth` branches."""
     for j in range(len(s.x)):
@@ -371,7 +402,7 @@ def _relaxed(p: Pattern, s: State, a: Accuracy, costs: Floats, depth: int) -> in
     return OPTIMAL
 
 
-@kernel
+@lean_kernel
 def _is_better(s: State, a: Accuracy) -> bool:
     """Whether the costs that were just reached come before the best so far."""
     for level in range(s.reached.shape[1]):
@@ -381,7 +412,7 @@ def _is_better(s: State, a: Accuracy) -> bool:
     return False
 
 
-@kernel
+@lean_kernel
 def _fractional(p: Pattern, s: State, a: Accuracy) -> int:
     """The column whose rounding would move a row most. Beside a big M, a hair is enough."""
     chosen, most = -1, a.aim
@@ -395,7 +426,7 @@ def _fractional(p: Pattern, s: State, a: Accuracy) -> int:
     return chosen
 
 
-@kernel
+@lean_kernel
 def _search(p: Pattern, s: State, a: Accuracy, costs: Floats, best: Floats) -> int:
     """Branch and bound, depth first. A branch is a column, a side, its bound, and its turn."""
     depth, verdict = 0, INFEASIBLE
@@ -427,10 +458,12 @@ def _search(p: Pattern, s: State, a: Accuracy, costs: Floats, best: Floats) -> i
     return DOUBT
 
 
-@kernel
+@lean_kernel
 def _write_duals(p: Pattern, s: State, a: Accuracy, values: Floats, duals: Floats) -> None:
     """The multipliers of the optimum, or those that refute the program."""
     size = len(s.x) - len(s.basis)
+    for i in range(len(duals)):
+        duals[i] = 0.0
     for j in range(size):
         if s.given[0, j] > s.given[1, j] + a.aim:
             for side in range(2):
@@ -446,30 +479,20 @@ def _write_duals(p: Pattern, s: State, a: Accuracy, values: Floats, duals: Float
             duals[p.bounds[k, 0]] = -s.reduced[j] / values[p.bounds[k, 2]]
 
 
-@kernel
+@lean_kernel
 def solve_all(
-    p: Pattern,
-    s: State,
-    a: Accuracy,
-    values: Floats,
-    limits: Floats,
-    costs: Floats,
-    bases: Ints,
-    answers: tuple[Ints, Floats, Floats],
+    p: Pattern, s: State, a: Accuracy, programs: Programs, limits: Floats, chosen: Ints
 ) -> None:
-    """Fill in each program's verdict, point and multipliers, and its row of `bases`.
-
-    A row of `bases` that ends with -1 names none. `costs` are for each program, or for all.
-    """
-    verdicts, points, duals = answers
-    for at in range(len(limits)):
+    """Fill in the verdict, point, multipliers and basis of each of the `chosen` programs."""
+    values, costs, bases, verdicts, points, duals = programs
+    for at in chosen:
         _load(p, s, values[at], limits[at], a.integral)
         for i in range(len(s.basis)):
             if bases[at, -1] < 0:
                 bases[at, i] = s.basis[i]
             elif s.place[bases[at, i]] < 0:
                 s.age[0] = _STALE
-        for _ in range(2):
+        for _ in range(2):  # What rounding left in doubt starts again from the slacks.
             if s.age[0] >= _STALE:
                 _install(p, s, bases[at], a.shift)
             verdicts[at] = _search(p, s, a, costs[min(at, len(costs) - 1)], points[at])

@@ -60,6 +60,11 @@ class Stack:
         )
         self._height += count
 
+    def own_columns(self) -> Ints:
+        """A line for each scenario, or none unless all have as many."""
+        widths = np.unique(np.diff(self.starts, append=len(self.size)))
+        return self.starts[:, None] + np.arange(widths[0]) if len(widths) == 1 else self.starts[:0]
+
     def finished(self) -> tuple[Any, Floats, Cones, Ints]:
         """The matrix, its limits, their cones and the owner of each row."""
         row, column, values, limits, cones, owner, factors = map(

@@ -21,6 +21,7 @@ from surefoot.scenario.numerics.cone_scaling import pulled_back
 from surefoot.scenario.solve.assemble import Stack
 from surefoot.scenario.solve.compiled import CompiledProblem
 from surefoot.solvers import tolerances as solver
+from surefoot.solvers.benders import TwoStageProgram
 from surefoot.solvers.cones import interior, is_linear, largest_in_cone
 from surefoot.solvers.least_norm import least_norm
 from surefoot.solvers.lexicographic import challenge, lexicographic
@@ -123,6 +124,8 @@ class RestrictedProblem:
         integers = integers if problem.integer else integers[:0]
         cost, quadratic = self._objective(aggregate)
         self.program = ConeProgram(cost, matrix, limits / self._zoom, cones, quadratic, integers)
+        if problem.model.recourse.size:
+            self.program = TwoStageProgram.of(self.program, stack.own_columns())
 
     def solve(
         self, to_beat: float | None = None, incumbent: Floats | None = None

@@ -71,6 +71,7 @@ class Tester:
     ) -> None:
         self.model, self.problem, self.means, self.groups = model, problem, means, groups
         self.scenarios, self.designed = scenarios, designed
+        self._last: tuple[Knot, ViolationChecker] | None = None
         self.limits = [each for each in model.shared if averages_in([each])]
         # With recourse, a group is served only together with all the stricter ones.
         entries = [group.entries for group in groups]
@@ -79,7 +80,11 @@ class Tester:
 
     def checker(self, knot: Knot, x: Floats | None = None) -> ViolationChecker:
         """`x` is the knot in the user's variables, perhaps with other means."""
-        return self._checker(knot, Operation(self.problem, self.means, self.groups, knot), x)
+        if x is None and self._last is not None and self._last[0] is knot:
+            return self._last[1]
+        checker = self._checker(knot, Operation(self.problem, self.means, self.groups, knot), x)
+        self._last = (knot, checker) if x is None else self._last
+        return checker
 
     def tests(self, knot: Knot) -> Tests:
         """For each group, a checker and the entries that it looks at."""

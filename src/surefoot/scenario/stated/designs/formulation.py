@@ -14,6 +14,7 @@ from surefoot.scenario.canon.rewrite import with_constants
 from surefoot.scenario.solve.compiled import CompiledProblem
 from surefoot.scenario.solve.duals import Duals, by_constraint, by_entry
 from surefoot.scenario.solve.restricted import RestrictedProblem
+from surefoot.solvers.benders import TwoStageProgram
 from surefoot.solvers.cones import by_row
 from surefoot.solvers.conic import Cone
 from surefoot.solvers.problem import Solution
@@ -88,7 +89,7 @@ def entry_rows(forms: list[Form], start: int) -> Ints:
 
 
 def widened(program: ConeProgram, cost: Floats, entries: sparse.csr_array) -> ConeProgram:
-    """With more columns, which are not negative."""
+    """With more columns, which are not negative: as many for each scenario, in their order."""
     size, total = len(program.cost), len(program.cost) + len(cost)
     square = program.quadratic
     if square is not None:
@@ -96,6 +97,9 @@ def widened(program: ConeProgram, cost: Floats, entries: sparse.csr_array) -> Co
     entries.eliminate_zeros()
     matrix = sparse.hstack([program.matrix, entries], "csr")
     wide = replace(program, cost=np.append(program.cost, cost), matrix=matrix, quadratic=square)
+    if isinstance(wide, TwoStageProgram) and len(wide.own):
+        added = np.arange(size, total).reshape(len(wide.own), -1)
+        wide = replace(wide, own=np.hstack([wide.own, added]))
     return wide.with_bounds(np.arange(size, total), 0.0, np.inf)
 
 

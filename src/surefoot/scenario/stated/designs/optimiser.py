@@ -10,6 +10,7 @@ from surefoot.core.errors import SolverError
 from surefoot.core.work import checkpoint, progress
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.stated.request import Effort
+from surefoot.solvers.benders import TwoStageProgram
 from surefoot.solvers.early import search
 from surefoot.solvers.named import solve_named
 from surefoot.solvers.outcome import Status
@@ -91,6 +92,8 @@ class Optimiser:
         return replace(found, duals=found.duals[rows], binding=found.binding[rows])
 
     def _continuous(self, program: ConeProgram, proved: bool = False) -> Solution:
+        if isinstance(program, TwoStageProgram) and (found := program.by_cuts()):
+            return found
         self._simplex = simplex = warm_simplex(self._simplex, program)
         doubtful = simplex and not proved and not simplex.highs.reaches(tol.HIGHEST_COST)
         if doubtful and program.rough_point() is None:

@@ -5,6 +5,8 @@ so small a risk, they are stretched away from their mean, and more of them are g
 """
 
 from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -14,6 +16,7 @@ from surefoot.core.arrays import Floats
 from surefoot.core.errors import InputError, SolverError
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.canon.tape import signs
+from surefoot.scenario.data.source import evenly
 from surefoot.scenario.stated.designs.base import (
     Brief,
     Design,
@@ -28,6 +31,7 @@ from surefoot.solvers.outcome import Status
 from surefoot.solvers.problem import Solution
 
 _ROUNDS, _MOST_TRIES, _LOOSENING = 3, 6, 8
+_FEW_ROWS = 32
 _ROWS_A_VARIABLE, _MILDEST = 4, 0.2  # How many rows should be given up, and at most what share.
 
 
@@ -151,9 +155,12 @@ class PlainDesign(Design):
 
     def __init__(self, brief: Brief, optimiser: Optimiser) -> None:
         super().__init__(brief, optimiser)
-        enforced = bool(brief.request.strictest or not brief.problem.model.statement.implied)
-        self._formulation = Formulation(brief.problem, brief.means, brief.rows, enforced)
-        self._rho = brief.request.rho if enforced else None
+        self._enforced = bool(brief.request.strictest or not brief.problem.model.statement.implied)
+        self._rho = brief.request.rho if self._enforced else None
+
+    @cached_property
+    def _formulation(self) -> Formulation:
+        return Formulation(self.brief.problem, self.brief.means, self.brief.rows, self._enforced)
 
     def knot(self, step: float, rough: bool = False) -> Knot:
         formulation, brief = self._formulation, self.brief
@@ -165,9 +172,18 @@ class PlainDesign(Design):
             price = self._rho * (len(brief.rows) + brief.trials) * unit / formulation.unit
             slacks = sparse.csr_array(entries, (len(program.limits), count))
             program = widened(program, price * formulation.shares, slacks)
-        return formulation.knot(optimal(self.optimiser.solve(program, rough)))
+        # A calibration on a few rows has not shown that all of them can be met.
+        proved = rough or not (step or brief.problem.integer)
+        return formulation.knot(optimal(self.optimiser.solve(program, proved)))
 
     def calibrate(self) -> Knot:
+        brief, few = self.brief, _ROWS_A_VARIABLE * self.brief.problem.size + _FEW_ROWS
+        if not (brief.problem.integer or brief.means.limited.any()) and len(brief.rows) > 4 * few:
+            # No limit needs the spreads, so the knot only has to show the units.
+            rows, others = brief.rows[evenly(len(brief.rows), few)], len(brief.rows) - few
+            with suppress(SolverError):
+                some = replace(brief, rows=rows, trials=brief.trials + others)
+                return PlainDesign(some, self.optimiser).knot(0.0, True)
         self._spreads = (knot := self.knot(0.0, True)).spreads
         return knot
 
