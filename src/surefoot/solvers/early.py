@@ -1,21 +1,39 @@
 """An integer search that may stop early, with a good point in place of a proved optimum."""
 
+from typing import Any
+
 from surefoot.solvers import tolerances as tol
 from surefoot.solvers.outcome import Status
 from surefoot.solvers.problem import Solution
 from surefoot.solvers.program import ConeProgram, Simplex
 
-_FEW_NODES = 20
+_FEW_ITERATIONS = 1_000
+_PATIENCE, _LEAST_NODES = 3_000_000, 150  # The first is in nodes times the matrix's entries.
+# These pay only where a search goes on to prove its optimum.
+_HASTY: dict[str, Any] = {
+    "mip_pscost_minreliable": 1,
+    "mip_allow_cut_separation_at_nodes": False,
+    "mip_allow_restart": False,
+    "mip_find_analytic_centre": False,
+}
 
 
-def search(program: ConeProgram, seconds: float | None, gap: float) -> tuple[Solution, bool]:
-    """The best point found, unchecked, with the search's `bound`; and whether it was hard."""
+def search(
+    program: ConeProgram, seconds: float | None, gap: float, hasty: bool
+) -> tuple[Solution, bool]:
+    """The best point found, unchecked, with the search's `bound`; and whether it was hard.
+
+    A `hasty` search also ends where it has long found nothing better.
+    """
     highs = Simplex(program).highs
     highs.set_options(mip_rel_gap=gap, mip_feasibility_tolerance=tol.INTEGRAL)
     highs.set_options(**{f"mip_heuristic_run_{name}": True for name in ("rins", "rens")})
+    if hasty:
+        highs.set_options(**_HASTY)
+        highs.patience = max(_PATIENCE // (program.matrix.nnz + 1), _LEAST_NODES)
     status = highs.solve(seconds).status
-    point, bound, nodes = highs.incumbent()
-    hard = nodes > _FEW_NODES or status is Status.TIME_LIMIT
+    point, bound, _ = highs.incumbent()
+    hard = highs.iterations > _FEW_ITERATIONS or status is Status.TIME_LIMIT
     if point is None or status is Status.UNBOUNDED:
         return Solution(status), hard
     return Solution(Status.OPTIMAL, point, bound=bound), hard

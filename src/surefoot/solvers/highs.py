@@ -25,6 +25,7 @@ _STATUSES = {
     _MODEL.kUnbounded: Status.UNBOUNDED,
     _MODEL.kTimeLimit: Status.TIME_LIMIT,
     _MODEL.kSolutionLimit: Status.TIME_LIMIT,  # Only where the caller limited the nodes.
+    _MODEL.kInterrupt: Status.TIME_LIMIT,  # Only with `patience`: cancelling raises.
 }
 _QUICK_ENTRIES = 100_000
 # Tried in turn, from a cold start, when a run ends without a verdict.
@@ -39,7 +40,8 @@ class LinearProgram:
     """Minimise cost @ x with lower <= x <= upper and rows; each solve starts from the last basis.
 
     Bounds broadcast. A dual is the objective's slope in the bound that binds. An object belongs
-    to one thread and does not pickle. `options` are HiGHS's own.
+    to one thread and does not pickle. `options` are HiGHS's own. An integer search with
+    `patience` ends that many nodes after twice those that its best point took.
     """
 
     def __init__(
@@ -52,6 +54,7 @@ class LinearProgram:
     ) -> None:
         self._highs = highspy.Highs()
         self._integral = False
+        self.patience, self._best, self._best_node = math.inf, math.inf, math.inf
         self._stop: threading.Event | None = None
         self._options = {
             "output_flag": False,
@@ -195,8 +198,17 @@ class LinearProgram:
             self._stop = stop = threading.Event()
             for event in (self._highs.cbMipInterrupt, self._highs.cbSimplexInterrupt):
                 event.subscribe(lambda call: call.interrupt(stop.is_set()))
+            if self.patience < math.inf:
+                self._highs.cbMipInterrupt.subscribe(self._end_if_stalled)
         with showing_gap(self._highs) if self._integral else nullcontext():
             interruptibly(self._highs.run, self._stop)
+
+    def _end_if_stalled(self, call: Any) -> None:
+        state = call.data_out
+        if state.mip_primal_bound < self._best:
+            self._best, self._best_node = state.mip_primal_bound, state.mip_node_count
+        if state.mip_node_count > 2 * self._best_node + self.patience:
+            call.interrupt(True)
 
     def _unbounded_if_feasible(self) -> Status | None:
         cost = np.array(self._highs.getLp().col_cost_)

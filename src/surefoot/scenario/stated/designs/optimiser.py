@@ -70,7 +70,7 @@ class Optimiser:
             with progress(f"Searching whole numbers with {name}"):
                 found, hard = solve_named(program, name, seconds, gap), True
         else:
-            found, hard = search(program, seconds, gap)
+            found, hard = search(program, seconds, gap, hasty=not self._effort.limited)
         if found.status is not Status.OPTIMAL:
             return found
         integers = found.x[program.integer].round()
@@ -95,7 +95,8 @@ class Optimiser:
         if isinstance(program, TwoStageProgram) and (found := program.by_cuts()):
             return found
         self._simplex = simplex = warm_simplex(self._simplex, program)
-        doubtful = simplex and not proved and not simplex.highs.reaches(tol.HIGHEST_COST)
+        absurd = tol.HIGHEST_COST * (1 + float(np.abs(program.cost).sum()))
+        doubtful = simplex and not proved and not simplex.highs.reaches(absurd)
         if doubtful and program.rough_point() is None:
             return Solution(Status.INFEASIBLE)
         return program.solve(simplex=simplex)
