@@ -7,9 +7,13 @@ from scipy import sparse
 
 from surefoot.core.errors import CancelledError, SolverError
 from surefoot.core.work import working
+from surefoot.solvers.cones import inequalities
 from surefoot.solvers.conic import Cone, solve_conic
 from surefoot.solvers.highs import LinearProgram
+from surefoot.solvers.multipliers import provably_binding
 from surefoot.solvers.outcome import Status
+from surefoot.solvers.problem import Solution
+from surefoot.solvers.program import ConeProgram
 
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array])
@@ -57,3 +61,15 @@ def test_a_long_solve_can_be_cancelled(kind):
     threading.Timer(0.05, cancel.set).start()
     with pytest.raises(CancelledError), working(cancel=cancel):
         conic() if kind == "conic" else program.solve()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_row_is_provably_binding_exactly_where_it_is_in_no_dependence(seed):
+    rng = np.random.default_rng(seed)
+    general = rng.integers(-2, 3, (rng.integers(1, 5), 6)) * (rng.random(6) < 0.7)
+    rows = np.vstack([general[general.any(axis=1)], np.eye(6)[rng.integers(0, 6, 4)]])
+    duals, nothing = np.ones(len(rows)), np.zeros(len(rows))
+    program = ConeProgram(-duals @ rows, sparse.csr_array(rows), nothing, inequalities(len(rows)))
+    firm = provably_binding(program, Solution(Status.OPTIMAL, np.zeros(6), duals, duals > 0))
+    ranks = [np.linalg.matrix_rank(np.delete(rows, at, axis=0)) for at in range(len(rows))]
+    assert list(firm) == [rank < np.linalg.matrix_rank(rows) for rank in ranks]

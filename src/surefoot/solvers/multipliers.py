@@ -22,7 +22,7 @@ def provably_binding(program: ConeData, solution: Solution) -> Bools:
     tight = np.flatnonzero(
         solution.binding | (linear & (slack < (tol.LINEAR_TIGHT if exact else tol.CURVED_TIGHT)))
     )
-    if len(program.integer) or not 0 < len(tight) * len(program.cost) <= _MOST_ENTRIES:
+    if len(program.integer) or not len(tight):
         return firm
     # On the smooth part of a cone's boundary the multiplier has one direction: one row.
     smooth = (
@@ -36,17 +36,27 @@ def provably_binding(program: ConeData, solution: Solution) -> Bools:
     )
     shares = np.where(smooth, solution.duals, 1.0)[tight]
     combine = sparse.csr_array((shares, (normal, tight)), (normal.max() + 1, len(firm)))
-    normals = (combine @ program.matrix).toarray()
-    normals /= np.linalg.norm(normals, axis=1, keepdims=True).clip(tol.TINY)
-    basis, sizes, _ = np.linalg.svd(normals, full_matrices=False)
-    # A row takes part in no dependence exactly when it lies in the span of the columns.
-    inside = np.square(basis[:, sizes > (tol.LINEAR_RANK if exact else tol.CURVED_RANK)]).sum(
-        axis=1
-    )
+    alone = _independent(sparse.csr_array(combine @ program.matrix), exact)
     has_multiplier = largest_in_cone(cones, solution.duals)[tight] > (
         tol.LINEAR_NEEDED if exact else tol.CURVED_NEEDED
     )
-    firm[tight] = has_multiplier & (
-        inside[normal] > 1 - (tol.LINEAR_SPAN if exact else tol.CURVED_SPAN)
-    )
+    firm[tight] = has_multiplier & alone[normal]
     return firm
+
+
+def _independent(normals: sparse.csr_array, exact: bool) -> Bools:
+    """The rows that take part in no dependence. Bounds, often the most, are eliminated first."""
+    single = np.diff(normals.indptr) == 1
+    fixed, alone = normals.indices[normals.indptr[:-1][single]], np.zeros(len(single), bool)
+    if np.count_nonzero(~single) * normals.shape[1] > _MOST_ENTRIES:
+        return alone
+    rest, bounds = normals[~single].toarray(), np.bincount(fixed, minlength=normals.shape[1])
+    rest /= np.linalg.norm(rest, axis=1, keepdims=True).clip(tol.TINY)
+    basis, sizes, _ = np.linalg.svd(rest[:, bounds == 0], full_matrices=False)
+    basis = basis[:, sizes > (tol.LINEAR_RANK if exact else tol.CURVED_RANK)]
+    # What the free columns do not span is a dependence. It takes in the bounds that it meets.
+    span = tol.LINEAR_SPAN if exact else tol.CURVED_SPAN
+    met = rest[:, fixed] - basis @ (basis.T @ rest[:, fixed])
+    alone[~single] = np.square(basis).sum(axis=1) > 1 - span
+    alone[single] = (bounds[fixed] == 1) & (np.square(met).sum(axis=0) < span)
+    return alone

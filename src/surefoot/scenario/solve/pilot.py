@@ -30,17 +30,23 @@ from surefoot.solvers.outcome import Status
 
 @dataclass(frozen=True, eq=False)
 class WarmStart:
-    """A point to go on from, the rows that hold it, and the share that it is likely to violate."""
+    """A point to go on from, the rows that hold it, and the share that it is likely to violate.
+
+    `complete` is the solution that it came from, where that had all the rows already.
+    """
 
     x: Floats
     working: Ints
     share: float = 0.0
     feasible: bool = True
+    complete: RestrictedSolution | None = None
 
 
 def solve_table(problem: CompiledProblem, rows: Floats) -> RestrictedSolution:
     if isinstance(start := pilot(problem, rows), RestrictedSolution):
         return start
+    if found := start.complete:
+        return replace(found.restricted.break_tie(found), working=np.arange(len(rows)))
     return solve_from(problem, rows, start, start.share * len(rows))
 
 
@@ -50,7 +56,7 @@ def pilot(problem: CompiledProblem, rows: Floats) -> WarmStart | RestrictedSolut
     working = evenly(len(rows), 2 * problem.batch if robust else max(64, 3 * problem.batch))
     while True:
         light = problem.weighted(len(rows) / len(working))
-        found = solve_or_suspect(RestrictedProblem(light, rows[working]))
+        first = found = solve_or_suspect(RestrictedProblem(light, rows[working]))
         if found.status is Status.INFEASIBLE:
             return replace(found, working=working)
         if not found.optimal or (robust and unattained(found)):
@@ -65,7 +71,8 @@ def pilot(problem: CompiledProblem, rows: Floats) -> WarmStart | RestrictedSolut
                 check_scale(found, PilotScaleError)
             share = 0.0 if robust else found.restricted.load(found) / len(working)
             held = working if problem.integer and robust else working[found.needed]
-            return WarmStart(found.x, held, share)
+            complete = problem.polyhedral and len(working) == len(rows) and first is found
+            return WarmStart(found.x, held, share, complete=found if complete else None)
         if not len(found.x) or len(working) == len(rows):
             return replace(found, working=working)
         if gains_far_out(problem, found.x, problem.total_violation(found.x, rows)):
