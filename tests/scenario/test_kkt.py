@@ -15,6 +15,7 @@ from surefoot.scenario.support.active_set import polish
 from surefoot.scenario.support.kkt import verify_kkt
 from tests.scenario import problems
 
+pytestmark = pytest.mark.usefixtures("by_solvers")
 x, y, d = cp.Variable(name="x"), cp.Variable(name="y"), cp.Parameter(2, name="d")
 
 

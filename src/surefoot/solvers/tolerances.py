@@ -59,3 +59,8 @@ PIVOT = 0.01
 HARD = 1e7  # A weight this many times the usual multiplier is as good as infinite.
 GUESS_RESIDUAL, GUESS_GAP, GUESS_LEAST_GAP, GUESS_DIVERGED = 1e-6, 1e-5, 1e-14, 1e12
 GUESS_CLEAR = 1e3  # The ratio of slack to multiplier, either way, that settles a row.
+
+# The projection that guesses one. Without rows it would go this far; and its pull is at least that
+# share of the curvature.
+PROJECTION_REACH, PROJECTION_PULL = 1e4, 1e-7
+PROJECTION_EMPTY = 1e-7  # A smaller residual shows rows that have no common point.

@@ -17,6 +17,7 @@ from surefoot.solvers.outcome import Outcome, Status
 from surefoot.solvers.problem import ConeData
 from tests.scenario import problems
 
+pytestmark = pytest.mark.usefixtures("by_solvers")
 FAULTS = {
     "small point": lambda found: replace(found, x=0.9 * found.x),
     "large point": lambda found: replace(found, x=found.x + 0.01),

@@ -8,7 +8,7 @@ arguments.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any
 
 import cvxpy as cp
@@ -31,6 +31,12 @@ _REARRANGING = {
     *("Hstack", "Vstack", "Concatenate", "diag_vec", "diag_mat"),
 }
 _RUNNING: dict[str, np.ufunc] = {"cumprod": np.multiply, "cummax": np.maximum}
+_UNIVERSAL: dict[str, np.ufunc] = {
+    "AddExpression": np.add,
+    "NegExpression": np.negative,
+    "multiply": np.multiply,
+    "abs": np.abs,
+}
 _MOST_PROBES = 2_000
 
 
@@ -96,18 +102,29 @@ class Gather:
             return spread
         if self._width == 1:
             return np.asarray(subgradient[:, self._places == 0].sum(axis=1, keepdims=True))
+        if self._sources is not None:
+            return gathered(subgradient, self._sources)
+        return np.asarray((self._matrix @ subgradient.T).T)
+
+    @cached_property
+    def _sources(self) -> Ints | None:
+        """Which entry each one went to, if none went to several."""
+        kept, sources = np.flatnonzero(self._places >= 0), np.full(self._width, -1)
+        sources[self._places[kept]] = kept
+        return sources if np.count_nonzero(sources >= 0) == len(kept) else None
+
+    @cached_property
+    def _matrix(self) -> Any:
         kept = np.flatnonzero(self._places >= 0)
-        entries = (np.ones(len(kept)), (kept, self._places[kept]))
-        return np.asarray(
-            subgradient @ sparse.csr_array(entries, (subgradient.shape[1], self._width))
-        )
+        entries = (np.ones(len(kept)), (self._places[kept], kept))
+        return sparse.csr_array(entries, (self._width, len(self._places)))
 
 
 def side_by_side(values: Values) -> Floats:
     if len(values) == 1:
         return values[0]
     count = max(map(len, values))
-    return np.hstack([np.broadcast_to(each, (count, each.shape[1])) for each in values])
+    return np.concatenate([e if len(e) == count else e.repeat(count, 0) for e in values], axis=1)
 
 
 def _numbered(shape: tuple[int, ...]) -> Ints:
@@ -127,22 +144,31 @@ def _rearranging(atom: Any, shapes: list[tuple[int, ...]]) -> Rule:
 
 
 def _elementwise(atom: Any, shapes: list[tuple[int, ...]]) -> Rule:
-    picks = [Gather(np.broadcast_to(_numbered(s), atom.shape), math.prod(s)) for s in shapes]
     name = type(atom).__name__
-    partial = ELEMENTWISE.get(name)
+    partial, function = ELEMENTWISE.get(name), _UNIVERSAL.get(name)
+    picks = {
+        at: Gather(np.broadcast_to(_numbered(shape), atom.shape), math.prod(shape))
+        for at, shape in enumerate(shapes)
+        if shape != atom.shape
+    }
 
-    def widened(values: Values) -> list[Floats]:
+    def widened(values: Values) -> Values:
         return [
-            each if each.shape[1] == 1 else p(each) for p, each in zip(picks, values, strict=True)
+            picks[at](v) if at in picks and v.shape[1] > 1 else v for at, v in enumerate(values)
         ]
 
     def forward(values: Values) -> Floats:
-        wide = widened(values)
-        return reduce(np.add, wide) if name == "AddExpression" else dense(atom.numeric(wide))
+        wide = widened(values) if picks else values
+        if function is None:
+            return dense(atom.numeric(list(wide)))
+        result: Floats = function(*wide) if function.nin == 1 else reduce(function, wide)
+        return result
 
     def back(subgradient: Floats, values: Values, value: Floats, which: int) -> Floats:
         assert partial is not None
-        return picks[which].back(subgradient * partial(atom, widened(values), value, which))
+        if function is not np.add:
+            subgradient = subgradient * partial(atom, widened(values), value, which)
+        return picks[which].back(subgradient) if which in picks else subgradient
 
     return Rule(forward, back if partial else None)
 
@@ -153,6 +179,10 @@ def _matrix_product(shapes: list[tuple[int, ...]], fixed: Sequence[Any]) -> Rule
         return _linear(sparse.kron(fixed[0].reshape(left), sparse.eye_array(right[1])).T, 1)
     if sparse.issparse(fixed[1]):
         return _linear(sparse.kron(sparse.eye_array(left[0]), fixed[1].reshape(right)), 0)
+
+    # With a vector, a constant matrix needs no stacks.
+    if fixed[0] is not None and right[1] == 1 and left[1] > 1:
+        return _linear(fixed[0].reshape(left).T, 1)
 
     def back(subgradient: Floats, values: Values, _: Floats, which: int) -> Floats:
         subgradient = subgradient.reshape(-1, left[0], right[1])

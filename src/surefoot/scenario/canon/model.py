@@ -59,9 +59,16 @@ class Statement:
 
     def leaves(self, kind: str) -> list[Any]:
         """The distinct "variables" or "parameters", in reading order."""
+        return list(self._leaves[kind])
+
+    @cached_property
+    def _leaves(self) -> dict[str, list[Any]]:
         items = (self.objective, *self.uncertain, *self.certain)
         items += tuple(part for each in self.averages for part in each.parts)
-        return list({leaf.id: leaf for item in items for leaf in getattr(item, kind)()}.values())
+        return {
+            kind: list({e.id: e for item in items for e in getattr(item, kind)()}.values())
+            for kind in ("variables", "parameters")
+        }
 
 
 class Model:
@@ -133,9 +140,8 @@ class Model:
         self.width = sum(each.size for each in self.margins)
         self.linear_cost = bool(self.cost.is_pwl())
         self.piecewise = all(each.is_pwl() for each in self.margins)
-        self.flat = (
-            len(self.margins) == 1 and self.margins[0].size == 1 and self.margins[0].is_affine()
-        )
+        self.affine = all(each.is_affine() for each in self.margins)
+        self.flat = self.affine and self.width == 1
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Tapes do not pickle, and are quickly made again."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import cvxpy as cp
@@ -178,19 +178,24 @@ class Tape:
         for start in range(0, len(rows), length):
             checkpoint()
             chunk = slice(start, start + length)
-            values = [x[None] if x.ndim == 1 else x[chunk], rows[chunk]]
+            values = [x[None] if x.ndim == 1 else x[chunk], rows[chunk], *self._constants]
             with np.errstate(all="ignore"):
-                for place, step in enumerate(self._steps[2:], 2):
-                    if isinstance(step, _Step):
-                        value = step.rule.forward([values[at] for at in step.arguments])
-                        if noise and self._decided[place]:
-                            value = self._disturbed(
-                                value, place, len(values[_DATA]), noise, arguments_only
-                            )
-                        values.append(value)
-                    else:
-                        values.append(step if sparse.issparse(step) else step.reshape(1, -1))
+                for place, step in self._computed:
+                    value = step.rule.forward([values[at] for at in step.arguments])
+                    if noise and self._decided[place]:
+                        count = len(values[_DATA])
+                        value = self._disturbed(value, place, count, noise, arguments_only)
+                    values[place] = value
             yield chunk, values
+
+    @cached_property
+    def _constants(self) -> list[Any]:
+        """After the decision and the data, each step's value if that is fixed."""
+        return [e.reshape(1, -1) if isinstance(e, np.ndarray) else e for e in self._steps[2:]]
+
+    @cached_property
+    def _computed(self) -> list[tuple[int, _Step]]:
+        return [(at, step) for at, step in enumerate(self._steps) if isinstance(step, _Step)]
 
     def _disturbed(
         self, value: Floats, place: int, count: int, noise: Noise, arguments_only: bool
@@ -220,9 +225,9 @@ class Tape:
         start = 0
         for at in self._outputs:
             receive(at, seed[:, start : (start := start + values[at].shape[1])])
-        for at in range(len(self._steps) - 1, _DATA, -1):
+        for at, step in reversed(self._computed):
             if at in subgradients and self._decided[at]:
-                step, subgradient = self._steps[at], subgradients.pop(at)
+                subgradient = subgradients.pop(at)
                 arguments = [values[each] for each in step.arguments]
                 for which, each in enumerate(step.arguments):
                     if self._decided[each]:

@@ -15,6 +15,7 @@ from surefoot.scenario import tolerances as tol
 from surefoot.scenario.data.pool import Pool
 from surefoot.scenario.data.source import Scenarios
 from surefoot.scenario.driver.candidate import Candidate
+from surefoot.scenario.driver.direct import by_tangents
 from surefoot.scenario.driver.no_optimum import infeasibility, unboundedness
 from surefoot.scenario.errors import InfeasibleError, UnboundedError
 from surefoot.scenario.gate.verify import GapError, RejectedError, UnmetError, Verified, verify
@@ -58,6 +59,9 @@ def solve(
     effort: float = 1.0,
 ) -> VerifiedSolution:
     """Raises if the program is unbounded or infeasible, with that `effort` to find a conflict."""
+    for candidate in by_tangents(problem, scenarios, sample):
+        with suppress(RejectedError):
+            return VerifiedSolution(candidate, verify(candidate.claim, scenarios))
     retries: list[str] = []
     try:
         found = _refining(problem, scenarios, sample, warm, effort, retries)

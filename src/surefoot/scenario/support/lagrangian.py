@@ -55,6 +55,9 @@ class Common:
         values[flat], subgradients[flat] = at_zero
         return values, subgradients
 
+    def values(self, x: Floats) -> Floats:
+        return np.asarray(self._whole.values(x, _NOTHING)[0])
+
     def at(self, x: Floats) -> tuple[Floats, Floats]:
         """The value and the subgradient of each entry."""
         values, subgradients = self.affine
@@ -109,7 +112,12 @@ class ActiveSet:
 
     @property
     def affine(self) -> bool:
-        return self.problem.model.flat and not self.common.tape.width
+        return self._straight and not self.common.tape.width
+
+    @property
+    def _straight(self) -> bool:
+        """Whether the scenarios' part is affine. One that pays can change its leading entry."""
+        return self.problem.model.affine if self.problem.rho is None else self.problem.model.flat
 
     @property
     def curved(self) -> bool:
@@ -127,7 +135,7 @@ class ActiveSet:
 
     def _own_at(self, x: Floats) -> Linearisation:
         """The scenarios' part."""
-        if self.problem.model.flat:
+        if self._straight:
             return replace(self._flat, values=self._flat.values + self._flat.subgradients @ x)
         return self._measured(x)
 

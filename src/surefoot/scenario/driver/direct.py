@@ -1,0 +1,41 @@
+"""Small robust programs by their tangents alone, where setting up a solver is most of the work."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from surefoot.scenario.data.pool import Pool
+from surefoot.scenario.data.source import Scenarios
+from surefoot.scenario.driver.candidate import Candidate
+from surefoot.scenario.solve.compiled import CompiledProblem
+from surefoot.scenario.solve.passes import nearest
+from surefoot.scenario.solve.unbounded import is_far
+from surefoot.scenario.support.lagrangian import Common
+from surefoot.scenario.support.tangents import guess_binding
+from surefoot.solvers.cones import SEMIDEFINITE
+
+_MOST_SIZE, _MOST_SCANS = 64, 3
+
+
+def by_tangents(
+    problem: CompiledProblem, scenarios: Scenarios, sample: Pool
+) -> Iterator[Candidate]:
+    """Non-degenerate KKT points for the scenarios that each further scan finds nearest."""
+    if not _suits(problem) or (common := Common.of(problem.model)) is None:
+        return
+    pool, near, whole = sample, sample, len(sample) == scenarios.count
+    guess = guess_binding(problem, common, pool.rows, np.zeros(problem.size))
+    for _ in range(1 if whole else _MOST_SCANS):
+        if guess and not whole:
+            near = nearest(problem, scenarios, sample, guess.x, problem.tolerance(guess.x))
+            pool = near.extended(pool[np.unique(guess.active.places)])
+            guess = guess_binding(problem, common, pool.rows, guess.x)
+        if not guess or is_far(problem, guess.x) or not (kkt_point := guess.proved()):
+            return
+        yield Candidate.by_proof(kkt_point, pool, near)
+
+
+def _suits(problem: CompiledProblem) -> bool:
+    """A matrix inequality often binds where eigenvalues meet, which is a kink."""
+    kinds = np.append(problem.sampled.cones["kind"], problem.shared.form.cones["kind"])
+    return problem.rho is None and problem.size <= _MOST_SIZE and SEMIDEFINITE not in kinds
