@@ -96,7 +96,7 @@ class Model:
     ) -> None:
         self.basis, self._stated, self._signs = basis, stated, signs or {}
         self.statement, self.fields, self.constants = statement, fields, constants
-        self.templates: dict[Any, Any] = {}  # Conic data, which hold for all values of the inputs.
+        self.templates: dict[Any, Any] = {}  # What is compiled once for all values of the inputs.
         inputs = (e for e in statement.leaves("parameters") if e.id in self._signs)
         constants = {**constants, **{e.id: Input(e, self._signs[e.id]) for e in inputs}}
         self._local = {each.id for each in statement.recourse}
@@ -128,14 +128,13 @@ class Model:
         self.variables = [*self.decided, *self._selectors, *(variable for variable, _ in epigraphs)]
         self.layout, self.recourse = Layout(self.variables), Layout(self.local)
         self.size = sum(self.layout.slots[e.id].size for e in (*self.decided, *self._selectors))
-        self._epigraphs = self.tape([meaning for _, meaning in epigraphs]) if epigraphs else None
+        self._meanings = [meaning for _, meaning in epigraphs]
         found = nodes([*self.margins, *self.hard], is_data_expression)
         self.data_expressions = [node for node in found if is_data_expression(node)]
         self.has_nonlinear_data = not self.convex or any(
             isinstance(node, DivExpression) or (node.args and not node.is_atom_affine())
             for node in nodes(self.data_expressions)
         )
-        self.measure = None if self._local else self.tape(self.margins, guarded=True)
         self.integers = np.append(self.layout.integer, self.layout.size + self.recourse.integer)
         self.width = sum(each.size for each in self.margins)
         self.linear_cost = bool(self.cost.is_pwl())
@@ -173,10 +172,19 @@ class Model:
     def _with_inputs(self, fields: Sequence[Field], constants: Mapping[int, Floats]) -> "Model":
         model = uncached(self)
         model.fields, model.constants = fields, constants
-        tapes = {name: each for name, each in vars(self).copy().items() if isinstance(each, Tape)}
-        remade = {tape: tape.with_inputs(constants) for tape in set(tapes.values())}
-        vars(model).update({name: remade[tape] for name, tape in tapes.items()})
         return model
+
+    def kept_tape(self, key: Any, parts: Sequence[Any], guarded: bool = True) -> Tape:
+        """The tape of those `parts`, compiled once for all values of the inputs."""
+        if ("tape", key) not in self.templates:
+            self.templates["tape", key] = self.tape(parts, guarded)
+        kept: Tape = self.templates["tape", key]
+        return kept.with_inputs(self.constants)
+
+    @cached_property
+    def measure(self) -> Tape | None:
+        """The margins, unless they hold recourse variables."""
+        return None if self._local else self.kept_tape("margins", self.margins)
 
     @cached_property
     def margin_groups(self) -> list[str]:
@@ -198,12 +206,13 @@ class Model:
     @cached_property
     def common(self) -> Tape:
         """The `common_parts`. Those after the cost are at most 0, or `equal` to it."""
-        return self.tape([part for part, _ in self.common_parts], guarded=True)
+        return self.kept_tape("common", [part for part, _ in self.common_parts])
 
     @cached_property
     def curved_common(self) -> Tape:
         """Those of the `common_parts` that are not affine."""
-        return self.tape([p for p, _ in self.common_parts if not p.is_affine()], guarded=True)
+        curved = [part for part, _ in self.common_parts if not part.is_affine()]
+        return self.kept_tape("curved", curved)
 
     @cached_property
     def equal(self) -> Bools:
@@ -225,7 +234,7 @@ class Model:
         edges = [-node.args[0] for node in nodes(parts) if may_touch_zero(node)]
         if self.measure is not None and not edges:
             return self.measure
-        return self.tape([*parts, *edges], guarded=True)
+        return self.kept_tape("checks", [*parts, *edges])
 
     @property
     def has_domain_constraints(self) -> bool:
@@ -264,21 +273,25 @@ class Model:
 
     @cached_property
     def _cost(self) -> Tape:
-        return self.tape([self.cost])
+        return self.kept_tape("cost", [self.cost], guarded=False)
 
     def cost_at(self, x: Floats) -> float:
         return float(self._cost.values(x, NO_DATA)[0, 0])
 
+    @cached_property
+    def _epigraphs(self) -> Tape:
+        return self.kept_tape("epigraphs", self._meanings, guarded=False)
+
     def tightened(self, x: Floats) -> Floats:
         """`x` with each epigraph variable at the value of what it stands for."""
-        if self._epigraphs is None:
+        if not self._meanings:
             return x
         exact = self._epigraphs.values(x, NO_DATA)[0]
         return np.append(x[: self.size], np.where(np.isfinite(exact), exact, x[self.size :]))
 
     @cached_property
     def _data_tape(self) -> Tape:
-        return self.tape(self.data_expressions)
+        return self.kept_tape("data", self.data_expressions, guarded=False)
 
     def data_values(self, rows: Floats) -> Floats:
         return self._data_tape.values(np.zeros(0), rows)

@@ -121,6 +121,8 @@ class Tape:
 
     def with_inputs(self, inputs: Mapping[int, Floats]) -> "Tape":
         """The tape that would be made for other values of the inputs."""
+        if not self._remade:
+            return self
         tape = uncached(self)
         tape._inputs, tape._steps = inputs, list(self._steps)
         for place, recipe in self._remade.items():

@@ -77,10 +77,10 @@ class Template:
             if key not in model.templates:
                 expressions, affine = input_expressions(_parts(model, key is not None))
                 kept = _compiled(model, key, expressions) if affine else (None, False)
-                model.templates[key] = (*kept, model.tape(expressions))
-            data, convex, tape = model.templates[key]
-            values = tape.with_inputs(model.constants).values(np.zeros(0), NO_DATA)
-            if tape.width and (data is None or not np.isfinite(values).all()):
+                model.templates[key] = (*kept, expressions)
+            data, convex, expressions = model.templates[key]
+            values = model.kept_tape(key, expressions, guarded=False).values(np.zeros(0), NO_DATA)
+            if expressions and (data is None or not np.isfinite(values).all()):
                 return cls(*_compiled(model, key, []), NO_DATA)
         return cls(data, convex, values)
 

@@ -54,7 +54,8 @@ class Layout:
 
 def gathered(flat: Floats, places: Ints) -> Floats:
     """The entries at `places` along the last axis, where -1 stands for 0."""
-    return np.where(places < 0, 0.0, flat[..., places]) if places.min() < 0 else flat[..., places]
+    taken = flat.take(places, axis=-1)  # Indexing would give columns first, which is slow to add.
+    return np.where(places < 0, 0.0, taken) if places.min() < 0 else taken
 
 
 def stand_in(variable: Any, slot: Slot) -> tuple[Any, Any]:

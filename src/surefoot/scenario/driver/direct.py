@@ -24,12 +24,14 @@ def by_tangents(
     if not _suits(problem) or (common := Common.of(problem.model)) is None:
         return
     pool, near, whole = sample, sample, len(sample) == scenarios.count
-    guess = guess_binding(problem, common, pool.rows, np.zeros(problem.size))
+    guess = guess_binding(problem, common, pool.rows)
     for _ in range(1 if whole else _MOST_SCANS):
         if guess and not whole:
             near = nearest(problem, scenarios, sample, guess.x, problem.tolerance(guess.x))
+            held = pool.numbers[guess.active.places]
             pool = near.extended(pool[np.unique(guess.active.places)])
-            guess = guess_binding(problem, common, pool.rows, guess.x)
+            start = guess.moved(np.searchsorted(pool.numbers, held))
+            guess = guess_binding(problem, common, pool.rows, start)
         if not guess or is_far(problem, guess.x) or not (kkt_point := guess.proved()):
             return
         yield Candidate.by_proof(kkt_point, pool, near)

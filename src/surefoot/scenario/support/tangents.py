@@ -4,7 +4,7 @@ Each round adds the tangents of the rows that are violated or nearly so, and sol
 model of the Lagrangian under all tangents so far. Only `verify_kkt` accepts an answer.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -30,17 +30,24 @@ class Binding:
     multipliers: Floats
     curvature: Floats
 
+    def moved(self, places: Ints) -> "Binding":
+        """For another table, in which the scenarios of its rows have those `places`."""
+        return replace(self, active=replace(self.active, places=places))
+
     def proved(self) -> KKTPoint | None:
         return verify_kkt(self.active, self.x, self.multipliers, self.curvature)
 
 
 @np.errstate(all="ignore")
 def guess_binding(
-    problem: CompiledProblem, common: Common, table: Floats, x: Floats
+    problem: CompiledProblem, common: Common, table: Floats, start: Binding | None = None
 ) -> Binding | None:
-    """The first guess, from x on, at whose point no other row of `table` is violated."""
-    rows, size = _Rows(problem, common, table), problem.scaling.size[: len(x)]
-    values, tight, multipliers = rows.values(x), NONE, np.zeros(0)
+    """The first guess at whose point no other row of `table` is violated."""
+    rows, size = _Rows(problem, common, table), problem.scaling.size[: problem.size]
+    x, tight, multipliers = np.zeros(problem.size), NONE, np.zeros(0)
+    if start is not None:
+        x, tight, multipliers = start.x, rows.keys(start.active), start.multipliers
+    values = rows.values(x)
     keys, slopes, levels = NONE, np.zeros((0, len(x))), np.zeros(0)
     curvature, equal = None, np.zeros(0, bool)
     for _ in range(_MOST_ROUNDS):
@@ -88,6 +95,10 @@ class _Rows:
         spread = violated[evenly(len(violated), count)]
         found = np.concatenate([by_entry, spread, highest(margins, count // 2)])
         return np.concatenate([np.arange(1, self._shared), found + self._shared])
+
+    def keys(self, active: ActiveSet) -> Ints:
+        own = self._shared + active.places * self._width + active.options
+        return np.append(active.certain, own)
 
     def active(self, keys: Ints) -> ActiveSet:
         """Of keys in rising order."""
