@@ -14,6 +14,7 @@ NOISE_SHARE = 1e-8  # Of the unit: the most that rounding may excuse beyond ROUN
 LINEAR_CERTAIN, CURVED_CERTAIN = 1e-9, 1e-7  # For certain constraints.
 LINEAR_RECOURSE, CURVED_RECOURSE = 1e-8, 1e-6  # For a scenario with its recourse variables.
 MOST_SLIP = 1e3  # In tolerances: the most of a solver's error that a search overlooks.
+SCREEN_SHARE = 1e-7  # Of a row's swing: with less room, its slopes do not clear a scenario.
 PROBE = 2.0**-44  # A relative nudge that stands clear of rounding, and meets no kink.
 
 # What counts as optimal.
@@ -33,6 +34,7 @@ FAR_OFFSET = 2.0**16  # A limit this many of its spreads, or of its row's entrie
 SHIFT_RIDGE = 1e-10  # Makes the shift that takes such offsets out unique.
 FAR_STEPS = 2.0**10  # A solution this far from the origin gets units of its own.
 LINEAR_COARSE, CURVED_COARSE = 2.0**-14, 2.0**-8  # So does one whose rows vary by less.
+CUTS_COARSE = 2.0**-20  # The same for a wide program's usual row, beside the sum of its entries.
 ZOOM = 2.0**-10  # Finer units, where the solver was not exact enough and no spread shows why.
 BACKOFF = 2e-10  # The first step inside the cones, where a solver's error breaks a constraint.
 COLLAPSE = 1e-4  # A point this near to one at which all scenarios tie is taken for that one.
@@ -105,6 +107,7 @@ SLACK = 1e4  # And this far from it, it is not.
 LINEAR_SAME, CURVED_SAME = 1e-7, 3e-3  # Decisions this close may be one.
 SAME_ROUNDING = 1e-14  # Of the decision's own value, on top of that.
 LINEAR_NUDGE, CURVED_NUDGE = 1e-6, 1e-4
+LOOSENED = 1e-6  # In a row's spread: room that parts scenarios which all tie on the boundary.
 PILED_UP = 1e-7  # Scenarios whose responses are this near to dependent act alike.
 LOADED = 1e3  # Further from the boundary, a scenario's multiplier is noise.
 

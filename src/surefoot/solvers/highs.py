@@ -117,6 +117,11 @@ class LinearProgram:
         chosen = np.sort(_numbers(rows))
         _check(self._highs.deleteRows(len(chosen), chosen))
 
+    def delete_columns(self, columns: ArrayLike) -> None:
+        """Later columns move up."""
+        chosen = np.sort(_numbers(columns))
+        _check(self._highs.deleteCols(len(chosen), chosen))
+
     def set_cost(self, cost: ArrayLike, columns: ArrayLike | None = None) -> None:
         chosen = _numbers(np.arange(self.columns) if columns is None else columns)
         _check(self._highs.changeColsCost(len(chosen), chosen, *_filled(len(chosen), cost)))

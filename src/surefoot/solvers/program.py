@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from surefoot.core.arrays import Floats
+from surefoot.core.arrays import Floats, Ints
 from surefoot.core.errors import SolverError
 from surefoot.solvers import tolerances as tol
 from surefoot.solvers.cones import NONNEGATIVE, ZERO, by_run, interior, is_linear, largest_in_cone
@@ -147,19 +147,54 @@ class Simplex:
     """A linear program inside HiGHS, unchecked, with one-entry inequalities as column bounds."""
 
     def __init__(self, program: ConeProgram) -> None:
-        matrix, lengths = program.matrix, np.diff(program.matrix.indptr)
-        single = (lengths == 1) & (program.cones["kind"] == NONNEGATIVE)
-        self._single, self._rest = np.flatnonzero(single), np.flatnonzero(~single)
-        starts = matrix.indptr[self._single]
-        self._column, self._entry = matrix.indices[starts], matrix.data[starts]
-        row_bounds = self._read_limits(program)
+        matrix, row_bounds = program.matrix, self._read(program)
+        self._keys = np.zeros(0, np.int64), np.zeros(0, np.int64)
         options = _INTEGER_OPTIONS if len(program.integer) else _CONTINUOUS_OPTIONS
         self.highs = LinearProgram(program.cost, self.lower, self.upper, **options)
         self.highs.add_rows(matrix[self._rest], *row_bounds)
         self.highs.set_integer(program.integer)
         if not len(program.integer):
-            # On badly scaled rows HiGHS can cycle for ever; the limit sends it to its rescues.
-            self.highs.set_options(simplex_iteration_limit=20 * sum(matrix.shape) + 2_000)
+            self._limit_iterations()
+
+    @classmethod
+    def following(
+        cls, last: "Simplex | None", program: ConeProgram, rows: Ints, columns: Ints
+    ) -> "Simplex":
+        """One that holds a continuous `program`, with what is left of the `last` one's basis.
+
+        `rows` and `columns` are rising keys, which stay with them from one program to the next.
+        New ones are higher than all before, and only new rows have entries in new columns. Bounds
+        at the end of the program need no keys.
+        """
+        simplex = last or cls(program)
+        if last is not None:
+            (old_rows, old_columns), highs = last._keys, last.highs
+            lower, upper = last._read(program)
+            highs.delete_rows(np.flatnonzero(~np.isin(old_rows, rows)))
+            highs.delete_columns(np.flatnonzero(~np.isin(old_columns, columns)))
+            highs.add_columns(program.cost[highs.columns :])
+            highs.set_cost(program.cost)
+            highs.set_bounds(np.arange(len(columns)), last.lower, last.upper)
+            old, new = np.arange(highs.rows), slice(highs.rows, None)
+            highs.set_row_bounds(old, lower[old], upper[old])
+            highs.add_rows(program.matrix[last._rest[new]], lower[new], upper[new])
+            last._limit_iterations()
+        simplex._keys = rows[simplex._rest], columns
+        return simplex
+
+    def _limit_iterations(self) -> None:
+        """On badly scaled rows HiGHS can cycle for ever; the limit sends it to its rescues."""
+        limit = 20 * sum(self._program.matrix.shape) + 2_000
+        self.highs.set_options(simplex_iteration_limit=limit)
+
+    def _read(self, program: ConeProgram) -> tuple[Floats, Floats]:
+        """Tells bounds from rows, and reads the limits of both."""
+        matrix, lengths = program.matrix, np.diff(program.matrix.indptr)
+        single = (lengths == 1) & (program.cones["kind"] == NONNEGATIVE)
+        self._single, self._rest = np.flatnonzero(single), np.flatnonzero(~single)
+        starts = matrix.indptr[self._single]
+        self._column, self._entry = matrix.indices[starts], matrix.data[starts]
+        return self._read_limits(program)
 
     def reuse(self, program: ConeProgram) -> bool:
         """Take on `program`, keeping the last basis, if it differs only in its limits."""

@@ -26,7 +26,7 @@ from surefoot.scenario.canon.variables import gathered
 
 Values = Sequence[Floats]
 Back = Callable[[Floats, Values, Floats, int], Floats]
-_REARRANGING = {
+REARRANGING = {
     *("index", "special_index", "reshape", "transpose", "Promote", "broadcast_to", "upper_tri"),
     *("Hstack", "Vstack", "Concatenate", "diag_vec", "diag_mat"),
 }
@@ -57,7 +57,7 @@ def rule_for(atom: Any, fixed: Sequence[Any]) -> Rule:
     name, shapes = type(atom).__name__, [each.shape for each in atom.args]
     if isinstance(atom, Wrap):
         return Rule(lambda values: values[0], lambda subgradient, *_: subgradient)
-    if name in _REARRANGING:
+    if name in REARRANGING:
         return _rearranging(atom, shapes)
     if isinstance(atom, Elementwise | cp.multiply) or name in ELEMENTWISE:
         return _elementwise(atom, shapes)

@@ -18,7 +18,7 @@ from surefoot.scenario.canon.templates import CVXPY, Template, Written, sign_of
 from surefoot.solvers.cones import NONNEGATIVE, by_row, inequalities, is_linear
 from surefoot.solvers.conic import Cone
 
-_DENSE_CELLS, _FEW_ROWS = 100_000, 8
+_DENSE_CELLS, _FEW_ROWS = 400_000, 8
 
 
 class Shared:

@@ -17,6 +17,7 @@ from surefoot.scenario.canon.averages import Average, averages_in
 from surefoot.scenario.canon.basis import Basis
 from surefoot.scenario.canon.identity import IdFloor
 from surefoot.scenario.canon.inputs import Input, Signs, signs_of, uncached
+from surefoot.scenario.canon.pieces import Pieces, affine_parts
 from surefoot.scenario.canon.rewrite import (
     margins,
     nodes,
@@ -185,6 +186,15 @@ class Model:
     def measure(self) -> Tape | None:
         """The margins, unless they hold recourse variables."""
         return None if self._local else self.kept_tape("margins", self.margins)
+
+    @cached_property
+    def pieces(self) -> Pieces | None:
+        """The margins as affine rows, if they are the largest of such, without recourse."""
+        measure = self.measure
+        if measure is None or not (self.piecewise and measure.differentiable):
+            return None
+        parts = affine_parts(self.margins)
+        return None if parts is None else Pieces(parts, self.tape, self.layout.size)
 
     @cached_property
     def margin_groups(self) -> list[str]:

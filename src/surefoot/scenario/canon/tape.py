@@ -154,6 +154,14 @@ class Tape:
                 subgradients[chunk] = self._back(seed, values)
         return levels, subgradients
 
+    def weighted(self, x: Floats, rows: Floats, weights: Floats) -> Floats:
+        """For each scenario, a subgradient of the sum of its entries times its row of `weights`."""
+        subgradients = np.zeros((len(rows), len(x)))
+        for chunk, values in self._chunks(x, rows):
+            with np.errstate(all="ignore"):
+                subgradients[chunk] = self._back(weights[chunk], values)
+        return subgradients
+
     def tangents(self, x: Floats, rows: Floats) -> tuple[Floats, Floats]:
         """The value and the subgradient of every entry, for each scenario."""
         shape, entries = (len(rows), self.width), np.tile(np.arange(self.width), len(rows))

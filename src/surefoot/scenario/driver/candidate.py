@@ -13,8 +13,10 @@ from surefoot.scenario.gate.dual_bound import EntryMultipliers, Multipliers
 from surefoot.scenario.gate.variation import Variation
 from surefoot.scenario.gate.verify import Claim
 from surefoot.scenario.solve.compiled import CompiledProblem
+from surefoot.scenario.solve.cutting import CutSolution
 from surefoot.scenario.solve.passes import Optimum
 from surefoot.scenario.solve.pilot import WarmStart
+from surefoot.scenario.support.by_cuts import CutDeletion
 from surefoot.scenario.support.deletion import Deletion
 from surefoot.scenario.support.growth import Growth
 from surefoot.scenario.support.kkt import KKTPoint
@@ -58,7 +60,10 @@ class Candidate:
     @stage("Finding the support set")
     def by_search(cls, optimum: Optimum) -> "Candidate":
         problem, pool, found = optimum.problem, optimum.pool, optimum.found
-        support = (Growth if problem.integer else Deletion)(optimum).run()
+        search = Growth if problem.integer else Deletion
+        support = (
+            CutDeletion(optimum, found) if isinstance(found, CutSolution) else search(optimum)
+        ).run()
         aggregated, centre = np.zeros(0, np.int64), found.x
         if found.restricted.aggregate is not None:
             violated = np.flatnonzero(
@@ -109,8 +114,9 @@ class Candidate:
         point = np.append(x, np.median(np.vstack(own), axis=0) if own else np.zeros(form.own))
         variation = Variation(form, point, len(x), model.basis)
         second = partial(problem.second_stage, self.x)
+        screened = problem.wide and self.kkt_point is None
         checker = ViolationChecker(
-            model.stated, x, reference, problem.polyhedral, second, variation
+            model.stated, x, reference, problem.polyhedral, second, variation, screened
         )
         return Claim(
             checker,

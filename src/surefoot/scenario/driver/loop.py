@@ -181,7 +181,7 @@ def _by_shortcut(
 
 def _concluded(optimum: Optimum, scenarios: Scenarios) -> VerifiedSolution:
     pool, found = optimum.pool, optimum.found
-    if kkt_point := polish(optimum.problem, pool.rows, found.x):
+    if not optimum.problem.wide and (kkt_point := polish(optimum.problem, pool.rows, found.x)):
         candidate = Candidate.by_proof(kkt_point, pool, optimum.nearest)
         try:
             return VerifiedSolution(candidate, verify(candidate.claim, scenarios))

@@ -13,6 +13,7 @@ from surefoot.scenario.canon.model import Model
 from surefoot.scenario.data.names import RowNames
 from surefoot.scenario.data.source import Data, Scenarios, check_finite
 from surefoot.scenario.data.spread import largest, spread, typical_size
+from surefoot.scenario.gate.screen import Screen
 from surefoot.scenario.gate.tolerance import (
     Tolerance,
     argument_sizes,
@@ -40,7 +41,10 @@ class _RecourseScale:
 
 
 class ViolationChecker:
-    """Holds the decision x against any scenarios. `reference` ones set the tolerance."""
+    """Holds the decision x against any scenarios. `reference` ones set the tolerance.
+
+    A `screened` one clears most scenarios by the slopes of its affine rows.
+    """
 
     def __init__(
         self,
@@ -50,7 +54,9 @@ class ViolationChecker:
         polyhedral: bool,
         second: SecondStage,
         variation: Variation,
+        screened: bool = False,
     ) -> None:
+        self._screened = screened
         self.model, self.x, self.second_stage = model, x, second
         self._recourse: _RecourseScale | None = None
         if model.measure is not None:
@@ -82,10 +88,14 @@ class ViolationChecker:
             values, scores = self.margins(rows)
             places = np.flatnonzero(scores >= -1)
             return places, values[places], scores[places]
+        suspects = None
+        if self._screened and (pieces := self.model.pieces) is not None:
+            rows = rows[suspects := Screen(pieces, rows).at(self.x).suspects(self.tolerance)]
         values = self.model.checks.values(self.x, rows)
         places = np.flatnonzero(~(values < -self.tolerance.threshold)) // values.shape[1]
-        places = places[np.diff(places, prepend=-1) > 0]
-        return places, values[places], self.tolerance.scores(values[places])
+        values = values[places := places[np.diff(places, prepend=-1) > 0]]
+        places = places if suspects is None else suspects[places]
+        return places, values, self.tolerance.scores(values)
 
     def violates(self, rows: Floats, entries: Bools | None = None) -> Bools:
         return self.margins(rows, entries)[1] > 1

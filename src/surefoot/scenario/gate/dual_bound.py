@@ -5,7 +5,7 @@ variables and units.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from surefoot.core.arrays import Floats, Ints
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.canon.conic_blocks import Shared
 from surefoot.scenario.canon.model import Model
+from surefoot.scenario.canon.pieces import Pieces
 from surefoot.scenario.canon.problem_data import Form, row_terms
 from surefoot.scenario.canon.tape import Tape
 from surefoot.scenario.data.source import evenly
@@ -23,11 +24,16 @@ from surefoot.solvers.cones import is_linear
 
 @dataclass(frozen=True, eq=False)
 class EntryMultipliers:
-    """Multipliers on entries of the expressions themselves: the `entries` of the `rows`."""
+    """Multipliers on entries of the expressions themselves: the `entries` of the `rows`.
+
+    With `pieces`, each is on that affine row below its entry. Where those are affine in the data,
+    a mean of scenarios may stand for them all.
+    """
 
     rows: Floats
     entries: Ints
     weights: Floats
+    pieces: Ints | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +144,10 @@ def lagrangian_bound(
     if model.measure is None:
         return bound
     if (given := multipliers.uncertain) is not None:
-        _add_tangents(bound, model.measure, x, given)
+        if given.pieces is not None and model.pieces is not None:
+            _add_tangents(bound, model.pieces, x, replace(given, entries=given.pieces))
+        else:
+            _add_tangents(bound, model.measure, x, given)
         _add_spread(bound, tolerance, given.entries, given.weights)
     if rho is not None and len(aggregated := multipliers.aggregated):
         values = model.measure.values(centre := multipliers.centre, aggregated)
@@ -180,7 +189,7 @@ def _add_block(bound: LagrangianBound, part: ConeDuals, x: Floats, variation: Va
 
 
 def _add_tangents(
-    bound: LagrangianBound, tape: Tape, x: Floats, given: EntryMultipliers
+    bound: LagrangianBound, tape: Tape | Pieces, x: Floats, given: EntryMultipliers
 ) -> tuple[Floats, Floats]:
     values, subgradients = tape.chosen(x, given.rows, given.entries)
     bound.value += float(given.weights @ values)

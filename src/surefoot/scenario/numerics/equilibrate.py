@@ -3,7 +3,7 @@
 Scaling changes no solution, so taking it from the scenarios does not touch the certificate.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -76,6 +76,21 @@ def fit_scaling(
     sizes = np.exp2(logs.round())
     sizes[integers] = 1
     return Scaling(origin[:common], sizes[:common], origin[common:], sizes[common:], doubtful)
+
+
+def levelled(scaling: Scaling, block: Form) -> Scaling:
+    """With all sizes shrunk alike, until a usual row's largest term is no more than its limit.
+
+    The fit matches a limit to its row's mean entry, which in a long row is far below the largest.
+    """
+    reach, limits = np.zeros(len(block.cones)), typical_size(np.abs(block.limits))
+    inside = block.column < block.column.max()
+    terms = block.entry_sizes[inside] * scaling.size[block.column[inside]]
+    np.maximum.at(reach, block.row[inside], terms)
+    if scaling.is_plain or not (known := (reach > 0) & (limits > 0)).any():
+        return scaling
+    share = min(np.exp2(np.median(np.log2(limits[known] / reach[known])).round()), 1)
+    return replace(scaling, size=share * scaling.size, own_size=share * scaling.own_size)
 
 
 def _add_shared(table: "_Entries", shared: Shared, origin: Floats) -> None:

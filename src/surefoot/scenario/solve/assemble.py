@@ -12,6 +12,7 @@ from surefoot.scenario.canon.model import Model
 from surefoot.scenario.canon.problem_data import Form
 from surefoot.scenario.numerics.cone_scaling import restored, shrinking
 from surefoot.scenario.numerics.equilibrate import Scaling
+from surefoot.scenario.solve.cuts import Cuts
 from surefoot.solvers.cones import NONNEGATIVE, Cones, inequalities
 
 
@@ -29,7 +30,7 @@ class Stack:
         self._parts: list[tuple[Ints, Ints, Floats, Floats, Cones, Ints, Floats]] = []
 
     def add_shared(self, form: Form) -> None:
-        self._add(form, form.column[None], np.full(1, -1), None)
+        self._add(form, form.column[None], np.full(len(form.cones), -1), None)
 
     def add_scenarios(self, forms: Sequence[Form], scaling: Scaling, violation: str) -> None:
         """A violation is "absent", "stated" in the user's units, or "relative" to each row."""
@@ -45,7 +46,17 @@ class Stack:
             self.starts = np.concatenate([self.starts, starts])
             if violation != "absent":
                 self.violations = np.concatenate([self.violations, starts + own - 1])
-            self._add(form, columns, owners, violation)
+            self._add(form, columns, np.repeat(owners, len(form.cones)), violation)
+
+    def add_cuts(self, cuts: Cuts, scaling: Scaling, violation: str) -> None:
+        form, count = cuts.form(), len(cuts.rows) * (violation != "absent")
+        self.starts = len(self.size) + np.arange(len(cuts.rows)) * (count > 0)
+        self.violations = self.starts[:count]
+        self.origin = np.append(self.origin, np.full(count, scaling.own_origin[-1]))
+        self.size = np.append(self.size, np.full(count, scaling.own_size[-1]))
+        own = self.starts[cuts.owner][form.row]
+        columns = np.where(form.column < self._decision, form.column, own)
+        self._add(form, columns, cuts.owner, violation)
 
     def add_bounds(
         self, columns: Ints, sign: float, limit: float, owners: Ints | None = None
@@ -78,7 +89,7 @@ class Stack:
         self.factors = factors
         return *restored(matrix, limits, cones, factors), cones, owner
 
-    def _add(self, form: Form, columns: Ints, owners: Ints, violation: str | None) -> None:
+    def _add(self, form: Form, columns: Ints, owner: Ints, violation: str | None) -> None:
         count, height = form.limits.shape
         row = (form.row + height * np.arange(count)[:, None]).ravel()
         last = np.tile((form.column == self._decision + form.own - 1) & bool(violation), count)
@@ -107,7 +118,6 @@ class Stack:
         values = values * shrink[row]
         if violation in ("absent", "relative"):
             values[last] = 0 if violation == "absent" else -1
-        owner = np.repeat(owners, height)
         self._parts.append(
             (row + self._height, column, values, limits * shrink, cones, owner, shrink)
         )

@@ -11,17 +11,21 @@ from surefoot.core.errors import InputError
 from surefoot.scenario.canon.basis import Basis
 from surefoot.scenario.canon.conic_blocks import Blocks, Shared, is_polyhedral, tangent_form
 from surefoot.scenario.canon.model import Model
+from surefoot.scenario.canon.pieces import Pieces, RowSample
 from surefoot.scenario.canon.problem_data import Form, alike
 from surefoot.scenario.data.first_pass import TYPICAL, FirstPass
 from surefoot.scenario.data.source import evenly
 from surefoot.scenario.data.spread import largest
+from surefoot.scenario.gate.screen import Screen
 from surefoot.scenario.gate.tolerance import Tolerance, measure_tolerance
 from surefoot.scenario.numerics.centring import centred_scaling
-from surefoot.scenario.numerics.equilibrate import Scaling, fit_scaling
+from surefoot.scenario.numerics.equilibrate import Scaling, fit_scaling, levelled
 from surefoot.scenario.numerics.whitening import MOST_COLUMNS, find_basis, rebased
 from surefoot.scenario.solve.second_stage import Recourse
 from surefoot.solvers import tolerances as solver
 
+_WIDE = 64  # Rows in a scenario.
+_LEAST_COPIES = 4  # Of those rows, to tell columns apart on.
 _BATCH_ENTRIES = 2_000_000
 _MOST_AGGREGATED = 1_000  # Aggregation works with dense square matrices of the decision's size.
 
@@ -31,6 +35,7 @@ class ConicData:
 
     def __init__(self, model: Model, least: Floats, most: Floats) -> None:
         self._model, self.ranges = model, (least, most)
+        self._sample: RowSample | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ConicData, (self._model, *self.ranges)
@@ -43,6 +48,12 @@ class ConicData:
     def blocks(self) -> Blocks:
         return Blocks(self._model, *self.ranges)
 
+    def sample(self, typical: Floats) -> RowSample:
+        assert self._model.pieces is not None
+        size = self._model.layout.size
+        self._sample = self._sample or RowSample(self._model.pieces.tape, size, typical)
+        return self._sample
+
 
 @dataclass(frozen=True, eq=False)
 class CompiledProblem:
@@ -51,8 +62,9 @@ class CompiledProblem:
     `compiled` and `sampled`, the form of some scenarios, are in the user's variables. All else is
     in the model's basis. `provisional` units give way if the solution shows better ones, and
     `backoff` keeps the solver that far inside the cones. With a `tangent_point`, the solver sees
-    each scenario's tangents there in place of its cones. A `fractional` problem is the
-    linear relaxation of an integer one.
+    each scenario's tangents there in place of its cones. A `fractional` problem is the linear
+    relaxation of an integer one. A `wide` one has so many affine rows in a scenario that the solver
+    gets single ones, and `sampled` has only a `sample` of them.
     """
 
     model: Model
@@ -66,17 +78,32 @@ class CompiledProblem:
     backoff: float = 0.0
     tangent_point: Floats | None = None
     fractional: bool = False
+    wide: bool = False
 
     @classmethod
     def compile(
-        cls, model: Model, first_pass: FirstPass, rho: float | None, any_solver: bool = False
+        cls,
+        model: Model,
+        first_pass: FirstPass,
+        rho: float | None,
+        any_solver: bool = False,
+        whole: bool = False,
     ) -> "CompiledProblem":
-        """With `any_solver`, the decision's integers may go with curved terms."""
-        compiled = ConicData(model, first_pass.least, first_pass.most)
-        shared, blocks = compiled.shared, compiled.blocks
-        # Columns can be told apart only on more rows than there are columns.
-        count = max(TYPICAL, 2 * min(model.size, MOST_COLUMNS) // model.width * blocks.quick)
-        forms = blocks.forms(first_pass.typical(count))
+        """With `any_solver`, the decision's integers may go with curved terms.
+
+        A caller that takes `whole` scenarios from `forms` gets no wide program.
+        """
+        compiled, typical = (
+            ConicData(model, first_pass.least, first_pass.most),
+            first_pass.typical(),
+        )
+        shared = compiled.shared
+        if wide := not whole and _is_wide(model, shared):
+            forms = [compiled.sample(typical).form(typical)]
+        else:
+            # Columns can be told apart only on more rows than there are columns.
+            count = 2 * min(model.size, MOST_COLUMNS) // model.width * compiled.blocks.quick
+            forms = compiled.blocks.forms(first_pass.typical(max(TYPICAL, count)))
         polyhedral, sampled = is_polyhedral([shared.form, *forms]), alike(forms)
         integers = _integer_columns(model, shared)
         curved = not polyhedral or shared.quadratic is not None
@@ -91,11 +118,14 @@ class CompiledProblem:
         )
         rank[model.layout.integer] = 2
         form = sampled
-        if basis := find_basis(sampled, shared.form, model.layout.size, rank, polyhedral):
+        copies = 2 * model.size // len(sampled.cones) + _LEAST_COPIES if wide else None
+        few = replace(sampled, values=sampled.values[:copies], limits=sampled.limits[:copies])
+        if basis := find_basis(few, shared.form, model.layout.size, rank, polyhedral):
             model, shared = model.in_basis(basis), _rebased_shared(shared, basis)
             (form,) = rebased([sampled], basis)
         scaling = fit_scaling(shared, form, integers, rho is not None)
-        return cls(model, compiled, scaling, first_pass.typical(), sampled, polyhedral, rho)
+        scaling = levelled(scaling, form) if wide else scaling
+        return cls(model, compiled, scaling, typical, sampled, polyhedral, rho, wide=wide)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return CompiledProblem, tuple(getattr(self, each.name) for each in fields(self))
@@ -133,6 +163,19 @@ class CompiledProblem:
         return self._in_basis([self.sampled])[0]
 
     @property
+    def pieces(self) -> Pieces:
+        assert self.model.pieces is not None
+        return self.model.pieces
+
+    @property
+    def sample(self) -> RowSample:
+        return self.compiled.sample(self.typical)
+
+    def sampled_form(self, rows: Floats) -> Form:
+        """Like `typical_form`, for other scenarios of a wide program."""
+        return self._in_basis([self.sample.form(rows)])[0]
+
+    @property
     def size(self) -> int:
         return self.model.layout.size
 
@@ -154,13 +197,14 @@ class CompiledProblem:
     def smooth(self) -> bool:
         """Whether scenarios have tangents, which lie below them."""
         measure = self.model.measure
-        sloped = measure is not None and measure.differentiable and self.compiled.blocks.convex
+        convex = self.model.convex or self.compiled.blocks.convex
+        sloped = measure is not None and measure.differentiable and convex
         return sloped and not self.integer and self.size <= _MOST_AGGREGATED
 
     @property
     def aggregable(self) -> bool:
         """Whether violated scenarios can be replaced by their tangents."""
-        return self.smooth and self.rho is not None and self.tangent_point is None
+        return self.smooth and self.rho is not None and self.tangent_point is None and not self.wide
 
     @property
     def batch(self) -> int:
@@ -186,6 +230,12 @@ class CompiledProblem:
         if self.model.measure is None:
             return self.recourse.solve(x, rows, "relative")[:, -1:]
         return self.model.measure.values(x, rows)
+
+    def scores(self, x: Floats, rows: Floats, tolerance: Tolerance) -> Floats:
+        """Each scenario's worst row, in tolerances. They rank scenarios, and clear none."""
+        if self.wide:
+            return Screen(self.pieces, rows).at(x).scores(tolerance)
+        return tolerance.scores(self.margins(x, rows))
 
     def excess(self, x: Floats, rows: Floats) -> Floats:
         """Each scenario's violation in the user's units; not positive where there is none."""
@@ -226,6 +276,12 @@ class CompiledProblem:
 
     def _in_basis(self, forms: list[Form]) -> list[Form]:
         return forms if self.model.basis is None else rebased(forms, self.model.basis)
+
+
+def _is_wide(model: Model, shared: Shared) -> bool:
+    if len(model.integers) or not is_polyhedral([shared.form]) or model.pieces is None:
+        return False
+    return len(model.pieces.entries) >= _WIDE
 
 
 def _integer_columns(model: Model, shared: Shared) -> Ints:

@@ -22,9 +22,17 @@ def solve_restricted(
     violators: Callable[[RestrictedSolution], Ints],
 ) -> tuple[RestrictedSolution, Ints]:
     """Solve the restricted problem on `rows`, and return its violators. With none it is final."""
-    restricted = RestrictedProblem(problem, rows, aggregate)
+    return settled(RestrictedProblem(problem, rows, aggregate), violators)
+
+
+def settled(
+    restricted: RestrictedProblem,
+    violators: Callable[[RestrictedSolution], Ints],
+    to_beat: float | None = None,
+) -> tuple[RestrictedSolution, Ints]:
+    """Its solution, with the tie broken unless it has `violators` or beats `to_beat`; and those."""
     if (found := solve_or_suspect(restricted)).optimal:
-        if len(violating := violators(found)):
+        if len(violating := violators(found)) or found.beats(to_beat):
             return found, violating
         if far := unattained(found):
             return far, violators(far)

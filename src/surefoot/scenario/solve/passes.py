@@ -13,6 +13,7 @@ from surefoot.scenario.data.spread import largest
 from surefoot.scenario.gate.tolerance import Tolerance
 from surefoot.scenario.solve.compiled import CompiledProblem
 from surefoot.scenario.solve.constraint_generation import generate_constraints, highest
+from surefoot.scenario.solve.cutting import solve_by_cuts
 from surefoot.scenario.solve.pilot import (
     WarmStart,
     aggregates,
@@ -25,6 +26,7 @@ from surefoot.scenario.solve.smoothing import smoothed_newton
 from surefoot.scenario.solve.unbounded import gains_far_out, is_far
 from surefoot.solvers.outcome import Status
 
+_MOST_HELD = 8_000_000  # Up to so many numbers, a wide program is solved on all at once.
 _FEW = 64  # With no more scenarios, an integer search may as well start at once.
 
 
@@ -55,6 +57,9 @@ def optimise(
     warm: tuple[Pool, WarmStart] | None = None,
 ) -> Optimum:
     """Scan and solve until no scenario is violated, from the `sample` or from a `warm` start."""
+    if problem.wide and len(sample) < scenarios.count <= _MOST_HELD // sample.rows.shape[1]:
+        every = np.arange(scenarios.count)
+        sample = Pool(every, scenarios.rows(every))
     spare = _spare(problem, sample)
     if warm is None:
         first = _from_relaxation(problem, scenarios, sample)
@@ -97,6 +102,10 @@ def _completed(best: Optimum, scenarios: Scenarios, spare: float) -> Optimum:
         if not found.optimal and relaxed and gains_far_out(problem, found.x, scan.total):
             break
         if pool.holds(scan.violated).all() and (found.optimal or len(working)):
+            if problem.wide and found.optimal and len(wider) > len(pool):
+                # Its support set is sought in its working set, which must know the near scenarios.
+                again = solve_by_cuts(problem, wider.rows, found.x)
+                return Optimum(problem, wider, again, scan.kept)
             return Optimum(problem, wider, replace(found, working=working), scan.kept)
         if found.optimal:
             start = WarmStart(found.x, working if problem.integer else working[found.needed])
@@ -139,11 +148,16 @@ def _from_sample(
     if rho is None or len(sample) == count:
         found = solve_table(problem, sample.rows)
         # With recourse, ties cannot be told by their margins, so the whole sample stays.
-        if len(sample) == count or problem.model.recourse.size:
+        if len(sample) == count or problem.model.recourse.size or problem.wide:
             return Optimum(problem, sample, found)
         seen = replace(found, working=np.arange(len(found.working)))
         return Optimum(problem, sample[found.working], seen)
     light = problem.weighted(count / len(sample))
+    if problem.wide:
+        if not (found := solve_table(light, sample.rows)).optimal:
+            return Optimum(problem, sample, found)
+        pool = _scan(problem, scenarios, found.x, found.tolerance, spare, True).kept
+        return Optimum(problem, pool, solve_by_cuts(problem, pool.rows, found.x))
     if isinstance(start := pilot(light, sample.rows), RestrictedSolution):
         return Optimum(problem, sample, start)
     if aggregates(problem, start.share * count):
@@ -188,7 +202,7 @@ def _scan_part(
     start: int,
     rows: Floats,
 ) -> _Scan:
-    scores = tolerance.scores(problem.margins(x, rows))
+    scores = problem.scores(x, rows, tolerance)
     positive, violated = int((scores > 0).sum()), np.flatnonzero(scores > 1)
     certain = positive + len(violated) // 4 if every else positive - len(violated)
     kept = highest(scores, certain + int(spare * len(rows)) + 16)

@@ -15,6 +15,7 @@ from surefoot.scenario.solve.constraint_generation import (
     solve_restricted,
     worst_outside,
 )
+from surefoot.scenario.solve.cutting import solve_by_cuts
 from surefoot.scenario.solve.rescale import PilotScaleError, check_scale
 from surefoot.scenario.solve.restricted import RestrictedProblem, RestrictedSolution
 from surefoot.scenario.solve.smoothing import smoothed_newton
@@ -43,6 +44,8 @@ class WarmStart:
 
 
 def solve_table(problem: CompiledProblem, rows: Floats) -> RestrictedSolution:
+    if problem.wide:
+        return solve_by_cuts(problem, rows)
     if isinstance(start := pilot(problem, rows), RestrictedSolution):
         return start
     if found := start.complete:
@@ -88,6 +91,8 @@ def solve_from(
     problem: CompiledProblem, rows: Floats, start: WarmStart, violated: float
 ) -> RestrictedSolution:
     """The optimum for `rows`, of which about `violated` will be."""
+    if problem.wide:
+        return solve_by_cuts(problem, rows, start.x)
     crowded = len(rows) > 16 * problem.batch and violated > problem.size
     if aggregates(problem, violated) or (problem.aggregable and crowded):
         x = smoothed_newton(problem, rows, start.x, violated, start.feasible)

@@ -33,6 +33,17 @@ def check_scale(found: RestrictedSolution, error: type[PoorScaleError] = PoorSca
     problem = found.restricted.problem
     if not problem.provisional:
         return
+    coarse, tied = (_is_coarse_for_cuts(found), False) if problem.wide else _is_coarse(found)
+    steps = np.delete(problem.steps(found.x), problem.model.layout.integer)
+    if coarse or steps.max(initial=0) > tol.FAR_STEPS:
+        raise error("the solver's units do not suit the solution", found)
+    if tied and not problem.polyhedral and problem.smooth:
+        raise TiedError("all the scenarios tie", found)
+
+
+def _is_coarse(found: RestrictedSolution) -> tuple[bool, bool]:
+    """Whether some binding row varies by too little in the solver's units, and whether all tie."""
+    problem = found.restricted.problem
     scaling, form = problem.scaling, problem.typical_form
     units, binding, tied = _row_units(found, found.x, found.restricted.columns(found)[1])
     sizes = np.append(scaling.size[: problem.size], scaling.of_block(form.own)[1])
@@ -40,12 +51,19 @@ def check_scale(found: RestrictedSolution, error: type[PoorScaleError] = PoorSca
     reach = np.zeros(len(units))
     np.maximum.at(reach, form.row, form.entry_sizes * sizes[form.column])
     least = (tol.LINEAR_COARSE if problem.linear else tol.CURVED_COARSE) * reach
-    steps = np.delete(problem.steps(found.x), problem.model.layout.integer)
-    coarse = (binding & (units > 0) & (units < least)).any() or _binds_with_room(found)
-    if coarse or steps.max(initial=0) > tol.FAR_STEPS:
-        raise error("the solver's units do not suit the solution", found)
-    if tied and not problem.polyhedral and problem.smooth:
-        raise TiedError("all the scenarios tie", found)
+    return bool((binding & (units > 0) & (units < least)).any()) or _binds_with_room(found), tied
+
+
+def _is_coarse_for_cuts(found: RestrictedSolution) -> bool:
+    """Among so many rows some always vary little, so here it takes most of those that bind."""
+    restricted, problem = found.restricted, found.restricted.problem
+    cuts = restricted.cuts
+    assert cuts is not None
+    priced, holding = restricted.priced(found), restricted.rows[found.needed & ~found.paying]
+    units = problem.tolerance(found.x, holding).unit[problem.pieces.entries[cuts.piece[priced]]]
+    reach = abs(cuts.matrix[priced]) @ problem.scaling.size[: problem.size]
+    coarse = (units < tol.CUTS_COARSE * reach)[units > 0]
+    return bool(2 * coarse.sum() > len(coarse))
 
 
 def _binds_with_room(found: RestrictedSolution) -> bool:

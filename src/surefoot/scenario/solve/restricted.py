@@ -1,6 +1,6 @@
 """The program on a few scenarios, with its tie-break."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -20,6 +20,7 @@ from surefoot.scenario.numerics.collapse import collapsed
 from surefoot.scenario.numerics.cone_scaling import pulled_back
 from surefoot.scenario.solve.assemble import Stack
 from surefoot.scenario.solve.compiled import CompiledProblem
+from surefoot.scenario.solve.cuts import Cuts
 from surefoot.solvers import tolerances as solver
 from surefoot.solvers.benders import TwoStageProgram
 from surefoot.solvers.cones import interior, is_linear, largest_in_cone
@@ -28,7 +29,7 @@ from surefoot.solvers.lexicographic import challenge, lexicographic
 from surefoot.solvers.multipliers import provably_binding
 from surefoot.solvers.outcome import Status
 from surefoot.solvers.problem import Solution
-from surefoot.solvers.program import ConeProgram
+from surefoot.solvers.program import ConeProgram, Simplex
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,8 @@ class RestrictedSolution:
     """A restricted problem's answer. An unbounded one may carry a far-away x.
 
     `needed` marks the scenarios with a multiplier, and `paying` those that pay for a violation.
-    `working` says where those scenarios are in the table that they were chosen from.
+    `working` says where those scenarios are in the table that they were chosen from. `holding`
+    marks the solver's rows that stop the tie-break, if one was needed.
     """
 
     status: Status
@@ -55,6 +57,7 @@ class RestrictedSolution:
     needed: Bools = field(default_factory=lambda: np.zeros(0, bool))
     paying: Bools = field(default_factory=lambda: np.zeros(0, bool))
     working: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    holding: Bools = field(default_factory=lambda: np.zeros(0, bool))
 
     @property
     def optimal(self) -> bool:
@@ -78,6 +81,12 @@ class RestrictedSolution:
         """In the solver's units, and without any constant."""
         return self.restricted.program.objective(self.solution.x)
 
+    def beats(self, known: float | None) -> bool:
+        """Whether it is clearly cheaper than an `objective`, and so another decision."""
+        if known is None or self.restricted.shrunk or not self.optimal:
+            return False
+        return self.objective < known - solver.CLEARLY * (1 + abs(known))
+
 
 class StalledError(SolverError):
     """A failure that other units may mend. `found` has the problem, and perhaps a point."""
@@ -88,7 +97,10 @@ class StalledError(SolverError):
 
 
 class RestrictedProblem:
-    """Equal scenarios are merged. A `radius` boxes the decision in, by that many sizes."""
+    """Equal scenarios are merged. A `radius` boxes the decision in, by that many sizes.
+
+    With `cuts`, it has only those rows of their scenarios. `warm` gives a simplex to go on with.
+    """
 
     def __init__(
         self,
@@ -96,20 +108,28 @@ class RestrictedProblem:
         rows: Floats,
         aggregate: Aggregate | None = None,
         radius: float | None = None,
+        cuts: Cuts | None = None,
+        warm: Callable[[ConeProgram], Simplex | None] = lambda _: None,
     ) -> None:
         self.problem, scaling, size = problem, problem.scaling, problem.size
         self.rows, self.aggregate = rows, aggregate
         self._unit = 1.0  # Of the objective.
         self.shrunk = False  # Whether a huge penalty has changed the unit of the objective.
-        first, self._group, self._counts = distinct(rows)
+        self._given, self._warm, every = cuts, warm, np.arange(len(rows))
+        first, self._group, self._counts = (every, every, cuts.counts) if cuts else distinct(rows)
         origin = scaling.origin
         if aggregate is not None and (aggregate.curvature is not None or not problem.polyhedral):
             origin = np.concatenate([aggregate.centre, origin[size:]])
         self._stack = stack = Stack(origin, scaling.size, problem.model)
         stack.add_shared(problem.shared.form)
         violation = "absent" if problem.rho is None else "stated"
-        self._distinct, self._forms = rows[first], problem.forms(rows[first])
-        stack.add_scenarios(self._forms, scaling, violation)
+        self._distinct, self.cuts = rows[first], cuts
+        if problem.wide:
+            self.cuts = cuts or Cuts.every(problem.pieces, self._distinct, self._counts)
+            stack.add_cuts(self.cuts, scaling, violation)
+        else:
+            self._forms = problem.forms(self._distinct)
+            stack.add_scenarios(self._forms, scaling, violation)
         for sign in (1.0, -1.0) if radius else ():
             stack.add_bounds(np.arange(size), sign, radius or 0.0)
         stack.add_bounds(stack.violations, -1.0, 0.0, np.arange(len(stack.violations)))
@@ -167,12 +187,12 @@ class RestrictedProblem:
 
     def _searched(self, to_beat: float | None, incumbent: Floats | None) -> RestrictedSolution:
         if incumbent is None:
-            return self._found(self.program.solve(to_beat=to_beat))
+            return self._found(self.program.solve(to_beat, self._warm(self.program)))
         zero = -(self._stack.origin / self._stack.size)[self.program.integer]
         return self._found(challenge(self.program, incumbent, zero, to_beat))
 
     def boxed(self, radius: float) -> "RestrictedProblem":
-        return RestrictedProblem(self.problem, self.rows, self.aggregate, radius)
+        return RestrictedProblem(self.problem, self.rows, self.aggregate, radius, self._given)
 
     def unboxed(self, found: RestrictedSolution) -> Solution:
         """A solution in a box, in the rows and units of the program without it."""
@@ -239,6 +259,11 @@ class RestrictedProblem:
         kept = Solution(solution.status, point, solution.duals[:height], solution.binding[:height])
         return found if point is found.solution.x else self._found(kept, holding[:height])
 
+    def priced(self, found: RestrictedSolution) -> Bools:
+        """Which of the `cuts` have a multiplier."""
+        assert self.cuts is not None
+        return found.solution.binding[len(self.problem.shared.form.cones) :][: len(self.cuts.piece)]
+
     def essential(self, found: RestrictedSolution) -> Bools:
         """Scenarios that the optimum provably needs. Others may be needed too."""
         firm = provably_binding(self.program, found.solution)
@@ -256,7 +281,11 @@ class RestrictedProblem:
     def binding_form(self, found: RestrictedSolution) -> tuple[Form, Bools]:
         """The blocks of some scenarios that have a multiplier, and the rows that bind in any."""
         chosen = np.unique(self._group[found.needed])
-        chosen, form = chosen[evenly(len(chosen), 32)], self._forms[0]
+        chosen = chosen[evenly(len(chosen), 32)]
+        if (cuts := self.cuts) is not None:
+            binding = np.isin(self.problem.sample.pieces, cuts.piece[self.priced(found)])
+            return self.problem.sampled_form(self._distinct[chosen]), binding
+        form = self._forms[0]
         if len(self._forms) > 1:
             form = alike([self._forms[at] for at in chosen])
             return form, np.ones(len(form.cones), bool)
@@ -289,6 +318,11 @@ class RestrictedProblem:
         form, compiled = problem.compiled.shared.form, problem.compiled
         row, column = len(form.cones), problem.size + form.own
         shared, parts = ConeDuals(form, duals[None, :row], values[None, problem.size : column]), []
+        if (cuts := self.cuts) is not None:
+            at = np.flatnonzero((weights := duals[row:][: len(cuts.piece)]) > 0)
+            rows, pieces = cuts.rows[cuts.owner[at]], cuts.piece[at]
+            entries = problem.pieces.entries[pieces]
+            return shared, [], EntryMultipliers(rows, entries, weights[at], pieces)
         if problem.tangent_point is not None:
             weights = duals[row:][: len(self._distinct) * problem.model.width].reshape(
                 -1, problem.model.width
@@ -366,8 +400,9 @@ class RestrictedProblem:
             paying &= self._copies(solution) > self._counts * (1 - tol.FULL_PENALTY)
         if holding is not None:
             copies += self._owners(holding)
-        needed = _rank_in_group(self._group, self._counts) < copies[self._group]
-        return RestrictedSolution(solution.status, self, solution, x, needed, paying[self._group])
+        needed = _rank_in_group(self._group) < copies[self._group]
+        found = RestrictedSolution(solution.status, self, solution, x, needed, paying[self._group])
+        return found if holding is None else replace(found, holding=holding)
 
     def _decision(self, point: Floats) -> Floats:
         """In the user's units, without the error that an interior-point solver leaves on zeros."""
@@ -399,8 +434,8 @@ class RestrictedProblem:
         return np.bincount(self._owner[rows] + 1, minlength=len(self._counts) + 1)[1:] > 0
 
 
-def _rank_in_group(group: Ints, counts: Ints) -> Ints:
-    rank = np.empty(len(group), np.int64)
+def _rank_in_group(group: Ints) -> Ints:
+    rank, counts = np.empty(len(group), np.int64), np.bincount(group)
     rank[np.argsort(group, kind="stable")] = np.arange(len(group))
     return rank - (np.cumsum(counts) - counts)[group]
 

@@ -143,7 +143,7 @@ class Route:
         pool = Pool(numbers, self._scenarios.rows(numbers))
         looked = replace(self._looked, sample=pool, rare=pool.rows[:0])
         named = self._request.effort.solver is not None
-        problem = CompiledProblem.compile(self._full, looked, None, any_solver=named)
+        problem = CompiledProblem.compile(self._full, looked, None, any_solver=named, whole=True)
         if not problem.scaling.is_plain:
             problem = problem.centred() or problem
         return _Split(pool, _with_mean_sizes(problem, self._means))

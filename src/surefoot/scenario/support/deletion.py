@@ -83,22 +83,23 @@ class Deletion(SupportSearch):
 
     def _reproduced(self, some: Ints) -> RestrictedSolution | None:
         """The solution on `some` and the violated scenarios, if it is the decision."""
-        rows = self._rows[np.concatenate([some, self._always])]
-        restricted = RestrictedProblem(self._problem, rows, self._aggregate)
         try:
-            if not (found := restricted.solve()).optimal:
-                return None
-            # A lower cost proves a different decision, and saves the tie-break.
-            if self._is_cheaper(found):
-                return None
-            found = restricted.break_tie(found)
+            found = self._solution(some)
         except SolverError:
             self._unsure = True
             return None
-        if self._is_same(found, some):
+        if not self._is_cheaper(found) and self._is_same(found, some):
             return found
         self._unsure |= self._may_be_same(found)
         return None
+
+    def _solution(self, some: Ints) -> RestrictedSolution:
+        rows = self._rows[np.concatenate([some, self._always])]
+        restricted = RestrictedProblem(self._problem, rows, self._aggregate)
+        # A lower cost proves a different decision, and saves the tie-break.
+        if not (found := restricted.solve()).optimal or self._is_cheaper(found):
+            return found
+        return restricted.break_tie(found)
 
     def _may_be_same(self, found: RestrictedSolution) -> bool:
         """Whether a cone solver's error could be all that sets a solution apart."""

@@ -17,7 +17,6 @@ from surefoot.scenario.gate.tolerance import plain_steps, response
 from surefoot.scenario.gate.verify import UnmetError
 from surefoot.scenario.solve.passes import Optimum
 from surefoot.scenario.solve.restricted import RestrictedSolution
-from surefoot.solvers.tolerances import CLEARLY
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,8 +88,7 @@ class SupportSearch(ABC):
         return np.flatnonzero(satisfied)
 
     def _is_cheaper(self, found: RestrictedSolution) -> bool:
-        known = None if found.restricted.shrunk else self._to_beat
-        return known is not None and found.objective < known - CLEARLY * (1 + abs(known))
+        return found.beats(self._to_beat)
 
     def _is_close(self, found: RestrictedSolution) -> bool:
         problem, size = self._problem, self._problem.model.size

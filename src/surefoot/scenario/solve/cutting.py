@@ -1,0 +1,159 @@
+"""Cutting planes, for scenarios with many affine rows: the working set holds single rows.
+
+In a relaxed program, violated scenarios that the same row leads share one slack, on the rows of
+their mean. That model lies below the penalty, and groups are split until the two agree.
+"""
+
+from dataclasses import dataclass, field, fields, replace
+from functools import partial
+
+import numpy as np
+
+from surefoot.core.arrays import Bools, Floats, Ints
+from surefoot.scenario import tolerances as tol
+from surefoot.scenario.gate.screen import Margins, Screen
+from surefoot.scenario.solve.compiled import CompiledProblem
+from surefoot.scenario.solve.constraint_generation import settled
+from surefoot.scenario.solve.restricted import RestrictedProblem, RestrictedSolution
+from surefoot.scenario.solve.unbounded import NONE
+from surefoot.scenario.solve.working_set import NOBODY, WorkingSet
+
+_IDLE_ROUNDS = 2  # A relaxed program's cut goes after more rounds without a multiplier.
+
+
+@dataclass(frozen=True, eq=False)
+class CutSolution(RestrictedSolution):
+    """Its scenarios are the groups of a working set. `working` has the first member of each."""
+
+    held: WorkingSet = field(kw_only=True)
+
+
+def solve_by_cuts(problem: CompiledProblem, rows: Floats, x: Floats | None = None) -> CutSolution:
+    """The optimum for all `rows`, from the worst of them at x, or else at an arbitrary point."""
+    if x is None:
+        size, origin = (
+            each[: problem.size] for each in (problem.scaling.size, problem.scaling.origin)
+        )
+        steps = 1.5 + np.cos(np.arange(len(size)) ** 2) / 2
+        x = origin + size * steps * np.where(problem.shared.upper > 0, 1, -1)
+    # With a row on every variable from the start, the solver cannot try each loophole in turn.
+    held, pieces = WorkingSet(Screen(problem.pieces, rows)), problem.sample.pieces
+    held.add_pairs(held.screen.at(x).worst(pieces)[0], pieces)
+    held.idle[:] = -np.inf
+    return CuttingPlanes(problem, held).solve()
+
+
+class CuttingPlanes:
+    """Mends the working set that is `held` until its optimum is right for all its scenarios."""
+
+    def __init__(self, problem: CompiledProblem, held: WorkingSet, room: float = 0.0) -> None:
+        """Every row is loosened by `room`."""
+        self._problem, self._held, self._room = problem, held, room
+        self._threshold: Floats | None = None
+        self._highest = -np.inf
+
+    def solve(self, to_beat: float | None = None) -> CutSolution:
+        """The optimum under the tie-break, or perhaps any point that clearly beats `to_beat`."""
+        problem, held = self._problem, self._held
+        warm = partial(held.simplex, problem.shared)
+        while True:
+            cuts = replace(held.cuts, limits=held.cuts.limits + self._room)
+            restricted = RestrictedProblem(problem, cuts.rows, cuts=cuts, warm=warm)
+            found, added = settled(restricted, self._refine, to_beat)
+            if not len(added):
+                found = replace(found, working=held.firsts())
+                return CutSolution(*(getattr(found, e.name) for e in fields(found)), held=held)
+
+    def _refine(self, found: RestrictedSolution) -> Ints:
+        """Mend the model where it is wrong at the solution. Empty if it is nowhere."""
+        margins = self._held.screen.at(found.x)
+        mend = self._cut_off if self._problem.rho is None else self._regroup
+        # Measuring the tolerance is dear, and a rough one nearly always finds something to add.
+        rough = margins.clearly if self._threshold is None else self._threshold
+        if rough is not None and len(added := mend(found, margins, rough)):
+            return added
+        holding = found.restricted.rows[found.needed & ~found.paying]
+        tolerance = self._problem.tolerance(found.x, holding)
+        self._threshold = tolerance.threshold[self._problem.pieces.entries] / 2
+        return mend(found, margins, self._threshold)
+
+    def _cut_off(self, _: RestrictedSolution, margins: Margins, threshold: Floats) -> Ints:
+        """Add each violated row in its worst scenario."""
+        pieces = np.flatnonzero(margins.reaching(threshold + self._room))
+        scenarios, values = margins.worst(pieces)
+        new = np.flatnonzero(values > threshold[pieces] + self._room)
+        new = new[~self._held.holds(scenarios[new], pieces[new])]
+        self._held.add_pairs(scenarios[new], pieces[new])
+        return pieces[new]
+
+    def _regroup(self, found: RestrictedSolution, margins: Margins, threshold: Floats) -> Ints:
+        """Add the rows that exceed their group's slack, and split groups by their leading rows."""
+        held, width = self._held, len(threshold)
+        cuts, group = held.cuts, held.group
+        at_means = self._problem.pieces.tape.values(found.x, cuts.rows) - self._room
+        slack = np.zeros(len(cuts.rows))
+        np.maximum.at(slack, cuts.owner, at_means[cuts.owner, cuts.piece])
+        wanted = _worst_cells(at_means - slack[:, None] - threshold)
+        # In what follows, the last place stands for the scenarios outside all groups.
+        leading = np.append(_leaders(at_means.T, np.arange(width), threshold)[0], NOBODY)
+        leaders, gaps = self._standing(margins, threshold, leading[group])
+        wrong = (gaps > threshold[leaders]) & np.append(cuts.counts > 1, True)[group]
+        if not wrong.any() and not wanted.any():
+            return NONE
+        split = np.bincount(group[wrong] + 1, minlength=len(leading))[1:] > 0
+        moving = np.flatnonzero(wrong | np.append(split, False)[group])
+        parent, lead = group[moving], np.where(wrong, leaders, leading[group])[moving]
+        label = parent * (width + 1) + lead if self._problem.pieces.affine_in_data else moving
+        _, first, child = np.unique(label, True, True)
+        # With the rows that had a multiplier, the parts of a group cost no less than it did.
+        priced = found.restricted.priced(found)
+        inherited = np.pad(wanted, ((0, 1), (0, 1)))
+        inherited[cuts.owner[priced], cuts.piece[priced]] = True
+        fresh = inherited[parent[first]]
+        fresh[np.arange(len(first)), lead[first]] = True
+        staying, kept = self._in_use(found, priced, np.asarray(wanted.any(axis=1)))
+        held.keep(staying := staying & ~split, kept & ~split[cuts.owner])
+        held.add_groups(moving, child)
+        groups, pieces = np.nonzero(np.vstack([wanted[staying], fresh[:, :-1]]))
+        held.add_cuts(groups, pieces)
+        return np.append(pieces, NOBODY)
+
+    def _in_use(
+        self, found: RestrictedSolution, priced: Bools, growing: Bools
+    ) -> tuple[Bools, Bools]:
+        """The groups and the cuts that stay. Others go only at a new highest cost: no cycling."""
+        held, cost = self._held, found.objective
+        held.idle = np.where(priced, held.idle.clip(max=0), held.idle + 1)
+        if not found.optimal or cost - tol.TIE * abs(cost) <= self._highest:
+            return np.ones(len(growing), bool), np.ones(len(priced), bool)
+        self._highest, kept = cost, held.idle <= _IDLE_ROUNDS
+        return growing | (np.bincount(held.cuts.owner[kept], minlength=len(growing)) > 0), kept
+
+    def _standing(self, margins: Margins, threshold: Floats, given: Ints) -> tuple[Ints, Floats]:
+        """Each scenario's leading piece, and by how much that exceeds the one that is `given`."""
+        live = np.append(margins.reaching(threshold + self._room), False)
+        live[given] = True
+        pieces, place = np.flatnonzero(live[:-1]), np.cumsum(live[:-1]) - 1
+        leaders, gaps, least = np.full(len(given), NOBODY), np.zeros(len(given)), threshold.min()
+        for run, values in margins.blocks(pieces):
+            own = values[place[given[run]], np.arange(values.shape[1])] - self._room
+            own[given[run] == NOBODY] = 0
+            some = np.flatnonzero((values.max(axis=0) - self._room).clip(0) > own + least)
+            leaders[run][some], most = _leaders(
+                values[:, some] - self._room, pieces, threshold[pieces]
+            )
+            gaps[run][some] = most - own[some]
+        return leaders, gaps
+
+
+def _worst_cells(excess: Floats) -> Bools:
+    """The largest in each row and in each column, if positive."""
+    by_row, by_column = excess.max(axis=1, keepdims=True), excess.max(axis=0, initial=0)
+    return np.asarray(((excess == by_row) | (excess == by_column)) & (excess > 0))
+
+
+def _leaders(values: Floats, pieces: Ints, threshold: Floats) -> tuple[Ints, Floats]:
+    """In each column, the first piece that ties with the largest, if that is above 0; its value."""
+    most = values.max(axis=0)
+    first = (values >= most - threshold[:, None] / 2).argmax(axis=0)
+    return np.where(most > threshold[first], pieces[first], NOBODY), most.clip(0)
