@@ -97,12 +97,14 @@ class CuttingPlanes:
         # In what follows, the last place stands for the scenarios outside all groups.
         leading = np.append(_leaders(at_means.T, np.arange(width), threshold)[0], NOBODY)
         leaders, gaps = self._standing(margins, threshold, leading[group])
-        wrong = (gaps > threshold[leaders]) & np.append(cuts.counts > 1, True)[group]
-        if not wrong.any() and not wanted.any():
+        leads = np.where(gaps > threshold[leaders], leaders, leading[group])
+        # Only a group whose members disagree is split, so that rounding cannot go on for ever.
+        differs = leads != np.append(leads[held.firsts()], NOBODY)[group]
+        if not differs.any() and not wanted.any():
             return NONE
-        split = np.bincount(group[wrong] + 1, minlength=len(leading))[1:] > 0
-        moving = np.flatnonzero(wrong | np.append(split, False)[group])
-        parent, lead = group[moving], np.where(wrong, leaders, leading[group])[moving]
+        split = np.bincount(group[differs] + 1, minlength=len(leading))[1:] > 0
+        moving = np.flatnonzero(differs | np.append(split, False)[group])
+        parent, lead = group[moving], leads[moving]
         label = parent * (width + 1) + lead if self._problem.pieces.affine_in_data else moving
         _, first, child = np.unique(label, True, True)
         # With the rows that had a multiplier, the parts of a group cost no less than it did.
