@@ -72,7 +72,7 @@ def outcome(folder, values, planted=(), top=False):
     except InputError:
         return "stops"
     if table.names() == NAMES[: len(values)]:
-        return "asks" if table.doubts and not planted else "right"
+        return "asks" if table.doubts else "right"
     return "asks" if table.doubts and len(table) > len(values) else "wrong"
 
 

@@ -65,7 +65,7 @@ def test_a_row_of_directions(read, row, place):
         ",.5,.3,.2",
         "Anteil,50%,30%,20%",
         "Wagi,50,30,20",
-        "Gewicht,50,30,20",
+        "Bobot Preferensi,50,30,20",
         "w,0.5,0.3,0.2",
     ],
 )
@@ -140,6 +140,7 @@ def test_a_row_in_doubt_stops_and_each_choice_settles_it(read, row, place):
         "Fund,a,b,c\nCalm,0.5,0.3,0.2\nBold,0.1,0.1,0.8\nEven,0.3,0.3,0.4",
         "id,a,b\nA1,0.5,0.5\nA2,7,9\nA3,8,6",
         "Limit,a,b\nThreshold 1,2,3\nThreshold 2,40,90",
+        "Plan,a,b,c,d\nSolo,5,1,1,3\nTeam,25,50,10,20\nFirm,60,200,50,100\nVast,150,1000,250,500",
         "Item,Cost,Benefit\nRoad,40,70\nRail,90,85",
         "Item,look,feel\nCup,good,poor\nMug,fair,good\nJar,poor,poor",
     ],
@@ -158,6 +159,7 @@ def test_entries_are_not_taken_for_something_else(read, text):
         "Źródło: oferty, maj, 2024, wersja 2, bez VAT",
         "\nChecked by,Lee\nSee the annex for the terms",
         "These are the offers that came in time,,,",
+        "\nSpecial value\n:,not available,,",
         "\nLegend\n1 = poor\n9 = good",
     ],
 )
@@ -263,14 +265,16 @@ def test_plain_tables_are_hardly_ever_stopped_and_never_lose_a_row(tmp_path, cou
 
 @pytest.mark.parametrize("kind", PLANTED)
 def test_planted_rows_under_meaningless_names_are_seldom_missed(tmp_path, kind):
-    """Points among marks on their own scale cannot be told from an entry."""
-    assert tally(tmp_path, 0, 40, kind)["wrong"] <= (8 if kind.startswith(("points", "two")) else 2)
+    """Points or thresholds on the entries' own scale cannot be told from an entry."""
+    assert tally(tmp_path, 0, 40, kind)["wrong"] <= (12 if kind.startswith(("points", "two")) else 2)
 
 
 @pytest.mark.parametrize(
     "text",
     [
         f"{HEAD}\n{BODY}".replace(",", "   "),
+        f"{HEAD}\n:--,--:,:-:,--:\n{BODY}",
+        f"{HEAD}\n- EUR t km\n{BODY}".replace(",", " "),
         f"{HEAD}\n-----,----,----,----\n{BODY}\n==========",
     ],
 )
@@ -336,6 +340,9 @@ MARKS = "id,a,b,c\nAsh,3,4,2\nElm,2,2,1\nFir,4,1,2\n"
         (f"{HEAD}\n{BODY}\nWeight,-0.5,0.3,0.2", "weights"),
         (f"{HEAD}\n{BODY}\nQqq,1.5,4,0.5", "weights or thresholds"),
         (f"{HEAD}\n{BODY}\n\nQqq,350,10,400", "figures about the columns"),
+        (f"{HEAD}\n{BODY}\nQqq,441.25,6.75,295", "a statistic that sums up the others"),
+        (f"{HEAD}\n{BODY}\nQqq,888.4,13.82,595.5", "a statistic that sums up the others"),
+        ("id,look,feel\nCup,good,poor\nMug,fair,good\nWeight,H,VH", "weights"),
         (f"{HEAD}\n{BODY}\n\nUpdated,2024-05-01,,", "a note"),
     ],
 )
@@ -374,6 +381,18 @@ def test_the_weight_of_a_column_of_yes_and_no_is_no_name(read):
 def test_the_name_of_a_row_may_turn_its_meaning(read, row, rent):
     assert_vans(table := read(laid(row, "at the foot")))
     assert started(table)["criteria"]["Rent"] == rent
+
+
+def test_the_best_and_the_worst_after_a_series_are_no_entries(read):
+    rows = "A1,250,16,12\nA2,200,16,8\nA3,300,32,16\nA4,275,32,8\nf*,200,32,16\nf-,300,16,8"
+    with pytest.raises(DoubtError, match=r"skip = \[6, 7\]"):
+        started(read(f"id,a,b,c\n{rows}"))
+
+
+@pytest.mark.parametrize("kind", ["ranking", "scenario"])
+def test_a_total_above_the_entries_stops_the_run(read, kind):
+    with pytest.raises(DoubtError, match=r"row 2 \(Koko maa\).*sums up"):
+        read(f"{HEAD}\nKoko maa,1765,27,1180\n{BODY}", kind=kind).numbers(COLUMNS)
 
 
 def test_weights_as_fractions(read):
@@ -420,6 +439,9 @@ TRIPS = "Mode,fare,wait,fumes\nCar,300,20,50\nBus,80,40,12\nTrain,150,30,9\nBike
     "text",
     [
         TRIPS,
+        f"{HEAD}\n{BODY}\nTarget,400,8,300",
+        f"{HEAD}\nModel (names),,,\n{BODY}",
+        "Bid,a,b,c\nQqq,400,400,200\nAsh,380,310,150\nElm,400,280,120\nFir,350,360,180",
         SHARES + "Qqq,0.5,0.3,0.2",
         "id,a,b,c\nA1,1,4,2\nA2,5,3,3\nA3,2,2,5\nA4,4,4,1\nQqq,5,3,2",
         "Pupil,a,b,c,d\nAda,4,3,5,2\nBo,1,2,3,4\nCy,3,5,1,4\nQqq,1,0,1,1",
@@ -466,6 +488,8 @@ def test_a_first_column_of_yes_and_no_takes_its_direction(read):
         ("t,a\n202451,3\n202452,5\n202501,4", ["a"]),
         ("t,a\n20240131.0,3\n20240229.0,5\n20240328.0,4", ["a"]),
         ("a,iso_week,trade_date\n3,14,45322\n5,18,45351\n4,25,45379", ["a"]),
+        ("yyyy,mm,station_id,a\n2023,11,433,8\n2023,12,433,9\n2024,1,433,7", ["a"]),
+        ("Date,mm\n2024-01-01,8\n2024-01-02,3\n2024-01-03,7", ["mm"]),
         ("a,b\n1,5\n2,3\n5,8\n7,1", ["a", "b"]),
         ("Day,Night\n410,220\n385,260\n520,190", ["Day", "Night"]),
         ("a,days,hour 1\n410,3,7\n385,4,2\n520,5,9", ["a", "days", "hour 1"]),

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from surefoot.core.blocks import counted, listed
-from surefoot.core.errors import InputError, suggest
+from surefoot.core.errors import InputError, located, suggest
 from surefoot.core.render import printable
 from surefoot.core.version import FORMAT
 from surefoot.preference.inputs.criteria import UNSTATED
@@ -33,7 +33,8 @@ class Starter:
         if kind not in KINDS:
             raise InputError(f"{kind!r} is not a kind of study. {suggest(kind, KINDS)}")
         for doubt in table.doubts:
-            raise doubt
+            with located(table.source.file):
+                raise doubt
         self.table, self.kind = table, kind
         table.scenarios = kind == "scenario"
         self.directions: dict[str, str | None] = {

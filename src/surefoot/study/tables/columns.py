@@ -12,6 +12,7 @@ from surefoot.study.tables.measures import DATE, YES_NO, measure
 from surefoot.study.tables.series import counts_rows, is_dated, labels_rows
 from surefoot.study.tables.table import Table
 from surefoot.study.tables.vocabulary import (
+    DATE_CODE,
     IDENTIFIER,
     direction_in_row,
     direction_of,
@@ -21,6 +22,7 @@ from surefoot.study.tables.vocabulary import (
     plain,
     signs_are_usual,
     tagged_directions,
+    words_of,
     yes_or_no,
 )
 
@@ -115,6 +117,12 @@ def _labels(table: Table, place: int, cells: list[object]) -> bool:
     if not table.scenarios:
         return unique or (place == table.first and len(cells) > 1 and counts_rows(cells))
     if place == table.id_column and table.source.id:
+        return True
+    near = (words_of(own)[:1] for own in table.columns[max(place - 1, 0) : place + 2])
+    codes = [word for words in near for word in words if DATE_CODE.fullmatch(word)]
+    coded = len(codes) > 1 and "".join(words_of(name)[:1]) in codes
+    whole = all(tidy(cell).isdigit() for cell in cells)
+    if whole and (coded or words_of(name)[-1:] == ["id"]):
         return True
     first = place == table.first and labels_rows(cells, name)
     return unique or first or is_dated(cells, name) or (len(cells) > 9 and counts_rows(cells))

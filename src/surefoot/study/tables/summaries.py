@@ -21,17 +21,17 @@ _STATISTICS: dict[str, Callable[..., Any]] = {
 }
 
 
+def statistic_named(label: str) -> Callable[..., Any] | None:
+    fitting = (words for words in _STATISTICS if re.match(rf"({words})\b", label.casefold()))
+    return _STATISTICS.get(next(fitting, ""))
+
+
 def summary_rows(labels: Mapping[int, str], values: Floats) -> list[int]:
     """The labelled rows whose name and numbers both show that they sum up the others.
 
     The name alone is not enough, since Total may be one of the alternatives.
     """
-    named = {
-        row: statistic
-        for row, label in labels.items()
-        for words, statistic in _STATISTICS.items()
-        if re.match(rf"({words})\b", label.casefold())
-    }
+    named = {row: found for row, label in labels.items() if (found := statistic_named(label))}
     # On their own, these are more likely people.
     if len(named) == 1 and re.match(r"(min|max)\b", labels[min(named)].casefold()):
         return []

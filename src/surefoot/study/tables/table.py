@@ -167,6 +167,12 @@ class Table(Frame):
         series = last in labels and self.continues_series(last)
         if last in labels and not series and ends_in(np.sum, values):
             rows = rows or [last]
+        if (
+            0 in labels
+            and not self.continues_series(min(4, last))
+            and ends_in(np.sum, values[::-1])
+        ):
+            rows = rows or [0]
         if last in labels and not series and not self.scenarios and ends_in_extremes(values):
             rows = rows or [last - 1, last]
         if rows:

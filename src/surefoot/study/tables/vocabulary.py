@@ -188,16 +188,16 @@ def is_unit(cell: object) -> bool:
 
 
 _ROW_NAMES = {
-    "indifference": _words("indif* ind obojętno* nierozróżnial* równoważno* безразлич*"),
-    "preference": _words("pr[eä]f[eé]ren* pref предпочт*"),
-    "veto": _words("[vw]et[oa] вето"),
-    "thresholds": _words("thresholds? seuils? *schwelle* umbral* sogli[ae] limiar* próg progi "
-                         "práh drempel* ambang eşik порог* 阈值"),
     "weights": _words(
         "weight(s|ing|ings|age)? wt importan[ctz]* *gewicht* wichtigkeit poids "
         "pond[eé]r* pesos? pesi wag[ai] váh[ay] bobot ağirli* vikt* vægt* vekt* paino* súly* "
         "weging* веса? вага важность βάρ* 权重 權重 重み 가중치 trọng وزن"
     ),
+    "indifference": _words("indif* ind obojętno* nierozróżnial* równoważno* безразлич*"),
+    "preference": _words("pr[eä]f[eé]ren* pref предпочт*"),
+    "veto": _words("[vw]et[oa] вето"),
+    "thresholds": _words("thresholds? seuils? *schwelle* umbral* sogli[ae] limiar* próg progi "
+                         "práh drempel* ambang eşik порог* 阈值"),
     "directions": _words(
         "directions? types? typ tipo tipe jenis sense sens sentido objectives? goals? impacts? "
         "optimi* polarity signs? richtung* ziel kierunek směr dirección direção direzione verso "
@@ -217,7 +217,13 @@ BASELINE = _words(
 )
 BOUND = _words(
     r"(max|min|maxim*|minim*|best|worst)\.?_(scores?|points?|marks?|values?|possible|punkt*) "
+    "(punt*|note|nota|skor|nilai)_(ma[xk]s?im*|massim*|max) (maxim*|massim*)_punt* höchstpunkt* "
     "(anti|positive|negative)?_ideal(_solution|_point|_best|_worst)? nadir out_of"
+)
+# Rows of aims are called so, but entries are too.
+AIM = _words(
+    "targets? requirements? required limits? benchmark reference optim(al|um) soll(wert)? cible "
+    "zielwert grenzwert référence referencia"
 )
 UNITS_ROW = _words(
     "units? uom einheit* unités? unidad* unità eenheid jednostk* jednotk* satuan birim единиц* "
@@ -257,6 +263,8 @@ DATE_PART = _words(
     "semana settimana tydzień týden vecka uge uke viikko hafta неделя 周 週 day dy doy jour día "
     "dzień hour stunde heure hora"
 )
+# Beside each other, these are the parts of a date. Alone, mm is a length.
+DATE_CODE = _words("y{2,4} m[mn] dd hh")
 # These may head a quantity as well, such as kilowatts.
 CALENDAR = _words("data time periods? mois kw tag hr")
-IDENTIFIER = _words("id ids no nr num number index code key scenario sample row # n° № lp")
+IDENTIFIER = _words("id ids no nr num number index code key scenario sample row record # n° № lp")

@@ -123,7 +123,8 @@ def _is_spaced(sample: list[str], bare: bool) -> bool:
     counts = {len(text.split()) for text in sample}
     if bare or 1 in counts:
         return 1 not in counts
-    numbers = all(sum(map(is_figure, text.split())) > 1 for text in sample[1:])
+    # The second row may give units.
+    numbers = all(sum(map(is_figure, text.split())) > 1 for text in sample[2:] or sample[1:])
     return len(counts) == 1 and numbers and not all(map(is_figure, sample[1:]))
 
 

@@ -8,19 +8,19 @@ from surefoot.study.tables.grid import Grid, Row, cell_at
 from surefoot.study.tables.layout.header import MOST_HEADER_ROWS, MOST_ROWS_ABOVE, is_complete
 from surefoot.study.tables.layout.odds import (
     ABOUT,
-    AMID,
-    BESIDE,
     HOPELESS,
     NEVER,
     UNKNOWN,
     Odds,
+    Place,
     odds_of,
 )
 from surefoot.study.tables.layout.roles import Candidate, Verdict, wordy_role
 from surefoot.study.tables.layout.sections import NOTE, is_apart, is_full, is_note, is_rule
 from surefoot.study.tables.measures import is_figure
 from surefoot.study.tables.series import common_shape, is_dated, labels_rows, shape
-from surefoot.study.tables.vocabulary import direction_of, is_unit
+from surefoot.study.tables.summaries import statistic_named
+from surefoot.study.tables.vocabulary import BOUND, direction_of, is_unit, plain
 
 HEADER = "headings"
 # Rows that are looked at, at either end. The columns of a wider table are sampled too.
@@ -113,21 +113,25 @@ class Judge:
     def _judge_words(self) -> None:
         scales = [index for index in self.full if self.rows[index].is_scales]
         odd = {*filter(self._is_suspect, self.full), *(scales if len(scales) == 1 else ())}
-        plain = [index for index in self.full if index not in odd] or self.full
-        entries = [self.rows[index].row for index in plain]
+        usual = [index for index in self.full if index not in odd] or self.full
+        entries = [self.rows[index].row for index in usual]
         for index in self._open():
             row = self.rows[index] if self.columns else self._as_words(index)
             role = verdict.role if (verdict := wordy_role(row, self.series)) else None
-            foot = index > plain[-1]
-            noted = self.verdicts.get(index - 1) == (NOTE, "sure") and _is_prose(row.row)
+            foot = index > usual[-1]
+            noted = self.verdicts.get(index - 1) == (NOTE, "sure")
+            # Below a note, a legend may explain a mark for gaps.
+            noted &= _is_prose(row.row) or not any(map(is_figure, row.row))
             if is_rule(row.row) or (foot and noted):
                 self.verdicts[index] = Verdict(NOTE, "sure")
             elif role in ("directions", "weights") or (
-                role == "units" and (foot or index < plain[0])
+                role == "units" and (foot or index < usual[0])
             ):
                 self.rows[index], self.verdicts[index] = row, Verdict(role, "sure")
-            elif scales == [index] and (foot or index < plain[0]):
+            elif scales == [index] and (foot or index < usual[0]):
                 self.verdicts[index] = Verdict("units", "doubtful")
+            elif index == 0 and self.alternatives and self.columns and _is_prose(row.row):
+                self.verdicts[index] = Verdict("a heading", "possible")
             elif foot and (is_note(self.body, index, self.columns, entries) or role):
                 sure = not row.label or is_note(self.body, index, self.columns, entries)
                 self.verdicts[index] = Verdict(NOTE, "sure" if sure else "doubtful")
@@ -155,7 +159,8 @@ class Judge:
             self._judge_labels()
         for index in self._open() if self.alternatives else ():
             if self.rows[index].named[1]:
-                self._record({index: self._odds(index, self._open(), AMID)._replace(known=False)})
+                odds = self._odds(index, self._open(), Place(amid=True))
+                self._record({index: odds._replace(known=False)})
 
     def _from_end(self, end: int) -> dict[int, Odds]:
         """The odds of the first rows (1) or the last (-1), each beside the rows further in.
@@ -168,9 +173,11 @@ class Judge:
                 break
             if 2 * depth >= len(inwards) and not self.rows[index].named[0]:
                 break
-            beside = depth or any(map(self._is_about_entries, (index - 1, index + 1)))
+            beside = depth > 0 or any(map(self._is_about_entries, (index - 1, index + 1)))
             paired = depth == 1 and self.rows[index].is_graded_with(self.rows[inwards[0]])
-            found[index] = self._odds(index, inwards[depth + 1 :], BESIDE * bool(beside), paired)
+            found[index] = self._odds(
+                index, inwards[depth + 1 :], Place(beside=beside, paired=paired)
+            )
         runs = [0, *accumulate(own.log for own in found.values())]
         return {
             index: Odds(max(runs[depth:]) - max(runs[:depth]), own.role, own.known and own.log > 0)
@@ -180,17 +187,21 @@ class Judge:
     def _record(self, odds: Mapping[int, Odds]) -> None:
         self.verdicts |= {index: found for index, own in odds.items() if (found := own.verdict())}
 
-    def _odds(self, index: int, rest: Sequence[int], place: float, paired: bool = False) -> Odds:
+    def _odds(self, index: int, rest: Sequence[int], place: Place) -> Odds:
         row = self.rows[index]
         others = [own for own in rest if own != index and own in self.full]
         others = [own for own in others if not self.rows[own].called]
-        if not others or not (self.alternatives or row.named == ("weights", True)):
+        judged = self.alternatives or row.named == ("weights", True)
+        # A row that is called Total or Mean is checked against the whole table, once that is read.
+        summary = statistic_named(row.label) and not (
+            row.named[0] or BOUND.fullmatch(plain(row.label))
+        )
+        if not others or not judged or summary:
             return NEVER
         low, high = sorted((index, min(others, key=lambda own: abs(own - index))))
         apart = any(map(self.body.follows_gap, range(low + 1, high + 1)))
         apart = apart and is_apart(self.body, high, self.columns)
-        odds = odds_of(row, [self.rows[own] for own in others], apart, paired)
-        return odds._replace(log=odds.log + place)
+        return odds_of(row, [self.rows[own] for own in others], place._replace(apart=apart))
 
     def _judge_labels(self) -> None:
         """Any numbers may be a scenario's, but a word is no date."""
@@ -215,6 +226,9 @@ class Judge:
             if len(row.figures) > 1 and (row.total or row.is_signs):
                 role = "weights" if row.total else "directions"
                 self.rows[index], self.verdicts[index] = row, Verdict(role, "sure")
+        for index in self._open() if self.alternatives else ():
+            if self.rows[index].named[1]:
+                self.verdicts[index] = Verdict(str(self.rows[index].named[0]), "doubtful")
 
     def _judge_remarks(self) -> None:
         """Rows such as `VAT, 20%` stand apart at the foot, and fill few columns."""

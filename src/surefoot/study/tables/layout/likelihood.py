@@ -5,20 +5,22 @@ can be compared.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
 from surefoot.study.tables.layout.roles import Candidate
 
 SIGNS, FLAGS, SHARES, PERCENTS = "signs", "flags", "shares", "percents"
-POINTS, SMALL = "points", "small"
+POINTS, SMALL, LIMITS, STATISTIC = "points", "small", "limits", "statistic"
 # Scales for marks of importance: the step, the top mark, and how common the scale is.
 _MARKS = ((1, 5, 0.48), (1, 10, 0.25), (0.5, 10, 0.05), (5, 100, 0.01), (1, 100, 0.01),
           (0.1, 1, 0.1), (0.05, 1, 0.03), (0.01, 1, 0.05), (0.001, 1, 0.02))  # fmt: skip
 # Steps of shares, and how common each is.
 _SHARE_STEPS = {0.1: 0.3, 0.05: 0.3, 0.01: 0.2, 0.001: 0.1, 0.0001: 0.1}
+_STATISTICS: Sequence[Callable[[list[float]], Any]] = (sum, fmean, np.ptp, np.linalg.norm)
 _NEVER = 1e-300
 
 # A row's number in one column, and those of the entries.
@@ -93,13 +95,44 @@ def _as_entry(columns: Sequence[Column]) -> float:
 
 def _threshold(value: float, seen: Sequence[float]) -> float:
     """A threshold is a round number, and some fraction of its column's spread."""
-    if value <= 0:
+    if value <= 0 or value > 2 * max(map(abs, seen)):
         return 0.1 * (value == 0)
     spread = (max(seen) - min(seen)) or abs(seen[0]) or 1
     density = math.exp(-((math.log(5 * value / spread) / 1.4) ** 2) / 2) / 3.5
     # One step of a rough number is a large part of it. Few thresholds have more than two digits.
     width = min(_step(value) / value, 0.5)
     return density * width * (0.7 if width > 0.045 else 0.05)
+
+
+def _limit(value: float, seen: Sequence[float]) -> float:
+    """A top mark or a demand is a round number at an end of its column, or a little beyond."""
+    end, side = (max(seen), 0.6) if value >= max(seen) else (min(seen), 0.2)
+    reach = max(max(seen) - min(seen), abs(end) / 4) or 1
+    width = min(_step(value) / reach, 1) if value else 1
+    fits = width > 0.05 and not min(seen) < value < max(seen)
+    return side * width * math.exp(-abs(value - end) / reach) * fits
+
+
+def _statistic(columns: Sequence[Column]) -> float:
+    """The probability as each column's best or worst, or as one statistic of them all."""
+    if len(columns) > 2 and all(value in (min(seen), max(seen)) for value, seen in columns):
+        return 0.5 ** len(columns)
+    exact = any(
+        all(value and abs(value - of(seen)) <= min(_step(value), 1, 0.02 * abs(value)) / 2
+            for value, seen in columns)
+        for of in (_STATISTICS if len(columns) > 2 else (sum,))
+    )  # fmt: skip
+    return 0.2 * exact
+
+
+def _size_spread(columns: Sequence[Column]) -> float:
+    """The standard deviation of the part of the entries' logs that their columns share."""
+    count = max(len(seen) for _, seen in columns)
+    logs = np.log([seen for _, seen in columns if len(seen) == count and min(seen) > 0])
+    if len(logs) < max(len(columns) / 2, 2) or count < 2:
+        return 0
+    shared = np.quantile(np.cov(logs)[np.triu_indices(len(logs), 1)], 0.25)
+    return math.sqrt(max(shared, 0))
 
 
 def columns_of(row: Candidate, entries: Sequence[Candidate]) -> list[Column]:
@@ -115,7 +148,9 @@ def _kinds(row: Candidate) -> dict[str, float]:
     """The log probability under each kind that fits, with all the rows of a kind equally likely."""
     numbers, kinds = list(row.figures.values()), {}
     count, values = len(numbers), set(numbers)
-    if count == len(row.columns) and values <= {-1, 0, 1} and any(values):
+    # Nobody writes down that two criteria count the same, or are both gains.
+    same_two = count == 2 and len(values) == 1 and min(values) > 0 and not row.called
+    if count == len(row.columns) and values <= {-1, 0, 1} and any(values) and not same_two:
         kind = SIGNS if row.is_signs else FLAGS
         kinds[kind] = -count * math.log(3 if values > {-1, 0} else 2)
     # Some programs take the direction as the sign of the weight.
@@ -134,8 +169,7 @@ def _kinds(row: Candidate) -> dict[str, float]:
         for step, top, common in _MARKS
         if all(0 < size <= top and _on_grid(size, step) for size in sizes)
     ]
-    # Nobody writes down that two criteria count the same.
-    return kinds | ({POINTS: max(marks) + signed} if marks and sizes != sizes[:1] * 2 else {})
+    return kinds | ({POINTS: max(marks) + signed} if marks and not same_two else {})
 
 
 def likelihood_ratios(
@@ -144,17 +178,20 @@ def likelihood_ratios(
     """The log of how much likelier each kind that fits makes the numbers than an entry does."""
     entry = _as_entry(columns)
     ratios = {kind: own - entry for kind, own in _kinds(row).items()}
-    # Where the entries are shares or signs themselves, one more such row is no surprise.
+    ratios[STATISTIC] = math.log(_statistic(columns) + _NEVER) - entry
+    # An entry that is small or best in one column tends to be so in all, so each counts for less.
+    for kind, chance in ((SMALL, _threshold), (LIMITS, _limit)):
+        total = sum(math.log(chance(*column) + _NEVER) for column in columns)
+        ratios[kind] = (total - entry) * min(1, 3 / len(columns))
+    # Where the entries differ in size as countries do, a row's size says little.
+    for kind in {SMALL, LIMITS, POINTS} & ratios.keys() if not row.called else ():
+        ratios[kind] = min(ratios[kind], ratios[kind] / (1 + (_size_spread(columns) / 0.7) ** 2))
+    # Where entries are shares or signs themselves, one more such row is no surprise. Nor is a twin.
     alike = sum(
         (row.total and own.total == row.total) or (row.is_signs and own.is_signs) for own in entries
     )
-    if alike:
-        most = 2 * math.log((len(entries) + 1) / alike)
-        ratios = {kind: min(own, most) for kind, own in ratios.items()}
-    # An entry that is small in one column tends to be small in all, so the columns count for less.
-    small = sum(math.log(_threshold(*column) + _NEVER) for column in columns) - entry
-    ratios[SMALL] = small * min(1, 3 / len(columns))
+    most = 2 * math.log((len(entries) + 1) / alike) if alike else math.inf
+    most = 0 if any(own.figures == row.figures for own in entries) else most
+    ratios = {kind: min(own, most) for kind, own in ratios.items()}
     # Two or three entries give a rough picture of the next, so a surprise counts for less too.
-    return {
-        kind: min(own, own * (1 - 1 / (len(entries) + 1) ** 1.5)) for kind, own in ratios.items()
-    }
+    return {kind: min(own, own * (1 - 1 / len(entries) ** 1.5)) for kind, own in ratios.items()}

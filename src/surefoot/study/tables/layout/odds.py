@@ -5,6 +5,7 @@ than the other entries do, and a factor for each further sign. All sums here are
 """
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,42 +13,55 @@ from surefoot.study.tables.cells import filled, is_gap, tidy
 from surefoot.study.tables.grid import cell_at
 from surefoot.study.tables.layout.likelihood import (
     FLAGS,
+    LIMITS,
     PERCENTS,
     POINTS,
     SHARES,
     SIGNS,
     SMALL,
+    STATISTIC,
     columns_of,
     likelihood_ratios,
 )
 from surefoot.study.tables.layout.roles import THRESHOLDS, Candidate, Verdict
 from surefoot.study.tables.measures import unit_of
-from surefoot.study.tables.series import common_shape, shape
-from surefoot.study.tables.vocabulary import BASELINE, BOUND, plain, sounds_like_weights
+from surefoot.study.tables.series import shape
+from surefoot.study.tables.vocabulary import AIM, BASELINE, BOUND, plain, sounds_like_weights
 
 UNKNOWN, ABOUT = "weights or thresholds", "figures about the columns"
-_LIMITS = "limits"
 # How often a row at a table's edge is of each kind, under a name that tells nothing; what its
 # numbers alone show it to be; and the names that speak for it.
 _KINDS = {
     SIGNS: (5e-3, "directions", ("directions",)),
-    FLAGS: (1e-3, "directions", ("directions",)),
-    SHARES: (1e-2, "weights", ("weights",)),
-    PERCENTS: (2e-3, "weights", ("weights",)),
+    FLAGS: (2e-3, "directions", ("directions",)),
+    SHARES: (2e-2, "weights", ("weights",)),
+    PERCENTS: (3e-3, "weights", ("weights",)),
     POINTS: (2e-3, UNKNOWN, ("weights",)),
-    SMALL: (4e-4, UNKNOWN, ("thresholds", *THRESHOLDS)),
-    _LIMITS: (2e-3, ABOUT, ()),
+    SMALL: (6e-4, UNKNOWN, ("thresholds", *THRESHOLDS)),
+    LIMITS: (6e-4, ABOUT, ()),
+    STATISTIC: (5e-4, "a statistic that sums up the others", ()),
 }
 # Thresholds come in twos and threes, so a second is far commoner than a first.
-_PAIRED = 0.3
+_PAIRED = 0.2
 # The factors of a name that says the role and no more, and of one that only hints at it.
-_NAMED, _HINTED = 1e6, 1e4
-# Those of an empty row before the entries, of a neighbour that is none, and of entries all round.
-_APART, BESIDE, AMID = 200, math.log(8), math.log(0.01)
+_NAMED, _HINTED = 1e7, 1e4
+_APART, _BESIDE, _AMID = 200, 8, 0.001
 # The odds from which a row is set aside, stops any run, and stops a new study.
 _SURE, _DOUBTFUL, _POSSIBLE = math.log(1e3), math.log(3), math.log(0.1)
 # Below these odds, the rows further in are not looked at.
 HOPELESS = math.log(1e-5)
+
+
+class Place(NamedTuple):
+    """A row may stand `apart` from the entries, `beside` a row that is none, or `amid` them.
+
+    It is `paired` where it and the outermost row differ one way in every column, as thresholds do.
+    """
+
+    apart: bool = False
+    beside: bool = False
+    amid: bool = False
+    paired: bool = False
 
 
 class Odds(NamedTuple):
@@ -68,37 +82,37 @@ class Odds(NamedTuple):
 NEVER = Odds(-math.inf, UNKNOWN)
 
 
-def odds_of(row: Candidate, entries: Sequence[Candidate], apart: bool, paired: bool) -> Odds:
-    """The odds against the row's being one more of the `entries`.
-
-    An empty row may keep it `apart` from them. It is `paired` with a row that it outgrows, or falls
-    short of, in every column, as one threshold does another.
-    """
+def odds_of(row: Candidate, entries: Sequence[Candidate], place: Place) -> Odds:
+    """The odds against the row's being one more of the `entries`."""
     columns = columns_of(row, entries)
     if len(entries) < 2 - row.named[1] or len(columns) < 2 - bool(row.called or row.total):
         return NEVER
     ratios = likelihood_ratios(row, entries, columns)
-    paired &= 2 * sum(value < min(seen) for value, seen in columns) >= len(columns)
-    # An ideal or a limit lies at the end of every scale, where it would win.
-    extreme = not any(min(seen) < value < max(seen) for value, seen in columns)
-    if extreme and (apart or BOUND.fullmatch(plain(row.label))):
-        ratios[_LIMITS] = min(len(row.figures) * math.log((len(entries) + 1) / 2), math.log(50))
+    lowest = 2 * sum(value < min(seen) for value, seen in columns) >= len(columns)
+    # A veto may be of any size, and an aim may lie among the entries.
+    if row.called in _KINDS[SMALL][2]:
+        ratios[SMALL] = max(ratios[SMALL], math.log(1e-3))
+    if AIM.fullmatch(plain(row.label)):
+        ratios[LIMITS] = max(ratios[LIMITS], 0) + math.log(_HINTED / 10)
     found = [NEVER]
     for kind, ratio in ratios.items():
         common, role, names = _KINDS[kind]
-        common = _PAIRED if kind == SMALL and paired else common
+        common = _PAIRED if kind == SMALL and place.paired and lowest else common
+        common *= _BESIDE if place.beside and kind != LIMITS else 1
         role = str(row.called) if row.called in names else role
-        known = row.called in names or kind in (SIGNS, SHARES)
+        # A currency may be called Peso, so a name alone sets no row aside.
+        known = (row.called in names or kind in (SIGNS, SHARES)) and (ratio > 1 or place.beside)
         known &= role == "directions" or min(row.figures.values()) >= 0
         found.append(Odds(ratio + math.log(common * _by_name(row, kind, entries)), role, known))
-    signs = math.log(_by_label(row, entries) * _APART**apart) + _by_form(row, entries)
+    by_place = _APART**place.apart * _AMID**place.amid
+    signs = math.log(_by_label(row, entries) * by_place) + _by_form(row, entries)
     return max(found)._replace(log=max(found).log + signs)
 
 
 def _by_name(row: Candidate, kind: str, entries: Sequence[Candidate]) -> float:
     (named, only), label, names = row.named, row.label, _KINDS[kind][2]
-    if kind == _LIMITS:
-        return _HINTED if BOUND.fullmatch(plain(label)) else 1
+    if not names:
+        return _NAMED if BOUND.fullmatch(plain(label)) else 1
     if named not in names or any(own.named[0] == named for own in entries):
         return _HINTED if "weights" in names and sounds_like_weights(label) else 1
     if only or (row.called and label.islower() and not entries[0].label.islower()):
@@ -109,7 +123,8 @@ def _by_name(row: Candidate, kind: str, entries: Sequence[Candidate]) -> float:
 def _by_label(row: Candidate, entries: Sequence[Candidate]) -> float:
     """Whether the row is labelled as the entries are. Some are small for a reason, as Free is."""
     labels = [own.label for own in entries]
-    series = common_shape(labels)
+    [(series, count)] = Counter(map(shape, labels)).most_common(1)
+    series = series if 3 * count > 2 * len(labels) and len(set(labels)) > 1 else ""
     if BASELINE.fullmatch(plain(row.label)) or (series and shape(row.label) == series):
         return 1e-9 if row.label else 1
     if not row.label:

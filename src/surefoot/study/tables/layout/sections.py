@@ -125,7 +125,9 @@ def is_note(body: Grid, index: int, columns: Sequence[int], entries: Sequence[Ro
 
 def is_rule(row: Row) -> bool:
     """Whether the row is a line drawn with dashes or the like."""
-    return all(re.fullmatch(r":?[-=_~*`]{3,}:?", tidy(row[place])) for place in filled(row))
+    return all(
+        re.fullmatch(r":?[-=_~*`]{3,}:?|:-+:?|-+:", tidy(row[place])) for place in filled(row)
+    )
 
 
 def _shares_words(row: Row, entries: Sequence[Row]) -> bool:

@@ -99,6 +99,8 @@ def seems_turned(header: Row, rows: Sequence[Row]) -> Literal["sure", "possible"
     if bool(about) + corner + (by_row > 2 or units > 1) + (units > 2) > 1:
         return "sure"
     telling = by_row > (2 if len(data) > 2 else 5) and 2 < len(entries) <= 30
+    # Entries are often listed by size, and criteria hardly ever.
+    telling &= len(entries) < 4 or len(set(np.sign(np.diff(values.sum(axis=1))))) > 1
     hinted = corner or about or units > 1
     return "possible" if hinted or (telling and not series and headings != "0") else None
 
