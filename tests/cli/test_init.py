@@ -147,7 +147,7 @@ def test_a_legacy_encoding_is_shown_written_and_blamed(init, surefoot, tmp_path)
     table = "Miasto;Cena;Jakość\nŁódź;5;7\nGdańsk;6;9\n".encode("cp1250")
     study, said = init(table, "--min", "Cena")
     assert "Łódź".encode("cp1250").decode(study["table"]["encoding"]) in said
-    assert "cp1250" in said
+    assert "(which gives 'Jakość', 'Łódź' and 'Gdańsk')" in said
     path = tmp_path / "t.toml"
     text = path.read_text().replace('"?"', '"max"').replace("= []", '= ["Łódź > Gdańsk"]')
     path.write_text(text)

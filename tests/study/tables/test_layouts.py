@@ -266,7 +266,9 @@ def test_plain_tables_are_hardly_ever_stopped_and_never_lose_a_row(tmp_path, cou
 @pytest.mark.parametrize("kind", PLANTED)
 def test_planted_rows_under_meaningless_names_are_seldom_missed(tmp_path, kind):
     """Points or thresholds on the entries' own scale cannot be told from an entry."""
-    assert tally(tmp_path, 0, 40, kind)["wrong"] <= (12 if kind.startswith(("points", "two")) else 2)
+    assert tally(tmp_path, 0, 40, kind)["wrong"] <= (
+        12 if kind.startswith(("points", "two")) else 2
+    )
 
 
 @pytest.mark.parametrize(

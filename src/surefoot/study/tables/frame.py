@@ -228,11 +228,15 @@ class Frame:
         return list(dict.fromkeys(tidy(cell) for cell in cells if not tidy(cell).isascii()))[:most]
 
     def encoding_note(self) -> str:
-        shown = listed([f"{word!r:.40}" for word in self.accented()])
+        """Also with the names as cp1250 has them, since no file is taken for that unasked."""
+        encoding, words = self.reading["encoding"], self.accented()
+        central = [word.encode(encoding, "replace").decode("cp1250", "replace") for word in words]
+        shown, other = (listed([f"{word!r:.40}" for word in own]) for own in (words, central[:3]))
         return (
-            f"{self.source.file} is not Unicode. Read as {self.reading['encoding']}, it has "
-            f'{shown}. If those look wrong, set `encoding`: "cp1250" for Polish, Czech or '
-            'Hungarian, "cp1254" for Turkish, "cp1257" for the Baltic languages.'
+            f"{self.source.file} is not Unicode. Read as {encoding}, it has {shown}. If those look "
+            'wrong, set `encoding`: "cp1250" for Polish, Czech or Hungarian'
+            + (f" (which gives {other})" if central != words else "")
+            + ', "cp1254" for Turkish, "cp1257" for the Baltic languages.'
         )
 
     def how_read(self) -> dict[str, Any]:
