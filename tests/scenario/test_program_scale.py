@@ -40,14 +40,6 @@ def drawn_source(sizes=SIZES, fuse=None):
     return Drawn(sizes, fuse)
 
 
-@pytest.fixture(scope="module")
-def client():
-    distributed = pytest.importorskip("distributed")
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with distributed.LocalCluster(n_workers=2, **options) as cluster, cluster.get_client() as made:
-        yield made
-
-
 @pytest.mark.parametrize("shortfall", [None, 0.957])
 def test_parts_give_what_one_array_gives_on_any_number_of_threads(shortfall):
     source = drawn_source()

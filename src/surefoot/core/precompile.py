@@ -26,9 +26,16 @@ def allow(plan: str) -> None:
 
 def wait_for(kernel: Any) -> None:
     """Start the processes, if that is not done, and return once none has `kernel` still to do."""
-    for process, remaining in _processes(_plan) if _plan else ():
+    if _plan is None or kernel.__module__ not in _modules(_plan):
+        return
+    for process, remaining in _processes(_plan):
         while kernel in remaining and process.stdout and process.stdout.readline():
             del remaining[0]
+
+
+def _modules(plan: str) -> set[str]:
+    """A kernel from elsewhere is no sign that the run will need those of the plan."""
+    return {kernel.__module__ for batch in import_module(plan).BATCHES for kernel in batch}
 
 
 @cache

@@ -64,12 +64,17 @@ class Average(Auxiliary):
         beyond = self.threshold + (outcome - self.threshold) / (1 - self.level)
         return [tie, self.summand >= self.threshold, self.summand >= beyond]
 
-    def summands(self, outcomes: Floats) -> Floats:
+    def cutoff(self, outcomes: Floats) -> Floats:
+        """Where the worst scenarios begin."""
+        if not self.level:
+            return np.full(self.size, -np.inf)
+        return np.asarray(np.quantile(outcomes, self.level, axis=0, method="inverted_cdf"))
+
+    def summands(self, outcomes: Floats, cutoff: Floats) -> Floats:
         """One number a scenario, whose mean and standard error are the estimate's."""
         if not self.level:
             return outcomes
-        threshold = np.quantile(outcomes, self.level, axis=0, method="inverted_cdf")
-        return np.asarray(threshold + (outcomes - threshold).clip(0) / (1 - self.level))
+        return np.asarray(cutoff + (outcomes - cutoff).clip(0) / (1 - self.level))
 
 
 def expected(term: Any) -> Any:

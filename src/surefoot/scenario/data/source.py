@@ -165,9 +165,15 @@ class Scenarios:
         if not self.count:
             raise InputError("There are no scenarios: give at least one.")
 
-    def map(self, work: Callable[[int, Floats], Answer], label: str) -> list[Answer]:
-        """`work(first row number, rows)` for each part: on the cluster, if parts are read."""
-        parts = np.flatnonzero(np.diff(self.starts)).tolist()
+    def map(
+        self, work: Callable[[int, Floats], Answer], label: str, among: Ints | None = None
+    ) -> list[Answer]:
+        """`work(first row number, rows)` for each part: on the cluster, if parts are read.
+
+        `among` are rising row numbers, and parts without any of them are passed over.
+        """
+        ends = self.starts if among is None or not len(among) else among.searchsorted(self.starts)
+        parts = np.flatnonzero(np.diff(ends)).tolist()
         if len(parts) == 1:
             return [self._run(work, parts[0])]
         with progress(label, len(parts)) as advance:
@@ -179,7 +185,8 @@ class Scenarios:
         if isinstance(self._held, np.ndarray):
             return self._held[numbers]
         wanted, places = np.unique(numbers, return_inverse=True)
-        return np.concatenate(self.map(partial(_chosen, wanted), "Reading scenarios"))[places]
+        parts = self.map(partial(_chosen, wanted), "Reading scenarios", wanted)
+        return np.concatenate(parts)[places]
 
     def _run(self, work: Callable[[int, Floats], Answer], part: int) -> Answer:
         start, end = map(int, self.starts[part : part + 2])

@@ -17,7 +17,8 @@ from surefoot.scenario.results.certificate import SHOWN
 from surefoot.scenario.results.diagnostics import Diagnostics
 from surefoot.scenario.results.held_out import HeldOutDecision, Mean
 from surefoot.scenario.stated.designs.formulation import Knot
-from surefoot.scenario.stated.trials import Estimate, Failures, Tester
+from surefoot.scenario.stated.failures import Failures, union
+from surefoot.scenario.stated.trials import Estimate, Tester
 from surefoot.scenario.stated.walk import Walk
 
 
@@ -34,21 +35,22 @@ def certified(
     )
     cost, residual = tester.check_certain(knot, checker.x)
     risks = _risks(walk, tester, failures, looked, share)
-    failed = Pool.merged([failures.pool, tester.failures(knot, designed).pool])
-    some = max(SHOWN * len(failed) // count, 50)
-    shown = [looked.sample[evenly(len(looked.sample), SHOWN)], failed[evenly(len(failed), some)]]
+    failed = union(failures.numbers, tester.failures(knot, designed).numbers)
+    some = failed[evenly(len(failed), max(SHOWN * len(failed) // count, 50))]
+    shown = [looked.sample[evenly(len(looked.sample), SHOWN)]]
+    shown += [Pool(some, tester.scenarios.rows(some))] if len(some) else []
     tolerance, whitened = float(checker.tolerance.threshold.max()), tester.problem.model.basis
     unknown = math.nan
     return HeldOutDecision(
         cost=(-cost if model.maximises else cost) + 0.0,
-        penalty=float(request.rho * checker.violations(failed.rows).sum()) if request.rho else 0.0,
+        penalty=request.rho * tester.total_violation(checker, failed) if request.rho else 0.0,
         rho=request.rho,
         shortfall=request.shortfall,
         scenarios=count,
         violated=len(failed),
         support=designed.numbers[:0],
         degenerate=False,
-        risk=risks[0] if len(risks) == 1 else _joint(risks, len(failures.pool)),
+        risk=risks[0] if len(risks) == 1 else _joint(risks, len(failures)),
         warnings=looked.dependence.warnings,
         notes=(),
         diagnostics=Diagnostics(

@@ -50,7 +50,7 @@ def refusal(
     failures: Sequence[SolverError],
 ) -> SurefootError:
     if tried := [(walk, walk.first) for walk in walks if walk.first]:
-        return _not_met(*min(tried, key=lambda each: len(each[1].failures.pool)), scenarios.count)
+        return _not_met(*min(tried, key=lambda each: len(each[1].failures)), scenarios.count)
     failure = [*failures, *(walk.path.failure for walk in walks if walk.path.failure)][-1]
     status = failure.status if isinstance(failure, NoOptimumError) else None
     if status is Status.UNBOUNDED:

@@ -8,7 +8,6 @@ from itertools import accumulate
 import numpy as np
 
 from surefoot.core.arrays import Bools, Floats, Ints
-from surefoot.core.errors import SolverError
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.canon.averages import Average, averages_in
 from surefoot.scenario.canon.model import NO_DATA, Model
@@ -20,7 +19,10 @@ from surefoot.scenario.gate.checker import SecondStage, ViolationChecker
 from surefoot.scenario.gate.variation import Variation
 from surefoot.scenario.gate.verify import RejectedError, check_certain
 from surefoot.scenario.solve.compiled import CompiledProblem
+from surefoot.scenario.stated import estimates
 from surefoot.scenario.stated.designs.formulation import Knot, Means
+from surefoot.scenario.stated.estimates import Outcomes, held_out
+from surefoot.scenario.stated.failures import Failures, union
 from surefoot.scenario.stated.operation import Operation, serving
 from surefoot.scenario.stated.request import Group
 
@@ -46,17 +48,6 @@ class Estimate:
         return bool((self.values + tol.LIMIT_ERRORS * self.errors <= 0)[1:].all())
 
 
-@dataclass(frozen=True, eq=False)
-class Failures:
-    """The scenarios that fail, and for each the groups that it fails."""
-
-    pool: Pool
-    groups: Bools
-
-    def of(self, group: int) -> Ints:
-        return self.pool.numbers[self.groups[:, group]]
-
-
 class Tester:
     """`model` is the one to judge by, in the user's variables. The `designed` rows test nothing."""
 
@@ -72,6 +63,9 @@ class Tester:
         self.model, self.problem, self.means, self.groups = model, problem, means, groups
         self.scenarios, self.designed = scenarios, designed
         self._last: tuple[Knot, ViolationChecker] | None = None
+        # Arrays are treated as files are, so that both give the same decision.
+        self._most_rows = max(estimates.MOST_ENTRIES // problem.typical.shape[1], 1)
+        self._loaded = Pool(designed[:0], problem.typical[:0])
         self.limits = [each for each in model.shared if averages_in([each])]
         # With recourse, a group is served only together with all the stricter ones.
         entries = [group.entries for group in groups]
@@ -108,25 +102,53 @@ class Tester:
         if among is not None:
             return _failures(tests, exact, among)
         parts = self.scenarios.map(partial(_held_failures, tests, exact, self.designed), "Testing")
-        pool = Pool.merged([part.pool for part in parts])
-        return Failures(pool, np.vstack([part.groups for part in parts]))
+        return Failures.joined(parts)
+
+    def failures_among(self, knot: Knot, numbers: Ints, exact: bool = False) -> Failures:
+        """Among those held-out scenarios; or among all, if those are too many to hold."""
+        if len(numbers) > self._most_rows:
+            return self.failures(knot, None, exact)
+        if not self._loaded.holds(numbers).all():
+            self._loaded = Pool(numbers, self.scenarios.rows(numbers))
+        among = self._loaded[np.searchsorted(self._loaded.numbers, numbers)]
+        return self.failures(knot, among, exact)
+
+    def failures_between(self, knot: Knot, one: Failures, other: Failures) -> Failures:
+        """At least those that fail a knot between two others, since each fails one of those.
+
+        Where they are too many to hold, one that fails alike at both ends is taken to fail here.
+        """
+        if len(suspects := union(one.numbers, other.numbers)) <= self._most_rows:
+            return self.failures_among(knot, suspects)
+        lasting = one.shared_with(other)
+        changing = np.setdiff1d(suspects, lasting.numbers, assume_unique=True)
+        if len(changing) <= self._most_rows:
+            return Failures.joined([lasting, self.failures_among(knot, changing)])
+        return self.failures(knot)
+
+    def total_violation(self, checker: ViolationChecker, numbers: Ints) -> float:
+        """Of those scenarios, of which as many are read at a time as memory may hold."""
+        runs = np.split(numbers, range(self._most_rows, len(numbers), self._most_rows))
+        return float(sum(checker.violations(self.scenarios.rows(run)).sum() for run in runs))
 
     def estimate(self, knot: Knot, limits_only: bool = False) -> Estimate:
         model, checker = self.model, self.checker(knot)
         averages = averages_in(self.limits) if limits_only else self.means.averages
-        work = partial(_outcomes, checker, averages, self.designed)
-        outcomes = np.vstack(self.scenarios.map(work, "Estimating means"))
-        defined = np.isfinite(outcomes).all(axis=1)
-        if defined.sum() < 2:
-            raise SolverError("The means are undefined in nearly all the held-out scenarios.")
-        pieces = np.hsplit(outcomes[defined], np.cumsum([each.size for each in averages])[:-1])
-        summands = np.hstack([each.summands(p) for each, p in zip(averages, pieces, strict=True)])
         columns = np.concatenate([model.layout.slots[each.id].places.ravel() for each in averages])
         x, x_errors = checker.x.copy(), np.zeros(len(checker.x))
-        x[columns], x_errors[columns] = summands.mean(axis=0), _standard_errors(summands)
-        values, slopes = self._measures.tangents(x, NO_DATA)
-        errors = _standard_errors(summands @ slopes[0][:, columns].T)
-        return Estimate(x, x_errors, values[0], errors, int((~defined).sum()))
+
+        def tangents(means: Floats) -> tuple[Floats, Floats]:
+            x[columns] = means
+            values, slopes = self._measures.tangents(x, NO_DATA)
+            return values[0], slopes[0][:, columns]
+
+        evaluate = partial(_outcomes, checker, averages)
+        outcomes = Outcomes(self.scenarios, self.designed, averages, evaluate)
+        found = outcomes.moments(lambda means: tangents(means)[1])
+        values = tangents(found.mean[: len(columns)])[0]
+        x_errors[columns], errors = np.split(found.errors, [len(columns)])
+        undefined = self.scenarios.count - len(self.designed) - found.count
+        return Estimate(x, x_errors, values, errors, undefined)
 
     @cached_property
     def _measures(self) -> Tape:
@@ -147,34 +169,22 @@ class Tester:
         return Variation(problem.sampled, point, len(x), problem.model.basis)
 
 
-def _standard_errors(samples: Floats) -> Floats:
-    return np.asarray(samples.std(axis=0, ddof=1) / np.sqrt(len(samples)))
-
-
-def _held_out(designed: Ints, start: int, count: int) -> Bools:
-    held = np.ones(count, bool)
-    held[designed[slice(*np.searchsorted(designed, [start, start + count]))] - start] = False
-    return held
-
-
 def _held_failures(tests: Tests, exact: bool, designed: Ints, start: int, rows: Floats) -> Failures:
-    places = np.flatnonzero(_held_out(designed, start, len(rows)))
-    return _failures(tests, exact, Pool(start + places, rows[places]))
+    places = held_out(designed, start, len(rows))
+    return _failures(tests, exact, Pool(start + places, rows.take(places, axis=0)))
 
 
 def _failures(tests: Tests, exact: bool, pool: Pool) -> Failures:
     if not len(pool):
-        return Failures(pool, np.zeros((0, len(tests)), bool))
+        return Failures(pool.numbers, np.zeros((0, len(tests)), bool))
     scores = [checker.margins(pool.rows, entries)[1] for checker, entries in tests]
     failed = np.column_stack(scores) > (0 if exact else 1)
     places = np.flatnonzero(failed.any(axis=1))
-    return Failures(pool[places], failed[places])
+    return Failures(pool.numbers[places], failed[places])
 
 
-def _outcomes(
-    checker: ViolationChecker, averages: Sequence[Average], designed: Ints, start: int, rows: Floats
-) -> Floats:
-    model, rows = checker.model, rows[_held_out(designed, start, len(rows))]
+def _outcomes(checker: ViolationChecker, averages: Sequence[Average], rows: Floats) -> Floats:
+    model = checker.model
     terms = with_constants([each.term for each in averages], model.constants)
     local = any(each.id in model.recourse.slots for term in terms for each in term.variables())
     return model.tape(terms).values(checker.points(rows, "stated") if local else checker.x, rows)

@@ -12,10 +12,10 @@ import numpy as np
 
 from surefoot.core.work import stage
 from surefoot.scenario import tolerances as tol
-from surefoot.scenario.data.pool import Pool
 from surefoot.scenario.stated.designs.formulation import Knot
+from surefoot.scenario.stated.failures import Failures, union
 from surefoot.scenario.stated.path import Path
-from surefoot.scenario.stated.trials import Failures, Tester
+from surefoot.scenario.stated.trials import Tester
 
 _HALVINGS, _RECOURSE_DEPTH, _DEPTH = 8, 16, 36
 _HAIRS = [2.0**-power for power in range(36, 8, -4)]
@@ -77,12 +77,13 @@ class Walk:
         A count without any tolerance then agrees. A row that is tight in every scenario may allow
         no such point; one between knots then still keeps clear of the tolerance's own edge.
         """
-        among, point = None, best
+        first, point = self._tester.failures(best.knot, exact=True), best
         for point in chain([best], safer):
-            strictly = replace(point, failures=self._tester.failures(point.knot, among, exact=True))
-            if self._clear(strictly, strictly):
+            failures = first
+            if point is not best:
+                failures = self._tester.failures_among(point.knot, first.numbers, exact=True)
+            if self._clear(strictly := replace(point, failures=failures), strictly):
                 return point
-            among = among or strictly.failures.pool
         return best if best.knot.duals else point
 
     def _just_safer(self, passed: list[Trial], costs: list[float]) -> Iterator[Trial]:
@@ -96,8 +97,10 @@ class Walk:
             yield passed[at - 1]
 
     def _trial(self, step: float, knot: Knot) -> Trial:
-        nobody = Pool(np.zeros(0, np.int64), self._tester.problem.typical[:0])
-        failures = self._tester.failures(knot, nobody if self._allowed is None else None)
+        if self._allowed is None:
+            failures = self._tester.failures_among(knot, np.zeros(0, np.int64))
+        else:
+            failures = self._tester.failures(knot)
         return Trial(step, knot, failures, self._within_limits(knot))
 
     def _within_limits(self, knot: Knot) -> bool:
@@ -111,7 +114,7 @@ class Walk:
     def _clear(self, safe: Trial, cheap: Trial) -> bool:
         """Whether every point from one to the other passes."""
         return (safe.within_limits and cheap.within_limits) and all(
-            len(np.union1d(safe.failures.of(group), cheap.failures.of(group))) <= allowed
+            len(union(safe.failures.of(group), cheap.failures.of(group))) <= allowed
             for group, allowed in enumerate(self._allowed or ())
         )
 
@@ -125,11 +128,10 @@ class Walk:
         if not depth or not fine:
             return -1.0
         middle = self._between(safe, cheap, 0.5)
-        suspects = Pool.merged([safe.failures.pool, cheap.failures.pool])
         within = cheap.within_limits or self._within_limits(middle.knot)
-        failures = self._tester.failures(middle.knot, suspects)
+        failures = self._tester.failures_between(middle.knot, safe.failures, cheap.failures)
         middle = replace(middle, failures=failures, within_limits=within)
-        fine -= len(suspects) <= len(safe.failures.pool) + 1
+        fine -= len(union(safe.failures.numbers, cheap.failures.numbers)) <= len(safe.failures) + 1
         if (share := self._reach(safe, middle, depth - 1, fine)) < 1:
             return share / 2
         return (1 + self._reach(middle, cheap, depth - 1, fine)) / 2
