@@ -73,6 +73,12 @@ def test_a_part_of_the_wrong_length_is_refused():
         PROGRAM.solve(Short())
 
 
+def test_a_cluster_gives_the_local_result_at_a_stated_risk(client):
+    expected = PROGRAM.solve(drawn_source(), risk=0.1)
+    with sf.working(client=client):
+        assert PROGRAM.solve(drawn_source(), risk=0.1).to_dict() == expected.to_dict()
+
+
 def test_a_cluster_gives_the_local_result(client):
     levels = list(np.linspace(0.8, 0.99, 12))
     local = PROGRAM.solve(drawn_source()), PROGRAM.sweep(drawn_source(), shortfall=levels)

@@ -41,6 +41,7 @@ CASES = {
         {"risk": 0.1},
     ),
 }
+SLOW = ("whole", "limit")
 
 
 def drawn(sizes):
@@ -67,7 +68,9 @@ def assert_same(found, expected):
 
 
 @pytest.mark.parametrize("clustered", [False, pytest.param(True, marks=pytest.mark.long)])
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize(
+    "case", [pytest.param(c, marks=[pytest.mark.long] * (c in SLOW)) for c in CASES]
+)
 def test_parts_with_little_memory(case, clustered, request, monkeypatch):
     program, options = CASES[case]
     client = request.getfixturevalue("client") if clustered else None
@@ -116,7 +119,8 @@ def test_memory_holds_no_failing_rows(monkeypatch):
     assert peaks[1] - peaks[0] < growth / 3
 
 
-@pytest.mark.parametrize("suffix", [pytest.param("npy", marks=pytest.mark.long), "parquet"])
+@pytest.mark.long
+@pytest.mark.parametrize("suffix", ["npy", "parquet"])
 def test_a_study_on_a_folder_and_a_cluster(suffix, client, tmp_path):
     (tmp_path / "days").mkdir()
     for part, rows in enumerate(np.array_split(ROWS, 3)):
