@@ -42,8 +42,11 @@ def kernel(function: Function) -> Function:
 
 
 def lean_kernel(function: Function) -> Function:
-    """A `kernel` that makes no array, so that passing one costs no count of its references."""
-    return _compiled(function, _OPTIONS | {"_nrt": False})
+    """A `kernel` for very small arrays, where calls would cost more than the work.
+
+    It makes no array, so references need no counting, and it is inlined into its callers.
+    """
+    return _compiled(function, _OPTIONS | {"_nrt": False, "forceinline": True})
 
 
 def _compiled(function: Function, options: dict[str, Any]) -> Function:
@@ -90,7 +93,8 @@ class _Callee(CPUDispatcher):  # type: ignore[misc]
     def add_overload(self, cres: Any) -> None:
         # Inside a caller's loop, LLVM would test for overlapping arrays once for all rounds. Rows
         # of one table fail that test, and the loop would then not use its vector instructions.
-        if any(each.opname == "FOR_ITER" for each in dis.get_instructions(self.py_func)):
+        loops = any(each.opname == "FOR_ITER" for each in dis.get_instructions(self.py_func))
+        if loops and not self.targetoptions.get("forceinline"):
             cres.library.get_function(cres.fndesc.mangled_name).add_function_attribute("noinline")
         # Callers find the code by its entry point. It has none, so its description stands in.
         self.targetctx.insert_user_function(cres.fndesc, cres.fndesc, [cres.library])
