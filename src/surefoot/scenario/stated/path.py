@@ -54,11 +54,14 @@ class Path:
     def __iter__(self) -> Iterator[tuple[float, Knot]]:
         brief = self.design.brief
         if (centre := self.knot(0.0)) and brief.problem.integer and len(self._steps) > 1:
-            optimiser = self.design.optimiser
+            optimiser, model = self.design.optimiser, brief.problem.model
+            # Each scenario chooses its own whole numbers anew when it tests a knot.
+            kept = optimiser.adjustable and not len(model.layout.integer)
+            optimiser.hard |= kept
             if optimiser.adjustable:
                 self.design.calibrate()  # Fractions had another spread than whole numbers have.
                 centre = self.knot(0.0) or centre
-            if not optimiser.hard and not len(brief.problem.model.recourse.integer):
+            if kept or not (optimiser.hard or len(model.recourse.integer)):
                 self._steps = _FINE_STEPS
         cheap = self._cheap_side()
         if centre:
