@@ -136,6 +136,13 @@ class LinearProgram:
         bounds = _filled(len(chosen), lower, upper)
         _check(self._highs.changeRowsBounds(len(chosen), chosen, *bounds))
 
+    def start_from(self, other: "LinearProgram") -> None:
+        """Take its basis, if it has one and the same shape. HiGHS mends one that is singular."""
+        same = (self.rows, self.columns) == (other.rows, other.columns)
+        if same and (basis := other._highs.getBasis()).valid:
+            basis.alien = True
+            _check(self._highs.setBasis(basis))
+
     def set_integer(self, columns: ArrayLike) -> None:
         """Integer programs are solved to zero gap, and have no duals."""
         chosen = _numbers(columns)

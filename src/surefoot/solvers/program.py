@@ -137,10 +137,15 @@ def _search(to_beat: float | None, program: ConeProgram) -> Solution:
 
 
 def warm_simplex(last: "Simplex | None", program: ConeProgram) -> "Simplex | None":
-    """One that holds `program`, if that is linear: the `last`, where it can keep its basis."""
+    """One that holds `program`, if that is linear: from the `last` one's basis, if that fits."""
     if not program.polyhedral or program.quadratic is not None or len(program.integer):
         return None
-    return last if last and last.reuse(program) else Simplex(program)
+    if last and last.reuse(program):
+        return last
+    simplex = Simplex(program)
+    if last:
+        simplex.highs.start_from(last.highs)
+    return simplex
 
 
 class Simplex:

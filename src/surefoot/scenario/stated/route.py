@@ -168,8 +168,7 @@ class Route:
             return None
         if problem := _recentred(split.problem, knot, self._means):
             with suppress(SolverError):
-                optimiser = Optimiser(request.effort, adjustable, self._deadline)
-                again = kind(replace(brief, problem=problem), optimiser)
+                again = kind(replace(brief, problem=problem), design.optimiser)
                 return again, again.calibrate()
         return design, knot
 
