@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 import surefoot as sf
+from surefoot.scenario.driver import loop
+from surefoot.scenario.solve import rescale
 from surefoot.solvers import benders
 
 
@@ -120,3 +122,27 @@ def test_booleans_in_each_scenario(seed):
     decision = plan.solve()
     assert decision.cost == pytest.approx(plan.extensive(slice(None)), rel=1e-6)
     assert decision.cost == pytest.approx(plan.extensive(decision.support), rel=1e-6)
+
+
+def lossy_plants():
+    """The first few scenarios need none of the second plant, of which a cone solver leaves 1e-9."""
+    rng = np.random.default_rng(1)
+    load = rng.gamma(25, 4, 1000)
+    weather = np.c_[rng.beta(2, 3, 1000), rng.beta(2, 3, 1000), np.ones(1000)]
+    size, run = cp.Variable(3, nonneg=True), cp.Variable(3, nonneg=True)
+    demand, working = cp.Parameter(), cp.Parameter(3)
+    served, able = demand <= cp.sum(run - 0.002 * run**2), run <= cp.multiply(working, size)
+    plan = sf.ScenarioProgram(cp.Minimize(size @ [6, 5, 18]), [served], [able], recourse=[run])
+    return plan.solve({demand: load, working: weather})
+
+
+def test_a_solvers_error_on_a_zero_does_not_become_a_unit():
+    decision = lossy_plants()  # SciPy's SLSQP finds that cost, with each plant run in full.
+    assert (decision.cost, list(decision.support)) == (pytest.approx(4792.86005), [202, 950])
+
+
+def test_the_gate_sees_a_recourse_variable_that_its_units_hide(monkeypatch):
+    monkeypatch.setattr(rescale, "_resolved", lambda _, x: x)
+    monkeypatch.setattr(loop, "_MOST_RESCALINGS", 1)
+    with pytest.raises(sf.SolverError, match="KKT residual"):
+        lossy_plants()

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from scipy import sparse
 
 from surefoot.core.arrays import Floats, Ints
 from surefoot.scenario import tolerances as tol
@@ -161,6 +162,28 @@ def lagrangian_bound(
         bound.forces += rho * len(aggregated) * np.abs(bound.along(few)).mean(axis=0)
         _add_spread(bound, tolerance, entries, np.full(len(aggregated), rho))
     return bound
+
+
+def recourse_residual(
+    model: Model, blocks: Sequence[ConeDuals], variation: Variation, scale: float
+) -> float:
+    """The function is a bound only if it is level in each scenario's recourse variables too.
+
+    This is the largest derivative there, over all the scenarios, as a share of the forces in it and
+    of one that would change the objective by `scale`.
+    """
+    size, count = model.layout.size, model.recourse.size
+    residuals, forces = np.zeros((2, count))
+    for part in blocks:
+        form = part.form
+        own = np.flatnonzero((form.column >= size) & (form.column < size + count))
+        places = np.arange(len(own)), form.column[own] - size
+        by_column = sparse.csr_array((np.ones(len(own)), places), (len(own), count))
+        row, values = form.row[own], form.values[:, own]
+        residuals += np.abs((part.duals[:, row] * values) @ by_column).sum(axis=0)
+        forces += (form.balanced(part.duals)[:, row] * np.abs(values)).sum(axis=0) @ by_column
+    residuals[model.recourse.integer], lengths = 0, variation.own_lengths()[:count]
+    return float(np.max(residuals * lengths / (forces * lengths + scale + tol.TINY)))
 
 
 def _add_shared(bound: LagrangianBound, shared: Shared, part: ConeDuals, x: Floats) -> None:

@@ -59,6 +59,15 @@ class Variation:
         steps = np.full(self._size + form.own, np.inf)
         return passed_steps(form, own, self.units, steps)[self._size :]
 
+    def own_lengths(self) -> Floats:
+        """The longest such step. A row that hardly varies does not show that a column cannot."""
+        form, lengths = self._form, np.append(np.zeros(self._size), finite(self.own_steps()))
+        there = form.entry_sizes > 0
+        np.maximum.at(
+            lengths, form.column[there], self.units[form.row[there]] / form.entry_sizes[there]
+        )
+        return lengths[self._size :]
+
 
 def passed_steps(form: Form, entries: Bools, units: Floats, steps: Floats) -> Floats:
     """`steps`, with each infinite one replaced by the step that moves some row by its unit.

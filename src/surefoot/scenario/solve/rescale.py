@@ -13,7 +13,7 @@ from surefoot.scenario.numerics.equilibrate import Scaling, fit_scaling
 from surefoot.scenario.solve.compiled import CompiledProblem
 from surefoot.scenario.solve.restricted import RestrictedSolution, StalledError
 from surefoot.solvers.cones import EXPONENTIAL, is_linear, largest_in_cone
-from surefoot.solvers.tolerances import CONE_AIM
+from surefoot.solvers.tolerances import CONE_AIM, LINEAR_NEGLIGIBLE
 
 
 class PoorScaleError(StalledError):
@@ -45,7 +45,9 @@ def _is_coarse(found: RestrictedSolution) -> tuple[bool, bool]:
     """Whether some binding row varies by too little in the solver's units, and whether all tie."""
     problem = found.restricted.problem
     scaling, form = problem.scaling, problem.typical_form
-    units, binding, tied = _row_units(found, found.x, found.restricted.columns(found)[1])
+    units, binding, tied = _row_units(
+        found, _resolved(found, found.x), found.restricted.columns(found)[1]
+    )
     sizes = np.append(scaling.size[: problem.size], scaling.of_block(form.own)[1])
     sizes[problem.model.integers] = sizes[-1] = 0
     reach = np.zeros(len(units))
@@ -91,10 +93,21 @@ def rescaled(found: RestrictedSolution) -> Scaling:
         np.append(problem.scaling.size, problem.scaling.own_size),
     )
     origin[np.abs(origin) < CONE_AIM * sizes] = 0
+    origin[: problem.size] = _resolved(found, origin[: problem.size])
     units, *_ = _row_units(found, origin[: problem.size], origin[len(common) :])
     # An origin would round a big M into the limits, so only a far whole number gets one.
     origin[integers] = origin[integers].round() * (np.abs(origin[integers]) > tol.FAR_STEPS)
     return fit_scaling(shared, problem.typical_form, integers, relaxed, origin, units)
+
+
+def _resolved(found: RestrictedSolution, x: Floats) -> Floats:
+    """Without what an interior-point method leaves on a zero, beside its largest entry.
+
+    That would pass for a tiny variable, whose units then hide all that it could do.
+    """
+    problem = found.restricted.problem
+    error = LINEAR_NEGLIGIBLE * np.abs(found.solution.x).max(initial=1) * (not problem.linear)
+    return np.where(np.abs(x) < error * problem.scaling.size[: len(x)], 0.0, x)
 
 
 def refined(problem: CompiledProblem, centred: Scaling) -> Scaling:
