@@ -63,7 +63,7 @@ def on_a_cluster(path):
 
     study = study_of(path, PRICES["Stated-risk"])
     threads, expected = timed(lambda: sf.run(study, jobs=2).to_dict())
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with LocalCluster(n_workers=2, **options) as cluster, cluster.get_client() as client:
         client.run(exec, PREPARE, {})
         workers, found = timed(lambda: sf.run(study, client=client).to_dict())
@@ -87,4 +87,4 @@ def rows():
                 )
                 yield Row(f"{work}: peak memory", "the allowance", peak, 2000, 1, "MB")
             if kind == "Parquet":
-                yield Row(f"{work}, on two Dask workers", "two threads", *on_a_cluster(whole), 0.5)
+                yield Row(f"{work}, on two Dask workers", "two threads", *on_a_cluster(whole), 0.3)

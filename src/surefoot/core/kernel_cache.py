@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 
 _log = logging.getLogger(__name__)
 
@@ -30,8 +31,10 @@ class OptionalCache(FunctionCache):  # type: ignore[misc]
         return False
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba's own method first imports its whole compiler, which machine code does not need.
+        rtsys.initialize(target_context)
         try:
-            return super().load_overload(sig, target_context)
+            return self._load_overload(sig, target_context)
         except Exception as error:  # Unpickling a damaged index can raise anything.
             _log.info("Emptying a damaged cache in %s: %r", self.cache_path, error)
             with suppress(OSError):
