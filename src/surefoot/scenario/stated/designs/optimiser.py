@@ -25,17 +25,18 @@ class Optimiser:
 
     `adjustable` says that other variables can follow the path while the whole numbers stay. `gap`
     is the relative distance from the best possible objective that the first search left, and
-    `hard` says that it had to branch much.
+    `hard` says that it took much work.
     """
 
     def __init__(self, effort: Effort, adjustable: bool, deadline: float | None) -> None:
         self._effort, self.adjustable, self._deadline = effort, adjustable, deadline
         self._simplex: Simplex | None = None
-        self._integers, self.hard = np.zeros(0), False
+        self._found: list[Floats] = []  # The whole numbers of the first search, and of the last.
+        self.hard = False
         self.gap: float | None = None
 
     def solve(self, program: ConeProgram, rough: bool = False) -> Solution:
-        """A `rough` answer takes the last whole numbers, or else fractions.
+        """A `rough` answer takes known whole numbers, or else fractions.
 
         Only there is infeasibility proved, which is slow. Elsewhere it merely ends a path.
         """
@@ -44,20 +45,19 @@ class Optimiser:
             if name := self._effort.solver:
                 return solve_named(program, name, None, 0.0)
             return self._continuous(program, rough)
-        known = len(self._integers) == len(program.integer)
-        if known and self.adjustable and (rough or self.hard):
-            found = self._pinned(program, self._integers)
-            if found.status is Status.OPTIMAL:
+        known = [each for each in self._found if len(each) == len(program.integer)]
+        for integers in known if self.adjustable and (rough or self.hard) else ():
+            if (found := self._pinned(program, integers)).status is Status.OPTIMAL:
                 return found
         relaxed = self._continuous(program.relaxation(), rough)
         if rough or relaxed.status is not Status.OPTIMAL:
             return relaxed
         found = self._searched(program, program.objective(relaxed.x))
         late = known and found.status is Status.TIME_LIMIT
-        return self._pinned(program, self._integers) if late else found
+        return self._pinned(program, known[-1]) if late else found
 
     def _searched(self, program: ConeProgram, bound: float) -> Solution:
-        first, seconds = not len(self._integers), None
+        first, seconds = not self._found, None
         if self._deadline is not None:
             seconds = (self._deadline - time.monotonic()) * (
                 _FIRST_SHARE if first else _LATER_SHARE
@@ -83,7 +83,7 @@ class Optimiser:
         if first and not name:
             reached = program.objective(pinned.x)
             self.gap = max(reached - max(bound, found.bound), 0) / max(abs(reached), tol.TINY)
-        self._integers, self.hard = integers, hard if first else self.hard
+        self._found, self.hard = [*self._found[:1], integers], hard if first else self.hard
         return pinned
 
     def _pinned(self, program: ConeProgram, values: Floats) -> Solution:
