@@ -5,7 +5,7 @@ from typing import Any
 from surefoot.solvers import tolerances as tol
 from surefoot.solvers.outcome import Status
 from surefoot.solvers.problem import Solution
-from surefoot.solvers.program import ConeProgram, Simplex
+from surefoot.solvers.program import NEIGHBOURHOOD_SEARCHES, ConeProgram, Simplex
 
 _FEW_ITERATIONS = 1_000
 _PATIENCE, _LEAST_NODES = 3_000_000, 150  # The first is in nodes times the matrix's entries.
@@ -27,7 +27,7 @@ def search(
     """
     highs = Simplex(program).highs
     highs.set_options(mip_rel_gap=gap, mip_feasibility_tolerance=tol.INTEGRAL)
-    highs.set_options(**{f"mip_heuristic_run_{name}": True for name in ("rins", "rens")})
+    highs.set_options(**NEIGHBOURHOOD_SEARCHES)
     if hasty:
         highs.set_options(**_HASTY)
         highs.patience = max(_PATIENCE // (program.matrix.nnz + 1), _LEAST_NODES)

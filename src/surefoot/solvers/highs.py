@@ -152,6 +152,10 @@ class LinearProgram:
             self.set_options(presolve="choose")
             self._integral = True
 
+    def start_from(self, x: Floats) -> None:
+        """A feasible point for the next integer search. One that is not is passed over."""
+        self._highs.setSolution(len(x), _numbers(np.arange(len(x))), x)
+
     def incumbent(self) -> tuple[Floats | None, float, int]:
         """After an integer search: any best point, the bound on the optimum, and its nodes."""
         info = self._highs.getInfo()

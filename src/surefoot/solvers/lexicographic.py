@@ -57,7 +57,8 @@ def _rival(program: ConeProgram, x: Floats, zero: Floats) -> Floats | None:
     values, tie = x[whole].round(), _tie(best)
     if (rewarded := _rewarding(program, values, zero, best)) is None:
         return None
-    if (found := rewarded.solve(best)).status is not Status.OPTIMAL:
+    start = np.append(x, np.zeros(len(whole)))
+    if (found := rewarded.solve(best, start=start)).status is not Status.OPTIMAL:
         return None
     if not (moves := found.x[whole] - values).any():
         return x

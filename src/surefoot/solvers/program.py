@@ -19,23 +19,31 @@ from surefoot.solvers.polish import polished
 from surefoot.solvers.problem import ConeData, Solution
 
 _CONTINUOUS_OPTIONS: dict[str, Any] = {"tolerance": tol.SIMPLEX_AIM, "simplex_scale_strategy": 0}
-# These searches for good points cost more than they save on programs solved to zero gap.
+# These searches for good points cost more than they save on small programs, or from a start.
 _INTEGER_OPTIONS: dict[str, Any] = {
     f"mip_heuristic_run_{name}": False
     for name in ("rins", "rens", "root_reduced_cost", "feasibility_jump")
 }
+NEIGHBOURHOOD_SEARCHES = {f"mip_heuristic_run_{name}": True for name in ("rins", "rens")}
+_FEW_ENTRIES = 5_000
 _SETUP_WORK, _LEAST_NODE_WORK = 150, 4  # In simplex iterations.
 
 
 class ConeProgram(ConeData):
-    def solve(self, to_beat: float | None = None, simplex: "Simplex | None" = None) -> Solution:
+    def solve(
+        self,
+        to_beat: float | None = None,
+        simplex: "Simplex | None" = None,
+        start: Floats | None = None,
+    ) -> Solution:
         """An optimum that meets the KKT conditions, a ray, or infeasibility by Farkas's lemma.
 
         `to_beat` is an objective that is known to be reachable; an integer search then stops at the
-        first point that does clearly better. A `simplex` that holds this program starts warm.
+        first point that does clearly better. It may `start` from a point that reaches it. A
+        `simplex` that holds this program starts warm.
         """
         if len(self.integer):
-            return BranchAndCheck(partial(_search, to_beat), ConeProgram.solve).solve(self)
+            return BranchAndCheck(partial(_search, to_beat, start), ConeProgram.solve).solve(self)
         try:
             return self._checked(simplex)
         except SolverError:
@@ -121,11 +129,15 @@ def clear_gain(to_beat: float) -> float:
     return 2 * tol.CLEARLY * (1 + abs(to_beat))
 
 
-def _search(to_beat: float | None, program: ConeProgram) -> Solution:
+def _search(to_beat: float | None, start: Floats | None, program: ConeProgram) -> Solution:
     simplex, meter = Simplex(program), program.meter
     if to_beat is not None:
         gap = clear_gain(to_beat)
         simplex.highs.set_options(objective_target=to_beat - gap, objective_bound=to_beat + gap)
+    if start is not None:
+        simplex.highs.start_from(start)
+    elif program.matrix.nnz > _FEW_ENTRIES:
+        simplex.highs.set_options(**NEIGHBOURHOOD_SEARCHES)
     if np.isfinite(left := max(meter.limit - meter.spent, 0)):
         simplex.highs.set_options(mip_max_nodes=int(left) // _LEAST_NODE_WORK + _SETUP_WORK)
     found = simplex.solve()

@@ -14,10 +14,11 @@ from surefoot.scenario.solve.constraint_generation import highest
 from surefoot.scenario.solve.passes import Optimum
 from surefoot.scenario.solve.restricted import RestrictedProblem, RestrictedSolution
 from surefoot.scenario.support.search import SupportSearch
+from surefoot.solvers.cones import ZERO
 from surefoot.solvers.tolerances import CLEARLY
 
 # Work, as a `Meter` counts it. Growth may also take some times that of the optimum itself.
-_ALLOWANCE, _TIMES = 20_000, 2
+_ALLOWANCE, _TIMES = 20_000, 2.5
 _LEAST_WORK = 50  # Of a trial that needs no integer search.
 
 
@@ -32,20 +33,36 @@ class Growth(SupportSearch):
         # Each rival so far: by how much it is cheaper, and what each scenario would add to that.
         self._rivals: list[tuple[float, Floats]] = []
         self._spent, self._dearest = 0.0, 0.0
-        self._limit = _ALLOWANCE + _TIMES * restricted.program.meter.spent
+        self._limit: float = _ALLOWANCE
 
     def _members(self) -> tuple[Ints, int]:
-        found = self._found
-        everyone, needed = found.working[self._inside], found.working[self._inside & found.needed]
-        members, confirmed = self._grown(needed, np.setdiff1d(everyone, needed))
-        if not confirmed and self._spent < self._limit:
-            raise RejectedError("the scenarios that hold the decision give another one")
-        if not confirmed:  # These are the scenarios that the decision was found on.
-            return everyone, len(everyone) - len(needed)
+        found, work = self._found, self._found.restricted.program.meter.spent
+        everyone = self._undominated(found.working[self._inside])
+        needed = np.intersect1d(everyone, found.working[found.needed])
+        others, members, confirmed = np.setdiff1d(everyone, needed), needed, False
+        # The work follows the share of the set that might go. The last trial alone takes about as
+        # much as the tie-break did, which is half of the optimum's.
+        self._limit += _TIMES * work * len(others) / max(len(everyone) + len(self._violated), 1)
+        if self._limit > work / 2:
+            members, confirmed = self._grown(needed, others)
+            if not confirmed and self._spent < self._limit:
+                raise RejectedError("the scenarios that hold the decision give another one")
+        if not confirmed:  # These have all the rows that the decision was found on.
+            return everyone, len(everyone)
         self._limit = _ALLOWANCE
         # Those with a multiplier are nearly always needed, so they are examined last.
         added = np.setdiff1d(members, needed)
         return self._pruned(members, np.append(added[np.argsort(self._scores[added])], needed))
+
+    def _undominated(self, some: Ints) -> Ints:
+        """Where the data only moves limits, the tightest scenario of each row implies the rest."""
+        if self._problem.rho is not None or not len(some):
+            return some
+        form, *unlike = self._problem.forms(self._rows[some])
+        if unlike or form.own > 1 or np.ptp(form.values, axis=0).any():
+            return some
+        equal = form.cones["kind"] == ZERO
+        return some if equal.any() else some[np.unique(form.limits.argmin(axis=0))]
 
     def _grown(self, members: Ints, others: Ints) -> tuple[Ints, bool]:
         """With as many of the `others` as it takes, and whether those do give the decision.
