@@ -2,12 +2,15 @@
 
 from typing import Any
 
+import numpy as np
+
+from surefoot.core.arrays import Floats
 from surefoot.solvers import tolerances as tol
 from surefoot.solvers.outcome import Status
 from surefoot.solvers.problem import Solution
 from surefoot.solvers.program import NEIGHBOURHOOD_SEARCHES, ConeProgram, Simplex
 
-_FEW_ITERATIONS = 1_000
+_FEW_ITERATIONS, _FREE = 1_000, 6
 _PATIENCE, _LEAST_NODES = 3_000_000, 150  # The first is in nodes times the matrix's entries.
 # These pay only where a search goes on to prove its optimum.
 _HASTY: dict[str, Any] = {
@@ -37,3 +40,15 @@ def search(
     if point is None or status is Status.UNBOUNDED:
         return Solution(status), hard
     return Solution(Status.OPTIMAL, point, bound=bound), hard
+
+
+def neighbourhood(program: ConeProgram, relaxed: Solution, known: Floats) -> ConeProgram:
+    """With the integer columns fixed where the relaxation agrees with each row of `known`.
+
+    A few with the least reduced costs stay free too.
+    """
+    whole, bounds = program.integer, np.diff(program.matrix.indptr) == 1
+    reduced = ((relaxed.duals * bounds) @ abs(program.matrix))[whole]
+    agreed = np.flatnonzero((np.abs(known - relaxed.x[whole]) < tol.INTEGRAL).all(axis=0))
+    fixed = agreed[np.argsort(reduced[agreed], kind="stable")[_FREE:]]
+    return program.with_bounds(whole[fixed], known[0, fixed], known[0, fixed])

@@ -11,7 +11,7 @@ from surefoot.core.work import checkpoint, progress
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.stated.request import Effort
 from surefoot.solvers.benders import TwoStageProgram
-from surefoot.solvers.early import search
+from surefoot.solvers.early import neighbourhood, search
 from surefoot.solvers.named import solve_named
 from surefoot.solvers.outcome import Status
 from surefoot.solvers.problem import Solution
@@ -52,7 +52,12 @@ class Optimiser:
         relaxed = self._continuous(program.relaxation(), rough)
         if rough or relaxed.status is not Status.OPTIMAL:
             return relaxed
-        found = self._searched(program, program.objective(relaxed.x))
+        bound = program.objective(relaxed.x)
+        if known and self.hard and not (self._effort.limited or self._effort.solver):
+            found = self._searched(neighbourhood(program, relaxed, np.array(known)), bound)
+            if found.status is Status.OPTIMAL:
+                return found
+        found = self._searched(program, bound)
         late = known and found.status is Status.TIME_LIMIT
         return self._pinned(program, known[-1]) if late else found
 
