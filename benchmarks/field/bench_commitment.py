@@ -105,17 +105,9 @@ def compared(name, case, count):
         theirs, optimum = timed(partial(plain, case, days, rho))
         mine, (decision, _) = timed(partial(ours, case, days, rho=rho))
         same_optimum(decision.objective, optimum)
-        print(
-            optimum,
-            decision.complexity,
-            decision.violated,
-            decision.diagnostics.doubtful,
-            decision.diagnostics.retries,
-        )
         yield Row(f"{name}, {kind}", "one plain MILP", mine, theirs, 0.5)
     mine, (decision, day) = timed(partial(ours, case, days, risk=RISK))
     assert decision.violates({day: case.draw(20_000)}).mean() <= RISK
-    print(decision.cost, decision.gap, decision.violates({day: case.draw(20_000)}).mean())
     yield Row(f"{name}, with `risk`", "one plain MILP of the relaxed program", mine, theirs, 1)
 
 

@@ -56,3 +56,34 @@ def test_a_search_that_runs_out_of_work_keeps_a_set_that_gives_the_decision(monk
     support = np.array(case.decision.support)
     assert list(case.decision.value(case.x)) == case.best(support)
     assert case.decision.diagnostics.doubtful and case.decision.degenerate
+
+
+def sites(seed, scaled):
+    """Twelve demands, met by sites that must be opened. The data may also scale their yields."""
+    rng = np.random.default_rng(seed)
+    reach, prices = rng.random((12, 6)) ** 2 + 0.05, rng.uniform(1, 3, (2, 6))
+    opened, made = cp.Variable(6, boolean=True), cp.Variable(6, nonneg=True)
+
+    def margins(row):
+        supply = reach @ made if row.ndim == 1 else (reach @ made)[None]
+        return 3 - cp.multiply(row, supply) if scaled else 3 * row - supply
+
+    cost = 4 * prices[0] @ opened + prices[1] @ made
+    return cost, margins, [made <= 8 * opened], rng.uniform(0.7, 1.3, (120, 12)), [opened, made]
+
+
+@pytest.mark.parametrize(("scaled", "rho"), [(False, None), (True, None), (False, 0.83)])
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(1, 20))]
+)
+def test_scenarios_of_many_rows_reach_the_plain_optimum_from_their_support_set(seed, scaled, rho):
+    (cost, margins, certain, rows, variables), row = sites(seed, scaled), cp.Parameter(12)
+    program = sf.ScenarioProgram(cp.Minimize(cost), [margins(row) <= 0], certain)
+    decision = program.solve({row: rows}, rho)
+    for chosen in (rows, rows[decision.support]):
+        short = cp.Variable((len(chosen), 1), bounds=[0, np.inf if rho else 0])
+        total = cp.Minimize(cost + (rho or 0) * cp.sum(short))
+        plain = cp.Problem(total, [*certain, margins(chosen) <= short])
+        assert plain.solve(cp.HIGHS, mip_rel_gap=0) == pytest.approx(decision.objective)
+        for each in variables:
+            assert each.value == pytest.approx(decision.value(each), abs=1e-5)

@@ -43,8 +43,13 @@ class TwoStageProgram(ConeProgram):
         shared = len(self.cost) - self.own.size
         return linear and len(self.own) >= max(_FEWEST_BLOCKS, _BLOCKS_A_COLUMN * shared)
 
-    def solve(self, to_beat: float | None = None, simplex: Simplex | None = None) -> Solution:
-        return (not simplex and self.by_cuts()) or super().solve(to_beat, simplex)
+    def solve(
+        self,
+        to_beat: float | None = None,
+        simplex: Simplex | None = None,
+        start: Floats | None = None,
+    ) -> Solution:
+        return (not simplex and self.by_cuts()) or super().solve(to_beat, simplex, start)
 
     def by_cuts(self) -> Solution | None:
         """A checked optimum, if the method suits and finds one. It gives no other verdict."""

@@ -48,6 +48,7 @@ class ConeData:
 
     `matrix` is in compressed rows and stores no zeros. Integer columns need a linear program.
     The numbers should be near 1. Programs that are derived from this one share its `meter`.
+    `lazy` has inequalities, scenarios by their rows, most of which an integer search will not need.
     """
 
     cost: Floats
@@ -57,6 +58,7 @@ class ConeData:
     quadratic: Any = None
     integer: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     meter: Meter = field(default_factory=Meter)
+    lazy: Ints = field(default_factory=lambda: np.zeros((0, 0), np.int64))
 
     @cached_property
     def polyhedral(self) -> bool:
@@ -81,6 +83,10 @@ class ConeData:
         limits = np.concatenate([np.full(len(columns), each, float) for each in (upper, -lower)])
         finite = np.isfinite(limits)
         return self.with_rows(sparse.vstack([unit, -unit], "csr")[finite], limits[finite])
+
+    def only_rows(self, kept: Ints) -> Self:
+        matrix, limits, cones = self.matrix[kept], self.limits[kept], self.cones[kept]
+        return replace(self, matrix=matrix, limits=limits, cones=cones, lazy=self.lazy[:0])
 
     def relaxation(self) -> Self:
         return replace(self, integer=np.zeros(0, np.int64))

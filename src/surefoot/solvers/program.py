@@ -14,6 +14,7 @@ from surefoot.solvers.cones import NONNEGATIVE, ZERO, by_run, interior, is_linea
 from surefoot.solvers.conic import solve_conic
 from surefoot.solvers.highs import LinearProgram
 from surefoot.solvers.integer import BranchAndCheck
+from surefoot.solvers.lazy import lazily
 from surefoot.solvers.outcome import Status
 from surefoot.solvers.polish import polished
 from surefoot.solvers.problem import ConeData, Solution
@@ -43,7 +44,11 @@ class ConeProgram(ConeData):
         `simplex` that holds this program starts warm.
         """
         if len(self.integer):
-            return BranchAndCheck(partial(_search, to_beat, start), ConeProgram.solve).solve(self)
+            search = partial(_search, to_beat, start)
+            if self.lazy.size and (near := self._near(start)) is not None:
+                target = -np.inf if to_beat is None else to_beat - clear_gain(to_beat)
+                search = partial(lazily, search, ConeProgram.solve, near, target)
+            return BranchAndCheck(search, ConeProgram.solve).solve(self)
         try:
             return self._checked(simplex)
         except SolverError:
@@ -63,6 +68,13 @@ class ConeProgram(ConeData):
         if not len(self.integer):
             return not self._is_infeasible()
         return replace(self, cost=np.zeros(len(self.cost))).solve().status is Status.OPTIMAL
+
+    def _near(self, start: Floats | None) -> Floats | None:
+        """A point that shows which rows an integer optimum is likely to meet."""
+        if start is not None:
+            return start
+        found = Simplex(self.relaxation()).solve()
+        return found.x if found.status is Status.OPTIMAL else None
 
     def _checked(self, simplex: "Simplex | None" = None) -> Solution:
         if self.polyhedral and self.quadratic is None:

@@ -23,13 +23,15 @@ from surefoot.scenario.solve.compiled import CompiledProblem
 from surefoot.scenario.solve.cuts import Cuts
 from surefoot.solvers import tolerances as solver
 from surefoot.solvers.benders import TwoStageProgram
-from surefoot.solvers.cones import interior, is_linear, largest_in_cone
+from surefoot.solvers.cones import NONNEGATIVE, interior, is_linear, largest_in_cone
 from surefoot.solvers.least_norm import least_norm
 from surefoot.solvers.lexicographic import challenge, lexicographic
 from surefoot.solvers.multipliers import provably_binding
 from surefoot.solvers.outcome import Status
 from surefoot.solvers.problem import Solution
 from surefoot.solvers.program import ConeProgram, Simplex
+
+_MANY_ROWS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,6 +146,10 @@ class RestrictedProblem:
         integers = integers if problem.integer else integers[:0]
         cost, quadratic = self._objective(aggregate)
         self.program = ConeProgram(cost, matrix, limits / self._zoom, cones, quadratic, integers)
+        if problem.integer and self._has_lazy_rows():
+            shape, first_row = self._forms[0].limits.shape, len(problem.shared.form.cones)
+            lazy = first_row + np.arange(shape[0] * shape[1]).reshape(shape)
+            self.program = replace(self.program, lazy=lazy)
         if problem.model.recourse.size:
             self.program = TwoStageProgram.of(self.program, stack.own_columns())
 
@@ -157,6 +163,12 @@ class RestrictedProblem:
         checkpoint()
         with self._stalling():
             return self._solve(to_beat, incumbent)
+
+    def _has_lazy_rows(self) -> bool:
+        """Whether each scenario is many inequalities, which no column but its violation joins."""
+        if len(self._forms) != 1 or (form := self._forms[0]).own > 1:
+            return False
+        return len(form.cones) >= _MANY_ROWS and bool((form.cones["kind"] == NONNEGATIVE).all())
 
     def feasible(self) -> bool:
         with self._stalling():

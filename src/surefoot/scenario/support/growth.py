@@ -18,7 +18,8 @@ from surefoot.solvers.cones import ZERO
 from surefoot.solvers.tolerances import CLEARLY
 
 # Work, as a `Meter` counts it. Growth may also take some times that of the optimum itself.
-_ALLOWANCE, _TIMES = 20_000, 2.5
+_ALLOWANCE, _TIMES = 20_000, 4
+_LARGEST_SHARE = 0.4  # Of the scenarios that are left, the most that one rival brings in.
 _LEAST_WORK = 50  # Of a trial that needs no integer search.
 
 
@@ -42,8 +43,9 @@ class Growth(SupportSearch):
         others, members, confirmed = np.setdiff1d(everyone, needed), needed, False
         # The work follows the share of the set that might go. The last trial alone takes about as
         # much as the tie-break did, which is half of the optimum's.
-        self._limit += _TIMES * work * len(others) / max(len(everyone) + len(self._violated), 1)
-        if self._limit > work / 2:
+        more = _TIMES * work * len(others) / max(len(everyone) + len(self._violated), 1)
+        if _ALLOWANCE + more > work / 2:
+            self._limit += more
             members, confirmed = self._grown(needed, others)
             if not confirmed and self._spent < self._limit:
                 raise RejectedError("the scenarios that hold the decision give another one")
@@ -67,7 +69,7 @@ class Growth(SupportSearch):
     def _grown(self, members: Ints, others: Ints) -> tuple[Ints, bool]:
         """With as many of the `others` as it takes, and whether those do give the decision.
 
-        The others are spread over the trials that the work which is left can pay for.
+        The others are spread over the trials that half the limit pays for. The rest is a reserve.
         """
         count = 0
         while self._spent < self._limit:
@@ -76,8 +78,9 @@ class Growth(SupportSearch):
                 return members, True
             if not len(others):
                 break
-            share = (self._spent - before) / max(self._limit - self._spent, 1)
-            joining = self._violators(found, members, others, int(min(share, 1) * len(others)))
+            share = (self._spent - before) / max(self._limit / 2 - self._spent, 1)
+            most = int(min(share, _LARGEST_SHARE) * len(others))
+            joining = self._violators(found, members, others, most)
             if not len(joining):
                 joining = highest(self._scores[others], count := 2 * count + 1)
             members, others = np.union1d(members, others[joining]), np.delete(others, joining)

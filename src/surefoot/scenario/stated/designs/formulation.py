@@ -123,12 +123,7 @@ class Formulation(RestrictedProblem):
         self._kept = np.arange(len(program.limits))
         if not enforced:
             self._kept = kept = np.delete(self._kept, self.margin_rows.ravel())
-            program = replace(
-                program,
-                matrix=program.matrix[kept],
-                limits=program.limits[kept],
-                cones=program.cones[kept],
-            )
+            program = program.only_rows(kept)
         self._unlinked = program
 
     @property
