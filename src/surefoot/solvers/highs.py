@@ -152,7 +152,7 @@ class LinearProgram:
             self.set_options(presolve="choose")
             self._integral = True
 
-    def start_from(self, x: Floats) -> None:
+    def suggest(self, x: Floats) -> None:
         """A feasible point for the next integer search. One that is not is passed over."""
         self._highs.setSolution(len(x), _numbers(np.arange(len(x))), x)
 

@@ -147,7 +147,7 @@ def _search(to_beat: float | None, start: Floats | None, program: ConeProgram) -
         gap = clear_gain(to_beat)
         simplex.highs.set_options(objective_target=to_beat - gap, objective_bound=to_beat + gap)
     if start is not None:
-        simplex.highs.start_from(start)
+        simplex.highs.suggest(start)
     elif program.matrix.nnz > _FEW_ENTRIES:
         simplex.highs.set_options(**NEIGHBOURHOOD_SEARCHES)
     if np.isfinite(left := max(meter.limit - meter.spent, 0)):
