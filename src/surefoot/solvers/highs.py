@@ -85,6 +85,14 @@ class LinearProgram:
         """Of the simplex method, in the last run."""
         return max(int(self._highs.getInfo().simplex_iteration_count), 0)
 
+    def copy(self) -> "LinearProgram":
+        """The same continuous program, with the same basis."""
+        other = LinearProgram([], **self._options)
+        _check(other._highs.passModel(self._highs.getLp()))
+        if (basis := self._highs.getBasis()).valid:
+            _check(other._highs.setBasis(basis))
+        return other
+
     def set_options(self, **options: Any) -> None:
         self._options |= options
         self._apply(options)

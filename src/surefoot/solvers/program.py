@@ -1,5 +1,6 @@
 """A cone program, solved by whichever solver suits it. No answer is passed on unchecked."""
 
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -210,6 +211,11 @@ class Simplex:
             last._limit_iterations()
         simplex._keys = rows[simplex._rest], columns
         return simplex
+
+    def copy(self) -> "Simplex":
+        other = copy(self)
+        other.highs = self.highs.copy()
+        return other
 
     def _limit_iterations(self) -> None:
         """On badly scaled rows HiGHS can cycle for ever; the limit sends it to its rescues."""

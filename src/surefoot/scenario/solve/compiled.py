@@ -25,7 +25,7 @@ from surefoot.scenario.solve.second_stage import Recourse
 from surefoot.solvers import tolerances as solver
 
 _WIDE = 64  # Rows in a scenario.
-_LEAST_COPIES = 4  # Of those rows, to tell columns apart on.
+_LEAST_COPIES = 3  # Of those rows, to tell columns apart on.
 _BATCH_ENTRIES = 2_000_000
 _MOST_AGGREGATED = 1_000  # Aggregation works with dense square matrices of the decision's size.
 
@@ -118,7 +118,11 @@ class CompiledProblem:
         )
         rank[model.layout.integer] = 2
         form = sampled
-        copies = 2 * model.size // len(sampled.cones) + _LEAST_COPIES if wide else None
+        copies = (
+            2 * min(model.size, MOST_COLUMNS) // len(sampled.cones) + _LEAST_COPIES
+            if wide
+            else None
+        )
         few = replace(sampled, values=sampled.values[:copies], limits=sampled.limits[:copies])
         if basis := find_basis(few, shared.form, model.layout.size, rank, polyhedral):
             model, shared = model.in_basis(basis), _rebased_shared(shared, basis)

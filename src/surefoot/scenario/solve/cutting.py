@@ -12,6 +12,7 @@ import numpy as np
 from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.gate.screen import Margins, Screen
+from surefoot.scenario.gate.tolerance import Tolerance
 from surefoot.scenario.solve.compiled import CompiledProblem
 from surefoot.scenario.solve.constraint_generation import settled
 from surefoot.scenario.solve.restricted import RestrictedProblem, RestrictedSolution
@@ -26,6 +27,16 @@ class CutSolution(RestrictedSolution):
     """Its scenarios are the groups of a working set. `working` has the first member of each."""
 
     held: WorkingSet = field(kw_only=True)
+
+    @classmethod
+    def of(cls, found: RestrictedSolution, held: WorkingSet) -> "CutSolution":
+        found = replace(found, working=held.firsts())
+        return cls(*(getattr(found, each.name) for each in fields(found)), held=held)
+
+    @property
+    def boundary(self) -> Floats:
+        """In the gate's order, which then finds their tolerance measured."""
+        return self.held.screen.rows[np.sort(self.held.firsts()[self.needed & ~self.paying])]
 
 
 def solve_by_cuts(problem: CompiledProblem, rows: Floats, x: Floats | None = None) -> CutSolution:
@@ -46,11 +57,16 @@ def solve_by_cuts(problem: CompiledProblem, rows: Floats, x: Floats | None = Non
 class CuttingPlanes:
     """Mends the working set that is `held` until its optimum is right for all its scenarios."""
 
-    def __init__(self, problem: CompiledProblem, held: WorkingSet, room: float = 0.0) -> None:
-        """Every row is loosened by `room`."""
-        self._problem, self._held, self._room = problem, held, room
-        self._threshold: Floats | None = None
-        self._highest = -np.inf
+    def __init__(
+        self,
+        problem: CompiledProblem,
+        held: WorkingSet,
+        tolerance: Tolerance | None = None,
+        room: float = 0.0,
+    ) -> None:
+        """Without a `tolerance`, it is measured at the solution. Every row is loosened by `room`."""
+        self._problem, self._held, self._tolerance, self._room = problem, held, tolerance, room
+        self._measures, self._highest = tolerance is None, -np.inf
 
     def solve(self, to_beat: float | None = None) -> CutSolution:
         """The optimum under the tie-break, or perhaps any point that clearly beats `to_beat`."""
@@ -61,21 +77,25 @@ class CuttingPlanes:
             restricted = RestrictedProblem(problem, cuts.rows, cuts=cuts, warm=warm)
             found, added = settled(restricted, self._refine, to_beat)
             if not len(added):
-                found = replace(found, working=held.firsts())
-                return CutSolution(*(getattr(found, e.name) for e in fields(found)), held=held)
+                return CutSolution.of(found, held)
 
     def _refine(self, found: RestrictedSolution) -> Ints:
         """Mend the model where it is wrong at the solution. Empty if it is nowhere."""
         margins = self._held.screen.at(found.x)
         mend = self._cut_off if self._problem.rho is None else self._regroup
         # Measuring the tolerance is dear, and a rough one nearly always finds something to add.
-        rough = margins.clearly if self._threshold is None else self._threshold
-        if rough is not None and len(added := mend(found, margins, rough)):
+        rough = margins.clearly if self._tolerance is None else self._threshold
+        if rough is not None and (len(added := mend(found, margins, rough)) or not self._measures):
             return added
-        holding = found.restricted.rows[found.needed & ~found.paying]
-        tolerance = self._problem.tolerance(found.x, holding)
-        self._threshold = tolerance.threshold[self._problem.pieces.entries] / 2
+        self._tolerance = self._problem.tolerance(
+            found.x, CutSolution.of(found, self._held).boundary
+        )
         return mend(found, margins, self._threshold)
+
+    @property
+    def _threshold(self) -> Floats:
+        assert self._tolerance is not None
+        return self._tolerance.threshold[self._problem.pieces.entries] / 2
 
     def _cut_off(self, _: RestrictedSolution, margins: Margins, threshold: Floats) -> Ints:
         """Add each violated row in its worst scenario."""

@@ -61,8 +61,10 @@ def _is_coarse_for_cuts(found: RestrictedSolution) -> bool:
     restricted, problem = found.restricted, found.restricted.problem
     cuts = restricted.cuts
     assert cuts is not None
-    priced, holding = restricted.priced(found), restricted.rows[found.needed & ~found.paying]
-    units = problem.tolerance(found.x, holding).unit[problem.pieces.entries[cuts.piece[priced]]]
+    priced = restricted.priced(found)
+    units = problem.tolerance(found.x, found.boundary).unit[
+        problem.pieces.entries[cuts.piece[priced]]
+    ]
     reach = abs(cuts.matrix[priced]) @ problem.scaling.size[: problem.size]
     coarse = (units < tol.CUTS_COARSE * reach)[units > 0]
     return bool(2 * coarse.sum() > len(coarse))

@@ -65,14 +65,17 @@ class RestrictedSolution:
     def optimal(self) -> bool:
         return self.status is Status.OPTIMAL
 
+    @property
+    def boundary(self) -> Floats:
+        """The scenarios that have a multiplier, and are not violated."""
+        return self.restricted.rows[self.needed & ~self.paying]
+
     @cached_property
     def tolerance(self) -> Tolerance:
         """For the search: it allows for the solver's error on the scenarios that it met."""
         problem, rows = self.restricted.problem, self.restricted.rows
         cheap = problem.integer or not problem.model.recourse.size
-        tolerance = problem.tolerance(
-            self.x, rows[self.needed & ~self.paying], finest=not self.optimal
-        )
+        tolerance = problem.tolerance(self.x, self.boundary, finest=not self.optimal)
         met = problem.margins(self.x, rows[~self.paying & (self.needed | cheap)])
         return tolerance.allowing(
             met[met[:, 0] < tol.HOPELESS] if problem.model.recourse.size else met

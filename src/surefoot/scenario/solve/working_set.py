@@ -78,10 +78,11 @@ class WorkingSet:
         self.group = np.append(np.where(groups, np.cumsum(groups) - 1, NOBODY), NOBODY)[self.group]
 
     def on(self, places: Ints) -> "WorkingSet":
-        """A working set for those scenarios alone. It takes over the basis."""
+        """A working set for those scenarios alone. It starts from the same basis."""
         other, cuts, group = copy(self), self.cuts, self.group[places]
         other.screen, other.group = Screen(self.screen.pieces, self.screen.rows[places]), group
-        self._simplex, left = None, np.bincount(group + 1, minlength=len(cuts.rows) + 1)[1:]
+        other._simplex = self._simplex and self._simplex.copy()
+        left = np.bincount(group + 1, minlength=len(cuts.rows) + 1)[1:]
         whole, thinned = left == cuts.counts, (left > 0) & (left < cuts.counts)
         moving, renewed = other.members(thinned), thinned[cuts.owner]
         other.keep(whole, whole[cuts.owner])

@@ -24,7 +24,7 @@ class CutDeletion(Deletion):
 
     def __init__(self, optimum: Optimum, found: CutSolution) -> None:
         problem, self._held = optimum.problem, found.held
-        tolerance = problem.tolerance(found.x, found.restricted.rows[found.needed & ~found.paying])
+        tolerance = problem.tolerance(found.x, found.boundary)
         alone = found.working[found.needed & ~found.paying & (found.held.cuts.counts == 1)]
         self._firm = provably_needed(found, alone, tolerance)
         self._guess, self._loosened = found.held.members(found.needed), found.x
@@ -32,7 +32,7 @@ class CutDeletion(Deletion):
             # Very many scenarios share the load. With a little room, the fewest that can do so.
             room = tol.LOOSENED * float(typical_size(tolerance.unit[:, None])[0])
             every = found.held.on(np.arange(len(optimum.pool)))
-            if (loose := CuttingPlanes(problem, every, room).solve()).optimal:
+            if (loose := CuttingPlanes(problem, every, room=room).solve()).optimal:
                 self._guess = np.union1d(every.members(loose.needed), self._firm)
                 self._loosened = loose.x
         suspects = found.held.screen.at(found.x).suspects(tolerance)
@@ -96,7 +96,9 @@ class CutDeletion(Deletion):
         if not np.isin(places, among).all():
             held, among = self._held, np.arange(len(self._held.group))
         held = held.on(np.searchsorted(among, places))
-        self._rival = found = CuttingPlanes(self._problem, held).solve(self._to_beat)
+        self._rival = found = CuttingPlanes(self._problem, held, self._tolerance).solve(
+            self._to_beat
+        )
         if self._is_close(found):
             self._last = held, places
         return found
@@ -106,7 +108,7 @@ class CutDeletion(Deletion):
         for member in members[~np.isin(self._places[members], self._firm)]:
             try:
                 held = self._held.on(np.delete(everyone, self._places[member]))
-                found = CuttingPlanes(self._problem, held).solve(self._to_beat)
+                found = CuttingPlanes(self._problem, held, self._tolerance).solve(self._to_beat)
             except SolverError:
                 return True
             if self._is_close(found):

@@ -40,9 +40,7 @@ class SupportSearch(ABC):
         self._problem, self._rows = problem, rows = optimum.problem, optimum.pool.rows
         self._found = found = optimum.found
         self._x = found.x
-        self._tolerance = problem.tolerance(
-            self._x, found.restricted.rows[found.needed & ~found.paying]
-        )
+        self._tolerance = problem.tolerance(self._x, found.boundary)
         self._margins = problem.margins(self._x, rows)
         self._scores = self._tolerance.scores(self._margins)
         self._violated = np.flatnonzero(self._scores > 1)
