@@ -114,7 +114,8 @@ class Candidate:
         point = np.append(x, np.median(np.vstack(own), axis=0) if own else np.zeros(form.own))
         variation = Variation(form, point, len(x), model.basis)
         second = partial(problem.second_stage, self.x)
-        screened = problem.wide and self.kkt_point is None
+        # Where a scenario has about as many numbers as rows, slopes are no quicker than the tape.
+        screened = problem.wide and not self.kkt_point and 2 * reference.shape[1] < model.width
         checker = ViolationChecker(
             model.stated, x, reference, problem.polyhedral, second, variation, screened
         )

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.core.work import checkpoint
@@ -19,7 +20,8 @@ from surefoot.scenario.data.spread import typical_size
 from surefoot.scenario.gate.tolerance import Tolerance
 
 _MOST_FIELDS = 256  # With more numbers in a scenario, the tape is quicker than the product.
-_BLOCK_CELLS = 200_000  # Keeps a block in the processor's cache.
+_SPARSE = 20  # A sparse product pays where fewer than one slope in so many is not 0.
+_BLOCK_CELLS = 100_000
 
 
 class Screen:
@@ -30,20 +32,25 @@ class Screen:
         self.by_slopes = pieces.affine_in_data and fields <= min(_MOST_FIELDS, len(rows) // 2)
         if not self.by_slopes:
             return
-        centre = np.median(rows[evenly(len(rows), 33)], axis=0)
-        # A column for each scenario: its steps from the centre, of at most 1, and then a 1.
-        self.steps = np.ones((fields + 1, len(rows)))
-        steps = np.subtract(rows.T, centre[:, None], out=self.steps[:-1])
-        reach = np.maximum(steps.max(axis=1), -steps.min(axis=1))
-        self.probes = centre + np.eye(fields + 1, fields) * reach
-        reach = self.probes.diagonal() - centre
-        steps /= np.where(reach > 0, reach, 1)[:, None]
-        self.radius = float(np.sqrt(np.einsum("ij,ij->j", steps, steps).max()))
+        self.centre = centre = np.median(rows[evenly(len(rows), 33)], axis=0)
+        reach = np.maximum(rows.max(axis=0) - centre, centre - rows.min(axis=0))
+        self._probes = centre + np.eye(fields + 1, fields) * reach
+        reach = self._probes.diagonal() - centre
+        self.reach = np.where(reach > 0, reach, 1)
+        lengths = (
+            np.square((rows[run] - centre) / self.reach) @ np.ones(fields) for run in self.runs(0)
+        )
+        self.radius = float(np.sqrt(max(each.max() for each in lengths)))
+
+    def runs(self, width: int) -> Iterator[slice]:
+        """Of scenarios, short enough for so many values of each to stay in the processor's cache."""
+        length = _BLOCK_CELLS // max(width, self.rows.shape[1]) + 16
+        return (slice(start, start + length) for start in range(0, len(self.rows), length))
 
     def at(self, x: Floats) -> "Margins":
         if not self.by_slopes:
             return Margins(self, x, None)
-        values = self.pieces.tape.values(x, self.probes)
+        values = self.pieces.tape.values(x, self._probes)
         with np.errstate(invalid="ignore"):
             values[:-1] -= values[-1]
         # A row with an infinite limit has no slope.
@@ -52,7 +59,11 @@ class Screen:
 
 @dataclass(frozen=True, eq=False)
 class Margins:
-    """Every piece in every scenario at x. `slopes` has a row for each piece, if the screen can."""
+    """Every piece in every scenario at x.
+
+    `slopes`, if the screen can give them, has a row for each piece: its change over the `reach` of
+    each number in a scenario, and last its value at the `centre`.
+    """
 
     screen: Screen
     x: Floats
@@ -80,15 +91,22 @@ class Margins:
 
     def blocks(self, pieces: Ints) -> Iterator[tuple[slice, Floats]]:
         """Runs of scenarios with their values: a row for each of the `pieces`."""
-        screen, slopes = self.screen, None if self.slopes is None else self.slopes[pieces]
-        length = _BLOCK_CELLS // max(len(pieces), 1) + 16
-        for start in range(0, len(screen.rows) if len(pieces) else 0, length):
+        screen, slopes = self.screen, None
+        if self.slopes is not None:
+            slopes = self.slopes[pieces] / np.append(screen.reach, 1)
+            slopes = (
+                sparse.csr_array(slopes)
+                if _SPARSE * np.count_nonzero(slopes) < slopes.size
+                else slopes
+            )
+        for run in screen.runs(len(pieces)) if len(pieces) else ():
             checkpoint()
-            run = slice(start, start + length)
             if slopes is None:
                 yield run, screen.pieces.tape.values(self.x, screen.rows[run]).T[pieces]
-            else:
-                yield run, slopes @ screen.steps[:, run]
+                continue
+            steps = np.ones((slopes.shape[1], len(rows := screen.rows[run])))
+            np.subtract(rows.T, screen.centre[:, None], out=steps[:-1])
+            yield run, slopes @ steps
 
     def worst(self, pieces: Ints) -> tuple[Ints, Floats]:
         """The scenario in which each of the `pieces` is largest, and its value there."""

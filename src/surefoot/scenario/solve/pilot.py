@@ -43,6 +43,13 @@ class WarmStart:
     complete: RestrictedSolution | None = None
 
 
+def any_optimum(problem: CompiledProblem, rows: Floats) -> RestrictedSolution:
+    """For a few scenarios, perhaps without the tie-break. Raises `SolverError` where it fails."""
+    return (
+        solve_by_cuts(problem, rows) if problem.wide else RestrictedProblem(problem, rows).solve()
+    )
+
+
 def solve_table(problem: CompiledProblem, rows: Floats) -> RestrictedSolution:
     if problem.wide:
         return solve_by_cuts(problem, rows)

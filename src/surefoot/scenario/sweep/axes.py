@@ -12,7 +12,7 @@ from surefoot.scenario.canon.model import Model, Statement
 from surefoot.scenario.data.first_pass import FirstPass, first_pass
 from surefoot.scenario.data.source import Data, Scenarios, evenly
 from surefoot.scenario.solve.compiled import CompiledProblem, ConicData
-from surefoot.scenario.solve.restricted import RestrictedProblem
+from surefoot.scenario.solve.pilot import any_optimum
 from surefoot.scenario.sweep import grids
 
 MOST_POINTS = 1_000
@@ -164,7 +164,7 @@ class _Constant:
         rows = stop.first_pass.sample.rows[evenly(len(stop.first_pass.sample), 200)]
         problem = stop.problem().weighted(self.scenarios.count / len(rows))
         try:
-            found = RestrictedProblem(problem, rows).solve()
+            found = any_optimum(problem, rows)
         except SolverError:
             return math.nan
         return problem.model.cost_at(found.x) if found.optimal else math.nan

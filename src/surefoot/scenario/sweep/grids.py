@@ -14,7 +14,7 @@ from surefoot.core.errors import SolverError
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.data.source import evenly
 from surefoot.scenario.solve.compiled import CompiledProblem
-from surefoot.scenario.solve.restricted import RestrictedProblem
+from surefoot.scenario.solve.pilot import any_optimum
 from surefoot.solvers.outcome import Status
 
 _STEPS = (1, 1.25, 1.6, 2, 2.5, 3.2, 4, 5, 6.3, 8)
@@ -35,16 +35,15 @@ def rho_values(problem: CompiledProblem, sample: Floats, count: int) -> list[flo
 
     @cache
     def violated(rung: int) -> float:
-        restricted = RestrictedProblem(problem.with_rho(LADDER[rung] * count / len(rows)), rows)
         try:
-            found = restricted.solve()
+            found = any_optimum(problem.with_rho(LADDER[rung] * count / len(rows)), rows)
         except SolverError:
             return 0.0
         if not found.optimal:
             return count if found.status is Status.UNBOUNDED else 0.0
         # At a tiny penalty the multipliers are noise, but a scenario with room still bears no load.
         close = found.tolerance.scores(problem.margins(found.x, rows)) > -tol.LOADED
-        return count / len(rows) * min(restricted.load(found), float(close.sum()))
+        return count / len(rows) * min(found.restricted.load(found), float(close.sum()))
 
     guess = _rung(4 / count)
     top, most = guess + 12 * _DECADE, 0.0
