@@ -6,7 +6,8 @@ import pytest
 from scipy import sparse
 
 import surefoot as sf
-from surefoot.scenario.solve import compiled, passes
+from surefoot.scenario.canon import splitting
+from surefoot.scenario.solve import passes
 from tests.scenario.generator import judge
 
 LINES, UNITS, FARMS = 30, 6, 3
@@ -156,5 +157,5 @@ def test_an_unbounded_program_is_called_so():
     "seed", [1026, 1266, 1513, *(pytest.param(s, marks=pytest.mark.long) for s in range(600))]
 )
 def test_awkward_programs_by_single_rows(seed, monkeypatch):
-    monkeypatch.setattr(compiled, "_WIDE", 1)
+    monkeypatch.setattr(splitting, "WIDE", 1)
     assert judge(seed) in ("right", "no truth")

@@ -13,11 +13,12 @@ from cvxpy.constraints import Equality, Zero
 
 from surefoot.core.arrays import Bools, Floats
 from surefoot.core.errors import InputError
+from surefoot.scenario.canon import splitting
 from surefoot.scenario.canon.averages import Average, averages_in
 from surefoot.scenario.canon.basis import Basis
 from surefoot.scenario.canon.identity import IdFloor
 from surefoot.scenario.canon.inputs import Input, Signs, signs_of, uncached
-from surefoot.scenario.canon.pieces import Pieces, affine_parts
+from surefoot.scenario.canon.pieces import Pieces
 from surefoot.scenario.canon.rewrite import (
     margins,
     nodes,
@@ -126,6 +127,7 @@ class Model:
                 "The uncertain constraints are empty, so the scenarios decide nothing."
             )
         epigraphs = self._add_epigraph_variables() if self.convex else []
+        self._split()
         self.variables = [*self.decided, *self._selectors, *(variable for variable, _ in epigraphs)]
         self.layout, self.recourse = Layout(self.variables), Layout(self.local)
         self.size = sum(self.layout.slots[e.id].size for e in (*self.decided, *self._selectors))
@@ -189,12 +191,11 @@ class Model:
 
     @cached_property
     def pieces(self) -> Pieces | None:
-        """The margins as affine rows, if they are the largest of such, without recourse."""
-        measure = self.measure
-        if measure is None or not (self.piecewise and measure.differentiable):
+        """The entries of the margins, if they are affine and many, and hold no recourse."""
+        if not self.affine or self.width < splitting.WIDE or (tape := self.measure) is None:
             return None
-        parts = affine_parts(self.margins)
-        return None if parts is None else Pieces(parts, self.tape, self.layout.size)
+        pieces = Pieces(self.margins, tape, self.kept_tape, self.layout.size)
+        return pieces if tape.differentiable else None
 
     @cached_property
     def margin_groups(self) -> list[str]:
@@ -210,7 +211,7 @@ class Model:
         """The cost, and then each shared constraint's residuals, each with what it comes from."""
         parts = [(self.cost, self.statement.objective)]
         for each in self.shared:
-            parts += [(part, each) for part in residuals(each)[: 1 if _is_equality(each) else None]]
+            parts += [(part, each) for part in residuals(each)[: 1 if is_equality(each) else None]]
         return parts
 
     @cached_property
@@ -227,9 +228,7 @@ class Model:
     @cached_property
     def equal(self) -> Bools:
         parts = self.common_parts
-        return np.repeat(
-            [_is_equality(each) for _, each in parts], [part.size for part, _ in parts]
-        )
+        return np.repeat([is_equality(each) for _, each in parts], [part.size for part, _ in parts])
 
     def common_origin(self, entry: int) -> Any:
         """The user's constraint behind an entry of `common`."""
@@ -320,6 +319,14 @@ class Model:
             (self.hard if local else self.shared).extend(parts)
             self.origins |= {id(part): stated for part in parts}
 
+    def _split(self) -> None:
+        """`margin_entries` says which entry of its origin each entry of a margin belongs to."""
+        parts = (splitting.whole if self._local else splitting.split)(self.margins)
+        pairs = zip(parts, self.margin_origins, strict=True)
+        self.margin_origins = [origin for some, origin in pairs for _ in some]
+        self.margins = [margin for some in parts for margin, _ in some]
+        self.margin_entries = [entries for some in parts for _, entries in some]
+
     def _is_local(self, item: Any) -> bool:
         return any(each.id in self._local for each in item.variables())
 
@@ -365,7 +372,7 @@ class Model:
 HINT = " Write it by cvxpy's rules of convexity, or certify a local solver with pick_to_learn."
 
 
-def _is_equality(constraint: Any) -> bool:
+def is_equality(constraint: Any) -> bool:
     return isinstance(constraint, Equality | Zero)
 
 

@@ -1,22 +1,19 @@
-"""Margins that are the largest of some affine rows, such as `abs(flow) - limit`, as those rows."""
+"""The affine rows of a scenario that has very many, taken a few at a time."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
-import cvxpy as cp
 import numpy as np
 from scipy import sparse
 
-from surefoot.core.arrays import Floats, Ints
+from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.canon.atom_rules import REARRANGING
 from surefoot.scenario.canon.problem_data import Form
 from surefoot.scenario.canon.rewrite import nodes
 from surefoot.scenario.canon.tape import Tape
 from surefoot.solvers.cones import inequalities
-
-Part = tuple[Any, Ints]  # An affine vector, and the entry that each of its rows lies below.
 
 _LINEAR = {*REARRANGING, "AddExpression", "NegExpression", "Sum", "cumsum", "Trace"}
 _PRODUCTS = {"MulExpression", "multiply", "kron", "conv", "convolve"}
@@ -25,31 +22,35 @@ _LEAST_PASSES, _MOST_PASSES, _SAMPLE_ENTRIES = 4, 32, 1_000
 
 
 class Pieces:
-    """Affine rows in `size` variables. A margin is the largest of those whose `entries` name it."""
+    """The entries of affine `margins` in `size` variables, which `tape` evaluates.
+
+    `tape_of` makes a tape of some of them, and keeps it under a key.
+    """
 
     def __init__(
-        self, parts: Sequence[Part], tape: Callable[[Sequence[Any]], Tape], size: int
+        self,
+        margins: Sequence[Any],
+        tape: Tape,
+        tape_of: Callable[[Any, Sequence[Any]], Tape],
+        size: int,
     ) -> None:
-        self._vectors, self._tape_of, self._size = [vector for vector, _ in parts], tape, size
-        self.entries = np.concatenate([entries for _, entries in parts])
-
-    @cached_property
-    def tape(self) -> Tape:
-        return self._tape_of(self._vectors)
+        self._margins, self._tape_of, self._size = margins, tape_of, size
+        self.tape, self.width = tape, tape.width
 
     @cached_property
     def affine_in_data(self) -> bool:
         """If so, the rows of a mean of scenarios are the mean of their rows."""
-        return all(map(_keeps_affine, nodes(self._vectors)))
+        return all(map(_keeps_affine, nodes(self._margins)))
 
     @cached_property
     def _sections(self) -> list[tuple[int, Tape]]:
         """Tapes of a few constraints each, with their first rows. A gradient needs just one."""
-        runs = np.array_split(range(len(self._vectors)), min(len(self._vectors), _MOST_SECTIONS))
-        starts = np.cumsum([0, *(each.size for each in self._vectors)])
-        return [
-            (int(starts[run[0]]), self._tape_of([self._vectors[at] for at in run])) for run in runs
-        ]
+        runs = np.array_split(range(len(self._margins)), min(len(self._margins), _MOST_SECTIONS))
+        starts = np.cumsum([0, *(each.size for each in self._margins)])
+        sections = {int(starts[run[0]]): [self._margins[at] for at in run] for run in runs}
+        if len(sections) == 1:
+            return [(0, self.tape)]
+        return [(start, self._tape_of(start, some)) for start, some in sections.items()]
 
     def chosen(self, x: Floats, rows: Floats, pieces: Ints) -> tuple[Floats, Floats]:
         """The value and the gradient of one of the `pieces` in each scenario."""
@@ -103,7 +104,7 @@ class RowSample:
         return Form(self._row, self._column, values, limits[:, self.pieces], cones, 1)
 
 
-def _pattern(tape: Tape, size: int, typical: Floats) -> np.ndarray:
+def _pattern(tape: Tape, size: int, typical: Floats) -> Bools:
     """The variables in each row: those that move it in a scenario without zeros of its own."""
     blend = (1.5 + np.cos(np.arange(len(typical)) ** 2))[None]
     scenario = blend @ typical / blend.sum()
@@ -117,7 +118,7 @@ def _pattern(tape: Tape, size: int, typical: Floats) -> np.ndarray:
     return np.vstack(columns).T
 
 
-def _colours(pattern: np.ndarray) -> Ints:
+def _colours(pattern: Bools) -> Ints:
     """The pass that takes each row, or -1."""
     masks = [int.from_bytes(each.tobytes()) for each in np.packbits(pattern, axis=1)]
     colours, passes, covered, entries = np.full(len(masks), -1), list[int](), 0, 0
@@ -132,76 +133,6 @@ def _colours(pattern: np.ndarray) -> Ints:
         passes[colour] |= mask
         colours[row], covered, entries = colour, covered | mask, entries + mask.bit_count()
     return colours
-
-
-def affine_parts(margins: Sequence[Any]) -> list[Part] | None:
-    """None unless every margin is the largest of some affine rows."""
-    starts = np.cumsum([0, *(each.size for each in margins)])
-    return _joined(
-        _moved(_parts(each, 1), start + np.arange(each.size))
-        for each, start in zip(margins, starts, strict=False)
-    )
-
-
-def _parts(node: Any, sign: int) -> list[Part] | None:
-    """Those of `sign * node`."""
-    name, given = type(node).__name__, node.args
-    if node.is_affine():
-        return [(_flat(node if sign > 0 else -node), np.arange(node.size))]
-    if name == "NegExpression":
-        return _parts(given[0], -sign)
-    if name in (("max", "norm_inf", "abs") if sign > 0 else ("min",)):
-        sides = (sign,) if name in ("max", "min") else (1, -1)
-        entries = np.arange(node.size).reshape(node.shape)
-        if getattr(node, "axis", None) is not None and not node.keepdims:
-            entries = np.expand_dims(entries, node.axis)
-        entries = np.broadcast_to(entries, given[0].shape).ravel()
-        return _moved(_joined(_parts(given[0], side) for side in sides), entries)
-    if name == ("maximum" if sign > 0 else "minimum"):
-        return _joined(_parts(_widened(each, node), sign) for each in given)
-    kinked = [each for each in given if not each.is_affine()]
-    if len(kinked) != 1 or kinked[0].size != node.size:
-        return None
-    others = [_flat(_widened(each, node)) for each in given if each is not kinked[0]]
-    if name == "AddExpression":
-        rest = sum(others[1:], others[0])
-        return _each(_parts(kinked[0], sign), rest if sign > 0 else -rest, lambda a, b: a + b)
-    if name in ("multiply", "DivExpression") and others[0].is_nonneg():
-        combine = cp.multiply if name == "multiply" else lambda a, b: a / b
-        return _each(_parts(kinked[0], sign), others[0], combine)
-    return None
-
-
-def _each(
-    parts: list[Part] | None, other: Any, combine: Callable[[Any, Any], Any]
-) -> list[Part] | None:
-    """Each row, combined with its own entry of `other`."""
-
-    def at(entries: Ints) -> Any:
-        return other if np.array_equal(entries, np.arange(other.size)) else other[entries]
-
-    return parts and [(combine(vector, at(entries)), entries) for vector, entries in parts]
-
-
-def _moved(parts: list[Part] | None, places: Ints) -> list[Part] | None:
-    return parts and [(vector, places[entries]) for vector, entries in parts]
-
-
-def _joined(lists: Iterable[list[Part] | None]) -> list[Part] | None:
-    joined: list[Part] = []
-    for parts in lists:
-        if parts is None:
-            return None
-        joined += parts
-    return joined
-
-
-def _flat(node: Any) -> Any:
-    return node if node.ndim == 1 else cp.reshape(node, (node.size,), order="C")
-
-
-def _widened(argument: Any, node: Any) -> Any:
-    return argument if argument.shape == node.shape else argument + np.zeros(node.shape)
 
 
 def _keeps_affine(node: Any) -> bool:

@@ -115,7 +115,7 @@ class Candidate:
         variation = Variation(form, point, len(x), model.basis)
         second = partial(problem.second_stage, self.x)
         # Where a scenario has about as many numbers as rows, slopes are no quicker than the tape.
-        screened = problem.wide and not self.kkt_point and 2 * reference.shape[1] < model.width
+        screened = problem.wide and not self.kkt_point and 3 * reference.shape[1] < model.width
         checker = ViolationChecker(
             model.stated, x, reference, problem.polyhedral, second, variation, screened
         )

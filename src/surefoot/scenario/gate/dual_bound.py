@@ -5,7 +5,7 @@ variables and units.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import sparse
@@ -27,14 +27,12 @@ from surefoot.solvers.cones import is_linear
 class EntryMultipliers:
     """Multipliers on entries of the expressions themselves: the `entries` of the `rows`.
 
-    With `pieces`, each is on that affine row below its entry. Where those are affine in the data,
-    a mean of scenarios may stand for them all.
+    Where an entry is affine in the data, a row may be the mean of scenarios that share a weight.
     """
 
     rows: Floats
     entries: Ints
     weights: Floats
-    pieces: Ints | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,10 +143,7 @@ def lagrangian_bound(
     if model.measure is None:
         return bound
     if (given := multipliers.uncertain) is not None:
-        if given.pieces is not None and model.pieces is not None:
-            _add_tangents(bound, model.pieces, x, replace(given, entries=given.pieces))
-        else:
-            _add_tangents(bound, model.measure, x, given)
+        _add_tangents(bound, model.pieces or model.measure, x, given)
         _add_spread(bound, tolerance, given.entries, given.weights)
     if rho is not None and len(aggregated := multipliers.aggregated):
         values = model.measure.values(centre := multipliers.centre, aggregated)

@@ -43,7 +43,7 @@ class Screen:
         self.radius = float(np.sqrt(max(each.max() for each in lengths)))
 
     def runs(self, width: int) -> Iterator[slice]:
-        """Of scenarios, short enough for so many values of each to stay in the processor's cache."""
+        """Of scenarios, few enough for so many values of each to stay in the processor's cache."""
         length = _BLOCK_CELLS // max(width, self.rows.shape[1]) + 16
         return (slice(start, start + length) for start in range(0, len(self.rows), length))
 
@@ -73,7 +73,7 @@ class Margins:
     def swing(self) -> Floats:
         """The most by which each piece differs from its value at the centre."""
         if self.slopes is None:
-            return np.full(len(self.screen.pieces.entries), np.inf)
+            return np.full(self.screen.pieces.width, np.inf)
         slopes = np.abs(self.slopes[:, :-1])
         ball = self.screen.radius * np.sqrt(np.einsum("ij,ij->i", slopes, slopes))
         return np.asarray(np.minimum(ball, slopes.sum(axis=1)))
@@ -119,7 +119,7 @@ class Margins:
 
     def scores(self, tolerance: Tolerance) -> Floats:
         """Each scenario's worst row in tolerances, of the rows that can come near and that vary."""
-        threshold = tolerance.threshold[self.screen.pieces.entries]
+        threshold = tolerance.threshold
         pieces = np.flatnonzero(self.reaching(self._near(threshold, self.swing)))
         scores = np.full(len(self.screen.rows), -np.inf)
         for run, values in self.blocks(pieces):
@@ -140,7 +140,7 @@ class Margins:
         """
         if self.slopes is None:
             return np.arange(len(self.screen.rows))
-        threshold = tolerance.threshold[self.screen.pieces.entries]
+        threshold = tolerance.threshold
         error = tol.SCREEN_SHARE * self.swing + tol.NEAR * self.slopes.shape[1] * threshold
         pieces = np.flatnonzero(self.reaching(self._near(threshold, error)))
         near = np.zeros(len(self.screen.rows), bool)

@@ -35,9 +35,13 @@ def failing_words(
     model, labels = checker.model, list[str]()
     if model.local:
         return []
-    for margin, origin in zip(model.margins, model.margin_origins, strict=True):
+    for places, origin in zip(model.margin_entries, model.margin_origins, strict=True):
         own = axes[0] if len(axes := axes_of(origin)) == 1 else None
-        labels += own if own and margin.shape == (len(own),) else [""] * margin.size
+        labels += (
+            [own[at] for at in places]
+            if own and places.max() + 1 == len(own)
+            else [""] * len(places)
+        )
     entries = np.array(labels + [""] * (model.checks.width - len(labels)))
     if not 1 < len(named := [each for each in dict.fromkeys(labels) if each]) <= _MOST_BARS:
         return []

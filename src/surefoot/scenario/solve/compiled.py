@@ -24,8 +24,7 @@ from surefoot.scenario.numerics.whitening import MOST_COLUMNS, find_basis, rebas
 from surefoot.scenario.solve.second_stage import Recourse
 from surefoot.solvers import tolerances as solver
 
-_WIDE = 64  # Rows in a scenario.
-_LEAST_COPIES = 3  # Of those rows, to tell columns apart on.
+_LEAST_COPIES = 3  # Of a wide program's sampled rows, to tell columns apart on.
 _BATCH_ENTRIES = 2_000_000
 _MOST_AGGREGATED = 1_000  # Aggregation works with dense square matrices of the decision's size.
 
@@ -283,9 +282,7 @@ class CompiledProblem:
 
 
 def _is_wide(model: Model, shared: Shared) -> bool:
-    if len(model.integers) or not is_polyhedral([shared.form]) or model.pieces is None:
-        return False
-    return len(model.pieces.entries) >= _WIDE
+    return model.pieces is not None and not len(model.integers) and is_polyhedral([shared.form])
 
 
 def _integer_columns(model: Model, shared: Shared) -> Ints:

@@ -31,7 +31,7 @@ class Cuts:
 
     @classmethod
     def every(cls, pieces: Pieces, rows: Floats, counts: Ints) -> "Cuts":
-        owner, piece = np.divmod(np.arange(len(rows) * len(pieces.entries)), len(pieces.entries))
+        owner, piece = np.divmod(np.arange(len(rows) * pieces.width), pieces.width)
         return cls.of(pieces, rows, counts, owner, piece)
 
     def with_scenarios(self, rows: Floats, counts: Ints) -> "Cuts":

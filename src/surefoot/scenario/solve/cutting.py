@@ -64,7 +64,7 @@ class CuttingPlanes:
         tolerance: Tolerance | None = None,
         room: float = 0.0,
     ) -> None:
-        """Without a `tolerance`, it is measured at the solution. Every row is loosened by `room`."""
+        """A `tolerance` is measured, if none is given. Every row is loosened by `room`."""
         self._problem, self._held, self._tolerance, self._room = problem, held, tolerance, room
         self._measures, self._highest = tolerance is None, -np.inf
 
@@ -95,7 +95,7 @@ class CuttingPlanes:
     @property
     def _threshold(self) -> Floats:
         assert self._tolerance is not None
-        return self._tolerance.threshold[self._problem.pieces.entries] / 2
+        return self._tolerance.threshold / 2
 
     def _cut_off(self, _: RestrictedSolution, margins: Margins, threshold: Floats) -> Ints:
         """Add each violated row in its worst scenario."""

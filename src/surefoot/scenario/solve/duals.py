@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from surefoot.core.arrays import Floats
-from surefoot.scenario.canon.model import Model
+from surefoot.scenario.canon.model import Model, is_equality
 from surefoot.scenario.canon.problem_data import Form
 from surefoot.scenario.canon.rewrite import is_entrywise
 from surefoot.scenario.gate.dual_bound import Multipliers
@@ -54,11 +54,14 @@ def by_constraint(model: Model, shared: Floats, block: Floats) -> Duals:
 def _of_block(model: Model, block: Floats) -> Duals:
     found = _entrywise(model.hard, block[model.width :])
     pieces = _pieces(block, [each.size for each in model.margins])
-    for origin, piece in zip(model.margin_origins, pieces, strict=True):
+    for origin, entries, piece in zip(
+        model.margin_origins, model.margin_entries, pieces, strict=True
+    ):
         if is_entrywise(origin):
-            dual = piece.reshape(origin.shape)
+            dual = np.bincount(entries, piece, origin.size).reshape(origin.shape)
             # An equality has a second margin, of the other sign.
-            found[origin.id] = found[origin.id] - dual if origin.id in found else dual
+            sign = -1 if is_equality(origin) and origin.id in found else 1
+            found[origin.id] = found.get(origin.id, 0.0) + sign * dual
     return found
 
 

@@ -62,9 +62,7 @@ def _is_coarse_for_cuts(found: RestrictedSolution) -> bool:
     cuts = restricted.cuts
     assert cuts is not None
     priced = restricted.priced(found)
-    units = problem.tolerance(found.x, found.boundary).unit[
-        problem.pieces.entries[cuts.piece[priced]]
-    ]
+    units = problem.tolerance(found.x, found.boundary).unit[cuts.piece[priced]]
     reach = abs(cuts.matrix[priced]) @ problem.scaling.size[: problem.size]
     coarse = (units < tol.CUTS_COARSE * reach)[units > 0]
     return bool(2 * coarse.sum() > len(coarse))

@@ -335,9 +335,8 @@ class RestrictedProblem:
         shared, parts = ConeDuals(form, duals[None, :row], values[None, problem.size : column]), []
         if (cuts := self.cuts) is not None:
             at = np.flatnonzero((weights := duals[row:][: len(cuts.piece)]) > 0)
-            rows, pieces = cuts.rows[cuts.owner[at]], cuts.piece[at]
-            entries = problem.pieces.entries[pieces]
-            return shared, [], EntryMultipliers(rows, entries, weights[at], pieces)
+            rows = cuts.rows[cuts.owner[at]]
+            return shared, [], EntryMultipliers(rows, cuts.piece[at], weights[at])
         if problem.tangent_point is not None:
             weights = duals[row:][: len(self._distinct) * problem.model.width].reshape(
                 -1, problem.model.width

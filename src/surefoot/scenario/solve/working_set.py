@@ -49,7 +49,7 @@ class WorkingSet:
         return np.flatnonzero(np.append(groups, False)[self.group])
 
     def holds(self, scenarios: Ints, pieces: Ints) -> Bools:
-        width, cuts = len(self.screen.pieces.entries), self.cuts
+        width, cuts = self.screen.pieces.width, self.cuts
         return np.isin(self.group[scenarios] * width + pieces, cuts.owner * width + cuts.piece)
 
     def add_pairs(self, scenarios: Ints, pieces: Ints) -> None:

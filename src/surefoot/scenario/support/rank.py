@@ -34,10 +34,8 @@ class _Binding:
         restricted, held, solution = found.restricted, found.held, found.solution
         problem, program, cuts = restricted.problem, restricted.program, held.cuts
         self._found, self._candidates, self._size = found, candidates, problem.scaling.size
-        self._margins, entries = held.screen.at(found.x), problem.pieces.entries
-        self._room = (tol.NEAR * tolerance.threshold + solver.LINEAR_TIGHT * tolerance.unit)[
-            entries
-        ]
+        self._margins = held.screen.at(found.x)
+        self._room = tol.NEAR * tolerance.threshold + solver.LINEAR_TIGHT * tolerance.unit
         height, common = len(problem.shared.form.cones), len(self._size)
         tight = program.limits - program.matrix @ solution.x < solver.LINEAR_TIGHT
         tight |= solution.binding | (program.cones["kind"] == ZERO)
