@@ -87,7 +87,8 @@ class LinearProgram:
 
     def copy(self) -> "LinearProgram":
         """The same continuous program, with the same basis."""
-        other = LinearProgram([], **self._options)
+        other = LinearProgram([])
+        other.set_options(**self._options)
         _check(other._highs.passModel(self._highs.getLp()))
         if (basis := self._highs.getBasis()).valid:
             _check(other._highs.setBasis(basis))

@@ -18,6 +18,7 @@ from surefoot.scenario.numerics.cone_scaling import has_own_unit, unit_rows
 from surefoot.solvers.cones import NONNEGATIVE, Cones, inequalities
 
 _TAME = 9  # Numbers within 2 to this power of 1 need no scaling.
+_LONG, _MOST_CELLS = 30, 8_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,7 +187,7 @@ class _Entries:
             )
             system = weighted @ design
             system += sparse.diags_array(anchor + tol.RIDGE * system.diagonal())
-            found = spsolve(system.tocsc(), weighted @ logs, "MMD_AT_PLUS_A")
+            found = _solved(system, weighted @ logs, self._columns + 1)
             misfit = logs - design @ found
             if not (doubtful := bool(np.abs(misfit).max(initial=0) > _TAME)):
                 break
@@ -194,6 +195,18 @@ class _Entries:
             size = _beside_largest(logs + found[column], row, column, ~is_limit, False)
             size[is_limit] = np.minimum(misfit, -misfit / 4)[is_limit]
         return found[: self._columns], doubtful
+
+
+def _solved(system: sparse.csc_array, target: Floats, columns: int) -> Floats:
+    """Long rows defeat a sparse factorisation's ordering, so their unknowns go first."""
+    if system.nnz > _LONG * len(target) and columns * len(target) <= _MOST_CELLS:
+        pivots, cross = system.diagonal()[columns:], system[columns:, :columns].toarray()
+        if system[columns:, columns:].nnz == len(pivots):  # Each row has a unit of its own.
+            shares = cross / pivots[:, None]
+            reduced = system[:columns, :columns].toarray() - cross.T @ shares
+            found = np.linalg.solve(reduced, target[:columns] - target[columns:] @ shares)
+            return np.append(found, (target[columns:] - cross @ found) / pivots)
+    return np.asarray(spsolve(system.tocsc(), target, "MMD_AT_PLUS_A"))
 
 
 def _beside_largest(logs: Floats, row: Ints, column: Ints, inside: Bools, columns: bool) -> Floats:

@@ -37,11 +37,8 @@ def failing_words(
         return []
     for places, origin in zip(model.margin_entries, model.margin_origins, strict=True):
         own = axes[0] if len(axes := axes_of(origin)) == 1 else None
-        labels += (
-            [own[at] for at in places]
-            if own and places.max() + 1 == len(own)
-            else [""] * len(places)
-        )
+        names = own if own and places.max() + 1 == len(own) else [""] * (places.max() + 1)
+        labels += [names[at] for at in places]
     entries = np.array(labels + [""] * (model.checks.width - len(labels)))
     if not 1 < len(named := [each for each in dict.fromkeys(labels) if each]) <= _MOST_BARS:
         return []
