@@ -11,6 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from surefoot.core.arrays import Bools, Floats, Ints
+from surefoot.core.compiled import kernel
 from surefoot.core.errors import check_limit
 from surefoot.polytope.cuts import all_rows, rewritten, rewritten_penalties, simplified
 from surefoot.polytope.penalties import Penalties
@@ -22,8 +23,8 @@ WORTH_MERGING = 5
 MOST_UNMERGED = 5000
 RANK_TOLERANCE = 1e-12
 ROUNDING = 1e-13
-# A part that is exp(-this) of the largest is lost in any sum.
-NEGLIGIBLE_LOG = 37.0
+# This much of a total of 1 is lost in any sum.
+NEGLIGIBLE = 1e-16
 
 
 class Cone:
@@ -123,8 +124,11 @@ class Cone:
         if self.size == self.width:
             return np.ascontiguousarray(points.T)
         parts = self._slacks(points).T
-        if self.size < len(self._live):
-            shares = self._gammas(len(parts), random)
+        if self.size < len(self._live) and (self._parts != 1).any():
+            merged, parts = np.ascontiguousarray(parts), np.zeros((len(parts), len(self._live)))
+            _break_sticks(merged, self._starts, self._lengths, self._parts, parts, random)
+        elif self.size < len(self._live):
+            shares = random.standard_exponential((len(parts), len(self._live)))
             sums = np.add.reduceat(shares, self._starts, axis=1)
             shares *= np.repeat(parts / sums, self._lengths, axis=1)
             parts = shares
@@ -135,22 +139,6 @@ class Cone:
         draws[:, self._exchanges[:, 0]] = np.maximum(points[self.signed], 0).T
         draws[:, self._exchanges[:, 1]] = np.maximum(-points[self.signed], 0).T
         return draws
-
-    def _gammas(self, count: int, random: np.random.Generator) -> Floats:
-        """Gamma variates for the region's live coordinates, up to a factor in each run.
-
-        Gamma(a) is Gamma(a + 1) exp(-E / a). In that form no run underflows as a whole.
-        """
-        logs = random.standard_exponential((count, len(self._live)))
-        if (self._parts == 1).all():
-            return logs
-        logs /= self._parts
-        logs -= np.repeat(np.minimum.reduceat(logs, self._starts, axis=1), self._lengths, axis=1)
-        drawn = (logs < NEGLIGIBLE_LOG) & np.repeat(self._lengths > 1, self._lengths)
-        gammas: Floats = 1.0 * (logs == 0)
-        shapes = np.broadcast_to(self._parts + 1, logs.shape)[drawn]
-        gammas[drawn] = random.standard_gamma(shapes) * np.exp(-logs[drawn])
-        return gammas
 
     def _slacks(self, points: Floats) -> Floats:
         if not len(self.signed):
@@ -187,6 +175,28 @@ class Cone:
             points += self._owned(points[self.signed])
             points[self.signed] *= random.choice((-1.0, 1.0), (len(self.signed), count))
         return points
+
+
+@kernel
+def _break_sticks(
+    merged: Floats, starts: Ints, lengths: Ints, shapes: Floats, parts: Floats,
+    random: np.random.Generator,
+) -> None:  # fmt: skip
+    """Share out each of draws x runs among its `parts`, as a Dirichlet with these shapes does."""
+    for draw in range(len(merged)):
+        for run in range(len(starts)):
+            first, stick, total = starts[run], merged[draw, run], 0.0
+            last = first + lengths[run] - 1
+            for part in range(first, last + 1 if last > first and stick > NEGLIGIBLE else 0):
+                total += shapes[part]
+            part = first
+            while total > 0.0 and stick > NEGLIGIBLE:
+                part, spot = first, total * random.random()
+                while part < last and spot >= shapes[part]:
+                    part, spot = part + 1, spot - shapes[part]
+                rest = stick * random.random() ** (1.0 / total)
+                parts[draw, part], stick = parts[draw, part] + stick - rest, rest
+            parts[draw, part] += stick
 
 
 def runs(labels: Ints) -> list[slice]:

@@ -5,33 +5,28 @@ import math
 import numpy as np
 
 from surefoot.core.arrays import Floats
+from surefoot.polytope.atoms import AtomWalk
 from surefoot.polytope.density import Density
 from surefoot.polytope.interior import Interior
 from surefoot.polytope.screening import FEWEST_SCREENED
-from surefoot.polytope.walk import LANES, Walk
+from surefoot.polytope.walk import LANES, Mover, Walk
 
 FORGOTTEN = 0.25
-BURN_IN = 6
 FIRST_SWEEPS = 8
-PROBES = 200
 PILOT = 2 * LANES
 SPACING_OPERATIONS = 3e7
 MOST_SWEEPS = 2000
 MOST_SWEEPS_AMONG_PIECES = 24
 
 
-def memory(walk: Walk, before: Floats, after: Floats) -> float:
+def memory(walk: Mover, before: Floats, after: Floats) -> float:
     """The correlation between points and their successors, in the slowest family of probes.
 
-    The families are the coordinates, their running sums, the rows, and the distance of each from
-    its mean. A family's root mean square is steady enough to be read from a hundred points.
+    The distances of a family's probes from their means are a family too. A family's root mean
+    square is steady enough to be read from a hundred points.
     """
-    size, count = before.shape
-    values = walk.values(np.concatenate([before, after], axis=1))
-    picked = np.arange(0, size, max(1, size // PROBES))
-    sums = np.cumsum(np.add.reduceat(values[:size], picked, axis=0), axis=0)
-    worst = 0.0
-    for probes in (values[picked], sums, values[size:]):
+    count, worst = before.shape[1], 0.0
+    for probes in walk.probes(np.concatenate([before, after], axis=1)):
         means = probes.mean(axis=1, keepdims=True)
         probes = probes - means
         probes = probes[np.abs(probes).max(axis=1) > 1e-13 * np.abs(means[:, 0]) + 1e-15]
@@ -46,7 +41,7 @@ def memory(walk: Walk, before: Floats, after: Floats) -> float:
 
 
 def spacing(
-    walk: Walk,
+    walk: Mover,
     points: Floats,
     sweeps: int,
     random: np.random.Generator,
@@ -79,28 +74,38 @@ class Convex:
 
     def __init__(self, density: Density, with_cuts: bool, random: np.random.Generator) -> None:
         self.interior = Interior(density.cone, with_cuts)
+        self.mixed = False
+        # Atoms cannot run along more thin rows than there are coordinates without a pole.
+        if with_cuts and AtomWalk.suits(density):
+            self._tune(AtomWalk, density, random)
+        if not self.mixed:
+            self._tune(Walk, density, random)
+        self.start_cost = Mover.burn_in * self.sweeps * self.walk.cost
+
+    def _tune(
+        self, kind: type[Walk | AtomWalk], density: Density, random: np.random.Generator
+    ) -> None:
         cut = self.interior.cut
         # From one start, a direction in which nothing moves would go unnoticed.
         points = self.interior.points(PILOT, random)
         # The first tuning is to points that are far from typical, so it is not worth measuring.
-        points = Walk(density, cut, points, screened=False).moved(points, FIRST_SWEEPS, random)
+        points = kind(density, cut, points, screened=False).moved(points, FIRST_SWEEPS, random)
         for limit in (16, 64, 256):
-            self.walk = Walk(density, cut, points, screened=False)
+            self.walk: Mover = kind(density, cut, points, screened=False)
             self.sweeps, points, self.mixed = spacing(self.walk, points, 1, random, limit=limit)
             if self.mixed:
                 break
             points = self.walk.moved(points, self.sweeps, random)
         if self.sweeps > 4 or not self.mixed or len(cut.rows) >= FEWEST_SCREENED:
             points = self.walk.moved(points, 2 * self.sweeps, random)
-            self.walk = Walk(density, cut, points)
+            self.walk = kind(density, cut, points)
             self.sweeps, _, self.mixed = spacing(self.walk, points, 1, random)
-        self.start_cost = BURN_IN * self.sweeps * self.walk.cost
 
     def start(self, count: int, random: np.random.Generator) -> Floats:
         """Burnt-in points that all come from one scattered start of their own."""
         points = np.repeat(self.interior.points(1, random), count, axis=1)
         # A move that ends beyond a screened row is undone, so those moves are kept short.
-        moves = BURN_IN if self.walk.screened else 1
+        moves = Mover.burn_in if self.walk.screened else 1
         for _ in range(moves):
-            points = self.walk.moved(points, self.sweeps * BURN_IN // moves, random)
+            points = self.walk.moved(points, self.sweeps * Mover.burn_in // moves, random)
         return points

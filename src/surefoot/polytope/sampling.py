@@ -11,12 +11,12 @@ from surefoot.core.work import checkpoint, in_threads
 from surefoot.polytope.cone import Cone
 from surefoot.polytope.cuts import joined, margin
 from surefoot.polytope.density import Density
-from surefoot.polytope.mixing import BURN_IN, Convex
+from surefoot.polytope.mixing import Convex
 from surefoot.polytope.particle_mh import ParticleMH
 from surefoot.polytope.region import Cut, Region
 from surefoot.polytope.splitting import Budget
 from surefoot.polytope.tempering import PARTICLES, tempered
-from surefoot.polytope.walk import LANES, Walk
+from surefoot.polytope.walk import Walk
 
 NUMBERS_A_PIECE = 2**19
 BATCH = 512
@@ -30,6 +30,7 @@ Batches = Iterator[Floats]
 class Chains:
     """`count` independent streams of draws from the prior, restricted to and weighed by a region.
 
+    There are `most` of them where further ones cost little, as when each is a single chain.
     They share only the tuning of their walk. `exact` says that all draws are independent.
     `mixed` is false if a walk reached its work limit before it forgot where it had been.
     `time_limit` is a last resort for the search for a way into the region.
@@ -37,16 +38,22 @@ class Chains:
 
     @one_blas_thread()
     def __init__(
-        self, region: Region, seed: int, count: int = 16, time_limit: float | None = None
+        self,
+        region: Region,
+        seed: int,
+        count: int = 16,
+        time_limit: float | None = None,
+        most: int = 0,
     ) -> None:
         self._cone = cone = Cone(region)
         self._cut = joined([cone.given, *cone.cuts])
         self._disjunctions = Cut(self._cut.rows[:0], self._cut.disjunctions)
-        pilot, *randoms = np.random.default_rng(seed).spawn(count + 1)
+        pilot, *randoms = np.random.default_rng(seed).spawn(max(count, most) + 1)
         self.exact = self.mixed = True
         self._sweeps = 1
         budget = Budget.within(OPERATIONS_TO_ENTER, time_limit)
-        self._sources = list(self._plan(pilot, randoms, budget))
+        self._sources = list(self._plan(pilot, randoms, count, budget))
+        self.count = count = len(self._sources)
         # Splitting merged coordinates has its own randomness, so that draws do not depend on how
         # they are asked for.
         self._splitters = pilot.spawn(count) if (cone.shapes != 1).any() else randoms
@@ -65,14 +72,20 @@ class Chains:
         self._spare, self.exact = [starts[0][:, :0]] * len(randoms), False
 
     def _plan(
-        self, pilot: np.random.Generator, randoms: list[np.random.Generator], budget: Budget
+        self,
+        pilot: np.random.Generator,
+        randoms: list[np.random.Generator],
+        count: int,
+        budget: Budget,
     ) -> Iterator[Batches]:
         """The most exact source that is affordable. Rejection weighs separate pieces exactly."""
         large = LARGE_SHARE_OF_DISJUNCTIONS if self._cut.disjunctions else LARGE_SHARE
         if not self._cone.sliced and next(self._from_prior(pilot)).shape[1] >= large * BATCH:
-            return map(self._from_prior, randoms)
+            return map(self._from_prior, randoms[:count])
         self._convex = Convex(Density(self._cone), True, pilot)
         self.exact, self.mixed, self._sweeps = False, self._convex.mixed, self._convex.sweeps
+        single = self._convex.walk.chains == 1 and not self._cut.disjunctions
+        randoms = randoms if single and not self._cone.penalties.disjunctions else randoms[:count]
         starts = self._convex.interior.points(len(randoms), pilot).T
         if not self._cut.disjunctions:
             return map(self._walked, starts, randoms)
@@ -93,18 +106,19 @@ class Chains:
             points = self._cone.prior_draws(BATCH, random)
             yield points[:, margin(self._cut, points) > 0]
 
-    def _walked(self, start: Floats, random: np.random.Generator, lanes: int = LANES) -> Batches:
+    def _walked(self, start: Floats, random: np.random.Generator, breadth: int = 1) -> Batches:
         """Points that pass every row, whatever the disjunctions say."""
-        walk, points = self._convex.walk, np.repeat(start[:, None], lanes, axis=1)
+        walk = self._convex.walk
+        points = np.repeat(start[:, None], lanes := breadth * walk.chains, axis=1)
         # Small problems take several stops a call, or Python would cost more than the walk.
-        stops, skipped = max(1, walk.lanes // lanes), BURN_IN - 1
+        stops, skipped = max(1, walk.lanes // lanes), walk.burn_in - 1
         while True:
             points = walk.trail(points[:, -lanes:], self._convex.sweeps, stops, random, skipped)
             skipped = 0
             yield points
 
     def _sifted(self, start: Floats, random: np.random.Generator) -> Batches:
-        for points in self._walked(start, random, 2 * LANES):
+        for points in self._walked(start, random, 2):
             yield points[:, margin(self._disjunctions, points) > 0]
 
     @one_blas_thread()

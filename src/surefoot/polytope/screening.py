@@ -13,10 +13,14 @@ DISTANT = 1.2
 
 def nearby(cut: Cut, sample: Floats) -> Cut:
     """A cut that everything in `cut` passes, and that differs only far from the sample."""
-    few = len(cut.rows) < FEWEST_SCREENED
     disjunctions = (_near_options(disjunction, sample) for disjunction in cut.disjunctions)
-    rows = cut.rows if few else cut.rows[~_distant(cut.rows @ sample)]
+    rows = cut.rows[~far(cut.rows, sample)]
     return Cut(rows, tuple(disjunction for disjunction in disjunctions if disjunction))
+
+
+def far(rows: Floats, sample: Floats) -> Bools:
+    """The rows to leave out; none of a few."""
+    return _distant(rows @ sample) & (len(rows) >= FEWEST_SCREENED)
 
 
 def _distant(margins: Floats) -> Bools:

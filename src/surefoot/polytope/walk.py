@@ -1,5 +1,6 @@
 """A Markov chain that keeps the prior restricted to a cut, tuned to that cut's shape."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
@@ -26,23 +27,53 @@ STEP_COST = 12
 OPERATIONS_A_CALL = 2e8
 THINNEST = 1e-14
 LEAST_JUMP = 1e-6
+PROBES = 200
 
 
-class Walk:
+class Mover(ABC):
+    """A Markov chain on the points of a cut. `cost` counts the operations of a sweep.
+
+    With `screened`, rows that a sample stays far from are only checked after a move. A call is
+    best given `lanes` points or stops. A stream runs so many `chains`, after `burn_in` moves.
+    """
+
+    cost: int
+    screened: bool
+    lanes: int
+    chains, burn_in = LANES, 6
+
+    def __init__(self, density: Density, cut: Cut, sample: Floats) -> None:
+        self.density, self.cone, self.cut = density, density.cone, cut
+        slacks = cut.rows @ sample
+        if np.any(slacks.max(axis=1) < THINNEST * np.abs(cut.rows) @ np.abs(sample).mean(axis=1)):
+            raise TooThinError
+
+    @abstractmethod
+    def probes(self, points: Floats) -> list[Floats]:
+        """Families of forms x points, which the chain must forget."""
+
+    @abstractmethod
+    def moved(self, points: Floats, sweeps: int, random: np.random.Generator) -> Floats:
+        """Each point after `sweeps` steps along every direction."""
+
+    @abstractmethod
+    def trail(
+        self, points: Floats, sweeps: int, stops: int, random: np.random.Generator, skipped: int = 0
+    ) -> Floats:
+        """The points after each of `stops` moves, in order, once `skipped` moves have been made."""
+
+
+class Walk(Mover):
     """Gibbs steps along the directions of a tableau, fitted to the spread of `sample`.
 
     The forms are the coordinates, the cut's rows, its options' rows, the penalties' rows, and the
-    density's sums, the first being its exponent. With `screened`, rows that the sample stays far
-    from are no forms, and are only checked after a move. `cost` counts the operations of a sweep.
+    density's sums, the first being its exponent. Screened rows are no forms.
     """
 
     def __init__(self, density: Density, cut: Cut, sample: Floats, screened: bool = True) -> None:
-        self.density, self.cone, self.cut = density, density.cone, cut
-        cone, slacks = self.cone, cut.rows @ sample
-        if np.any(slacks.max(axis=1) < THINNEST * np.abs(cut.rows) @ np.abs(sample).mean(axis=1)):
-            raise TooThinError
+        super().__init__(density, cut, sample)
+        cone, near = self.cone, nearby(cut, sample) if screened else cut
         self._passing = tester(cut)
-        near = nearby(cut, sample) if screened else cut
         self.screened = sum(map(len, all_rows(near))) < sum(map(len, all_rows(cut)))
         self._rows = np.concatenate([*all_rows(near), density.penalties.rows, density.sums])
         self._bounded = cone.size + len(near.rows)
@@ -127,8 +158,14 @@ class Walk:
         np.matmul(self._rows, values[: len(points)], out=values[len(points) :])
         return values
 
+    def probes(self, points: Floats) -> list[Floats]:
+        """The coordinates, their running sums, and the other forms."""
+        size, values = len(points), self.values(points)
+        picked = np.arange(0, size, max(1, size // PROBES))
+        sums = np.cumsum(np.add.reduceat(values[:size], picked, axis=0), axis=0)
+        return [values[picked], sums, values[size:]]
+
     def moved(self, points: Floats, sweeps: int, random: np.random.Generator) -> Floats:
-        """Each point after `sweeps` steps along every direction."""
         if not self._reweightings:
             return self._swept_in_blocks(points, sweeps, random)
         for done in range(0, sweeps, 2):
@@ -144,7 +181,6 @@ class Walk:
     def trail(
         self, points: Floats, sweeps: int, stops: int, random: np.random.Generator, skipped: int = 0
     ) -> Floats:
-        """The points after each of `stops` moves, in order, once `skipped` moves have been made."""
         if not self._reweightings and not self.screened:
             return self._swept(points, sweeps, stops, random, skipped)
         for _ in range(skipped):

@@ -179,14 +179,17 @@ def credibilities(
     """On one set of draws, for each of several `views` of the same models."""
     count = compatible.table.count
     # The largest of many estimated errors overstates the truth less with more chains.
-    chains = CHAINS if count <= MOST_PROVED or not compatible.model.valued else 4 * CHAINS
-    estimates = [_Estimate(view, chains) for view in views]
-    counts = [each.counts for each in estimates]
-    most = min(MOST_DRAWS, MOST_SCORES // (count * sum(max(c.sides, 1) for c in counts))) // chains
-    # No fewer draws than independent ones would need, as the spread is itself an estimate.
-    wanted = min(int(0.25 / target**2) // chains + 8, most)
+    many = 4 * CHAINS if compatible.model.valued else CHAINS
+    estimates = [_Estimate(view) for view in views]
     with within(SECONDS), progress("Drawing compatible models") as advance:
-        source = streams(compatible, seed, chains)
+        source = streams(compatible, seed, CHAINS if count <= MOST_PROVED else many, many)
+        chains = source.count
+        counts = [each.begin(chains) for each in estimates]
+        most = (
+            min(MOST_DRAWS, MOST_SCORES // (count * sum(max(c.sides, 1) for c in counts))) // chains
+        )
+        # No fewer draws than independent ones would need, as the spread is itself an estimate.
+        wanted = min(int(0.25 / target**2) // chains + 8, most)
 
         def project(points: Floats) -> Any:
             return np.hstack([each.project(points) for each in counts])
@@ -208,13 +211,16 @@ def credibilities(
 
 
 class _Estimate:
-    def __init__(self, compatible: CompatibleSet, chains: int) -> None:
+    def __init__(self, compatible: CompatibleSet) -> None:
         self._compatible, self._large = compatible, compatible.table.count > MOST_PROVED
         # A necessary pair holds in every draw anyway, so a large sorting can do without its proof.
         quick = compatible.rule and self._large
         holding, failing = (pairwise.by_class_ranges if quick else pairwise.comparison)(compatible)
         self._necessary, self._proved = ~failing.allowed, ~failing.allowed | ~holding.allowed
-        self.counts = Counts(compatible, chains)
+
+    def begin(self, chains: int) -> Counts:
+        self.counts = Counts(self._compatible, chains)
+        return self.counts
 
     def foretold(self) -> float:
         """A few rows foretell the error of a large table, which is costly to count whole."""

@@ -40,11 +40,12 @@ class Streams:
         seed: int,
         count: int,
         soft: Sequence[tuple[Formula, float]] = (),
+        most: int = 0,
     ) -> None:
         self._latent, _, _, completion = measured(compatible, compatible.settings.share_prior, soft)
-        self._chains = Chains(self._latent.region, seed, count, min(remaining(), SECONDS))
-        self.mixed = self._chains.mixed
-        self._completed = Completed(completion, self._models, seed, count) if completion else None
+        self._chains = Chains(self._latent.region, seed, count, min(remaining(), SECONDS), most)
+        self.mixed, self.count = self._chains.mixed, self._chains.count
+        self._completed = completion and Completed(completion, self._models, seed, self.count)
 
     def draw(self, per_chain: int, project: Callable[[Floats], Any]) -> Any:
         """Streams x `per_chain` x whatever `project` makes of each model."""
@@ -64,10 +65,12 @@ class Streams:
         return self._chains.draw(per_chain, lambda draws: project(self._latent.increments(draws)))
 
 
-def streams(compatible: CompatibleSet, seed: int, count: int = CHAINS) -> Streams | Vertices:
-    return (Vertices if compatible.settings.sampler == "vertices" else Streams)(
-        compatible, seed, count
-    )
+def streams(
+    compatible: CompatibleSet, seed: int, count: int = CHAINS, most: int = 0
+) -> Streams | Vertices:
+    if compatible.settings.sampler == "vertices":
+        return Vertices(compatible, seed, count)
+    return Streams(compatible, seed, count, most=most)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -49,6 +49,7 @@ class Vertices:
     mixed = True
 
     def __init__(self, compatible: CompatibleSet, seed: int, count: int) -> None:
+        self.count = count
         rows = [each for own in compatible.prover.conditions for each in own.rows]
         self._rows, strict = _matrix(compatible, rows)
         assert compatible.prover.cell is not None
