@@ -32,6 +32,8 @@ VOLUME_ERROR, SHARE_ERROR, FIT_TOLERANCE = 0.05, 0.005, 0.05
 # Past this many alternatives, the slower parts run only when they are asked for.
 MOST_BY_DEFAULT = 300
 DEFAULT_SECONDS, BRIEF_SECONDS = 15.0, 2.0
+# With thousands of parameters, nearly every rank is possible, and a long search adds little.
+RANKS_WORK = 6e8
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +119,9 @@ def _tree_shares(compatible: CompatibleSet, request: Request) -> "list[Credibili
 def _ranks(compatible: CompatibleSet, request: Request) -> Part:
     if request.time_limit is not None:
         return ranks(compatible, remaining() / (1 if request.last else 2))
-    return ranks(compatible, BRIEF_SECONDS if request.patience and not _small(compatible) else None)
+    if not request.patience:
+        return ranks(compatible)
+    return ranks(compatible, None if _small(compatible) else BRIEF_SECONDS, RANKS_WORK)
 
 
 def _ranges(compatible: CompatibleSet, request: Request) -> Part:

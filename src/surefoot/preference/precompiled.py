@@ -17,7 +17,8 @@ FLOATS, FLOATS_2D, FLOATS_3D = float64[::1], float64[:, ::1], float64[:, :, ::1]
 
 PACKED = types.NamedTuple([INTS, INTS, FLOATS_2D], forms.Packed)
 TABLEAU = types.NamedTuple(
-    [FLOATS_3D, FLOATS_3D, INTS, INTS, bool_[::1], FLOATS, float64], simplex.Tableau
+    [FLOATS_3D, FLOATS_3D, INTS, INTS, bool_[::1], INTS, INTS, PACKED, FLOATS_2D, FLOATS, float64],
+    simplex.Tableau,
 )
 WITNESSES = types.NamedTuple([FLOATS_3D, FLOATS_2D, INTS], simplex.Witnesses)
 PROBE = types.NamedTuple([TABLEAU, INTS, INTS, PACKED, float64, WITNESSES], simplex.Probe)

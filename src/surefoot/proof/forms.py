@@ -113,16 +113,18 @@ class Packed(NamedTuple):
     def size(self) -> int:
         return len(self.starts) - 1
 
-    def dense(self, edges: Ints) -> Floats:
+    def dense(self, edges: Ints, layer: int = 0) -> Floats:
         """One row a form and one column a run between `edges`, which hold all their places."""
         counts = np.diff(np.searchsorted(edges, self.places), append=0)
         owners = np.repeat(np.arange(self.size), np.diff(self.starts))
-        live = np.flatnonzero(self.levels[0])
+        live = np.flatnonzero(self.levels[layer])
         counts = counts[live]
         offsets = np.searchsorted(edges, self.places[live]) - np.cumsum(counts) + counts
         matrix = np.zeros((self.size, len(edges) - 1))
         columns = np.repeat(offsets, counts) + np.arange(counts.sum())
-        matrix[np.repeat(owners[live], counts), columns] = np.repeat(self.levels[0, live], counts)
+        matrix[np.repeat(owners[live], counts), columns] = np.repeat(
+            self.levels[layer, live], counts
+        )
         return matrix
 
 

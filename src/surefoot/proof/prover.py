@@ -56,7 +56,7 @@ class Prover:
         system = self.system
         if len(system.rows) > FEWEST_PRUNED:
             own = len(self.space.rows)
-            keep = needed(np.ascontiguousarray(system.state.rows[:, own:-1]))
+            keep = needed(np.ascontiguousarray(system.dense()[:, own:]))
             system = System(self.space).extended([list(compress(system.rows[own:], keep))])
         groups = list(range(1, system.groups))
         point = system.grow(groups).point

@@ -8,7 +8,7 @@ from surefoot.core.compiled import kernel
 
 @kernel
 def needed(rows: Floats) -> Bools:
-    """False for a row that is nowhere below another, needed one. Layers are as in `simplex`.
+    """False for a row that is nowhere below another, needed one. Layer 1 holds residues.
 
     The floats are correctly rounded, so a larger one stands for a larger number.
     """

@@ -6,7 +6,7 @@ and suggests what to try, so there is no big-M constant and no epsilon.
 
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -55,7 +55,7 @@ class Search(Generic[Evidence]):
         implied: Callable[[], Iterable[tuple[int, int]]] = tuple,
     ) -> None:
         self.best: Attempt[Evidence] | None = None
-        self.score, self.bound = -1, len(goal)
+        self.score, self.bound, self.steps = -1, len(goal), 0
         self._oracle, self._size, self._counts, self._implied = oracle, size, counts, implied
         self._goal = set(goal)
         self._known: set[frozenset[int]] = set()
@@ -91,7 +91,7 @@ class Search(Generic[Evidence]):
             self.suggest(list(range(self._size)))
         while not self.finished and effort > 0:
             tick()
-            effort -= 1
+            effort, self.steps = effort - 1, self.steps + 1
             self._step()
             self.bound = max([self.score, *(bound for bound, _ in self._nodes)])
 
@@ -138,18 +138,28 @@ class _Master:
         self._size = size
         self.involvement = np.zeros(size)
         cost = -self._marked([goal or range(size)])[0]
-        self._program = LinearProgram(cost, 0, 1, tolerance=1e-8)
+        # Solves are many and short, so what HiGHS works out before each counts most.
+        quick: dict[str, Any] = {
+            "simplex_scale_strategy": 0,
+            "simplex_dual_edge_weight_strategy": 1,
+        }
+        self._program = LinearProgram(cost, 0, 1, tolerance=1e-8, **quick)
         self._program.add_rows(self._marked([c.options for c in counts]), [c.need for c in counts])
-        pairs = list(implied)
-        for start in range(0, len(pairs), PIECE):
-            firsts, seconds = np.array(pairs[start : start + PIECE]).T[:, :, None].tolist()
-            self._program.add_rows(self._marked(seconds) - self._marked(firsts), 0)
+        self._implied = np.array(list(implied), np.int64).reshape(-1, 2)
 
     def exclude(self, cores: list[list[int]]) -> None:
         for start in range(0, len(cores), PIECE):
             rows = self._marked(cores[start : start + PIECE])
             self.involvement += 0.5 ** rows.sum(axis=1) @ rows
             self._program.add_rows(rows, upper=rows.sum(axis=1) - 1)
+        # An implication binds only once something can lower the share of what it implies.
+        lowered, due = self.involvement > 0, np.zeros(len(self._implied), bool)
+        while (fresh := lowered[self._implied[:, 1]] & ~due).any():
+            lowered[self._implied[fresh, 0]], due = True, due | fresh
+        pairs, self._implied = self._implied[due], self._implied[~due]
+        for start in range(0, len(pairs), PIECE):
+            firsts, seconds = pairs[start : start + PIECE].T[:, :, None].tolist()
+            self._program.add_rows(self._marked(seconds) - self._marked(firsts), 0)
 
     def solve(self, fixed: dict[int, int]) -> Floats | None:
         from surefoot.solvers.outcome import Status

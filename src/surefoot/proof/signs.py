@@ -35,7 +35,8 @@ def compare(cell: Cell, forms: Packed, left: Ints, right: Ints) -> Signs:
     """One sign for each left form less its right one."""
     signs = np.full(len(left), simplex.OPEN, np.int8)
     # A witness is worth keeping only if it costs less to evaluate than a few pivots.
-    cheap = len(forms.places) + cell.system.space.size < 2 * cell.system.state.table.size
+    system = cell.system
+    cheap = len(forms.places) + system.space.size < 4 * (len(system.rows) + 1) * len(system.edges)
     with suppress(UndecidedError):
         shared, done = probe(cell, forms, min(len(left), 256) if cheap else 0), 0
         while shared and done < len(left):

@@ -53,16 +53,7 @@ class System:
         self.starts, self.owners = np.zeros(1, np.int64), np.zeros(0, np.int64)
         self.edges = np.array([0, space.size])
         self._floors = space.floors.tolist()
-        empty = np.zeros((2, 1, 2))
-        self.state = simplex.Tableau(
-            empty,
-            empty,
-            np.array([1]),
-            np.array([0]),
-            np.array([True, False]),
-            np.zeros(1),
-            float(PRIME),
-        )
+        self.state = simplex.empty(float(PRIME))
         # Whether `state` is a checked vertex of the groups that the last `grow` held.
         self.trusted = False
         self._append([space.rows])
@@ -70,6 +61,12 @@ class System:
     @property
     def groups(self) -> int:
         return len(self.starts) - 1
+
+    def dense(self) -> Floats:
+        """Layers x rows x columns, with the constants last."""
+        forms, columns = self.state.forms, np.arange(len(self.edges))
+        layers = [forms.dense(columns, layer) for layer in range(2)]
+        return np.concatenate([layers, self.state.rows[:, 0, :-1, None]], axis=2)
 
     def extended(self, groups: Sequence[Sequence[Row]]) -> "System":
         """A copy with further groups, which starts from the present basis."""
@@ -84,7 +81,7 @@ class System:
             if growth := self._grow_quickly(order, 1 + len(hard)):
                 self.trusted = growth.point is not None
                 return growth
-            self._restart()
+            simplex.refresh(self.state, False)
         self.trusted = False
         return self._grow_exactly(order.tolist(), 1 + len(hard))
 
@@ -112,12 +109,6 @@ class System:
         self.state = simplex.extend(self.state, before, self.edges, packed, constants)
         self.trusted = False
 
-    def _restart(self) -> None:
-        state, columns = self.state, len(self.edges) - 1
-        state.table[:] = state.rows
-        state.nonbasic[:] = np.arange(columns)
-        state.basic[:] = np.arange(columns, len(state.held))
-
     def _grow_quickly(self, order: Ints, hard: int) -> Growth | None:
         status, place = simplex.PAUSED, 0
         cores: list[list[int]] = []
@@ -133,12 +124,13 @@ class System:
                 start = stop + 1
         if status != simplex.REACHED:
             return Growth(cores, None) if status == simplex.TOP else None
-        merged = np.empty((2, len(self.edges)))
+        merged = np.empty((2, len(self.state.nonbasic)))
         if (error := simplex.vertex(self.state, merged)) < 0:
             return None
         x = np.zeros((2, self.space.size + 1))
         x[:, :-1] = self.space.positive
-        x[:, self.edges[:-1]] += merged[:, :-1]
+        used = slice(1, self.state.width[0])
+        x[:, self.edges[self.state.loaded[used]]] += merged[:, used]
         return Growth(cores, Point(x, error))
 
     def _grow_exactly(self, order: list[int], hard: int) -> Growth:

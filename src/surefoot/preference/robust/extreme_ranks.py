@@ -1,5 +1,6 @@
 """Extreme ranking analysis: the best and the worst rank of each alternative."""
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 
 SECONDS = 20.0
 MOST_RIVALS = 1_000
+# The most searches that run side by side, without sharing the points that they find.
+MOST_AT_ONCE = 24
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -175,8 +178,11 @@ class _Extremes:
         self.reached = -self.limits[::-1]
         self.standing = self.necessary.sum(axis=1) - self.necessary.sum(axis=0)
 
-    def pursue(self, side: int, a: int, effort: int) -> None:
-        """Search for the model in which most open rivals fall behind a (side 0) or pass it."""
+    def pursue(self, side: int, a: int, effort: int) -> tuple[Point | None, int]:
+        """Search for the model in which most open rivals fall behind a (side 0) or pass it.
+
+        Returns any that is better than those known, and the work: steps x rows x parameters.
+        """
         sign = 1 if side else -1
         rivals = np.flatnonzero(self.open[a])
         check_limit("open rivals in one search", len(rivals), MOST_RIVALS)
@@ -187,7 +193,8 @@ class _Extremes:
             edges = graphs.covers(self.necessary[np.ix_(rivals, rivals)])
             return [(b, c) for b, c in np.argwhere(edges.T if side else edges).tolist()]
 
-        search = self.compatible.prover.search(Condition([], []), goal=goal, implied=implied)
+        prover = self.compatible.prover
+        search = prover.search(Condition([], []), goal=goal, implied=implied)
         base = sign * (1 + self.behind[a]) - (0 if side else len(rivals))
         search.score = self.reached[side, a] - base
         try:
@@ -195,19 +202,22 @@ class _Extremes:
         finally:
             self.limits[side, a] = min(self.limits[side, a], base + max(search.bound, search.score))
             self.reached[side, a] = base + search.score
-        if search.best and search.best.evidence:
-            self.observe(search.best.evidence.point)
+        cell = search.best.evidence if search.best else None
+        work = search.steps * (len(goal) + len(prover.system.rows)) * prover.space.size
+        return cell.point if cell else None, work
 
     def observe(self, point: Point) -> None:
         (values, _), margin = point.values(self.packed)
         ascending = np.sort(values)
         surely = len(values) - np.searchsorted(ascending, values + margin, "right")
         perhaps = len(values) - 1 - np.searchsorted(ascending, values - margin)
-        # Threads may overwrite each other here; that only repeats a search.
         np.maximum(self.reached, [-1 - perhaps, 1 + surely], out=self.reached)
 
 
-def ranks(compatible: CompatibleSet, time_limit: float | None = None) -> Ranks:
+def ranks(
+    compatible: CompatibleSet, time_limit: float | None = None, work: float = math.inf
+) -> Ranks:
+    """Short of the time limit, the result does not depend on the threads."""
     extremes = _Extremes(compatible)
     limits = extremes.limits
     with (
@@ -216,20 +226,25 @@ def ranks(compatible: CompatibleSet, time_limit: float | None = None) -> Ranks:
         progress("Extreme ranks", limits.size) as advance,
     ):
 
-        def attempt(effort: int, task: list[int]) -> None:
+        def attempt(effort: int, task: list[int]) -> tuple[Point | None, int]:
             tick()
-            side, a = task
-            if extremes.reached[side, a] < limits[side, a]:
-                extremes.pursue(side, a, effort)
-            advance(extremes.reached[side, a] >= limits[side, a])
+            return extremes.pursue(task[0], task[1], effort)
 
         # Each round searches deeper, so a hard alternative cannot use up the others' time.
-        effort = 60
-        while len(waiting := np.argwhere(extremes.reached < limits)):
+        effort, together = 60, 2
+        while work > 0 and len(waiting := np.argwhere(extremes.reached < limits)):
             # Those with few open rivals are the quickest, and include the leaders.
-            rivals = extremes.open.sum(axis=1)[waiting[:, 1]]
-            tasks = waiting[np.argsort(rivals, kind="stable")].tolist()
-            in_threads(partial(attempt, effort), tasks)
+            waiting = waiting[np.argsort(extremes.open.sum(axis=1)[waiting[:, 1]], kind="stable")]
+            while work > 0 and len(waiting):
+                tasks, waiting = waiting[:together].tolist(), waiting[together:]
+                before = np.count_nonzero(extremes.reached < limits)
+                for point, spent in in_threads(partial(attempt, effort), tasks):
+                    work -= spent
+                    if point:
+                        extremes.observe(point)
+                waiting = waiting[(extremes.reached < limits)[tuple(waiting.T)]]
+                advance(int(before - np.count_nonzero(extremes.reached < limits)))
+                together = min(together + 2, MOST_AT_ONCE)
             effort *= 10
     stated = zip(compatible.names, compatible.table.published, strict=False)
     published = {name: rank for name, rank in stated if rank}
