@@ -22,7 +22,7 @@ MOST_ENTRIES = 25_000_000
 WORTH_MERGING = 5
 MOST_UNMERGED = 5000
 RANK_TOLERANCE = 1e-12
-ROUNDING = 1e-13
+ROUNDING, DRIFT = 1e-13, 1e-15
 # This much of a total of 1 is lost in any sum.
 NEGLIGIBLE = 1e-16
 
@@ -154,9 +154,10 @@ class Cone:
 
     def normalised(self, points: Floats) -> Floats:
         """With a total of 1, and with the rounding errors in the equalities taken out."""
-        if len(self.equalities):
-            points = points - self.equalities.T @ (self.equalities @ points)
         points = points * (1 / (self.total @ points))
+        if len(self.equalities) and abs(off := self.equalities @ points).max(initial=0) > DRIFT:
+            points -= self.equalities.T @ off
+            points *= 1 / (self.total @ points)
         if self.sparse:
             # Most of a small shape's mass lies nearer to 0 than rounding errors reach.
             np.abs(points, out=points, where=points > -ROUNDING)

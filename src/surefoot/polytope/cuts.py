@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from surefoot.core.arrays import Bools, Floats
+from surefoot.core.compiled import kernel
 from surefoot.core.errors import SolverError
 from surefoot.polytope.region import Cut, Disjunction, Penalty
 
-FEWEST_STEPPED = 200_000
+FEWEST_STEPPED = 60_000
 ENTRIES_A_STEP = 16
+POINTS_A_BLOCK = 64
 
 
 class TooThinError(SolverError):
@@ -77,23 +81,52 @@ def margin(cut: Cut, points: Floats) -> Floats:
     return least
 
 
+def _steps(rows: Floats) -> Any:
+    """Long rows that change at few coordinates, as a sparse matrix over running sums, or None."""
+    if rows.size < FEWEST_STEPPED:
+        return None
+    steps = -np.diff(rows, append=0)
+    if ENTRIES_A_STEP * np.count_nonzero(steps) > steps.size:
+        return None
+    from scipy.sparse import csr_array
+
+    return csr_array(steps)
+
+
+@kernel
+def _accumulate(points: Floats) -> None:
+    for j in range(1, len(points)):
+        above, own = points[j - 1], points[j]
+        for k in range(len(own)):
+            own[k] += above[k]
+
+
+def _stepped(steps: Any, points: Floats) -> Floats:
+    products = np.empty((steps.shape[0], points.shape[1]))
+    for first in range(0, points.shape[1], POINTS_A_BLOCK):
+        block = slice(first, first + POINTS_A_BLOCK)
+        _accumulate(sums := np.array(points[:, block], order="C"))
+        products[:, block] = steps @ sums
+    return products
+
+
+def multiplier(rows: Floats) -> Callable[[Floats], Floats]:
+    """`rows @ points`, by running sums where that is cheaper. Those round as the total does."""
+    steps = _steps(rows)
+    return partial(np.matmul, rows) if steps is None else partial(_stepped, steps)
+
+
 def tester(cut: Cut) -> Callable[[Floats], Bools]:
     """Says which points have a positive margin. They must have a total of 1.
 
-    A row over many increments changes at only a few of them, and is then far cheaper to apply
-    to running sums. Those round more, so they only clear the points that pass by far.
+    Running sums round more, so they only clear the points that pass by far.
     """
-    large = cut.rows.size >= FEWEST_STEPPED and not cut.disjunctions
-    steps = -np.diff(cut.rows, append=0) if large else cut.rows
-    if not large or ENTRIES_A_STEP * np.count_nonzero(steps) > steps.size:
+    if cut.disjunctions or (steps := _steps(cut.rows)) is None:
         return lambda points: margin(cut, points) > 0
-    from scipy.sparse import csr_array
-
-    sparse = csr_array(steps)
-    rounding = 1e-10 * abs(sparse).sum(axis=1)[:, None]
+    rounding = 1e-10 * abs(steps).sum(axis=1)[:, None]
 
     def passing(points: Floats) -> Bools:
-        passed = np.asarray((sparse @ np.cumsum(points, axis=0) > rounding).all(axis=0))
+        passed = np.asarray((_stepped(steps, points) > rounding).all(axis=0))
         if not passed.all():
             passed[~passed] = margin(cut, points[:, ~passed]) > 0
         return passed

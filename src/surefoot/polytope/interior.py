@@ -12,6 +12,8 @@ from surefoot.polytope.tableau import Tableau
 MOST_NEWTON_STEPS = 500
 # A lighter barrier would leave its coordinate too near 0 for Newton steps.
 LEAST_WEIGHT = 0.1
+# In standard deviations.
+NEAR = 3.5
 
 
 class Interior:
@@ -59,6 +61,13 @@ class Interior:
         pulls = self._weights / self._centre
         given = pulls[cone.size : cone.size + len(cone.given.rows)]
         return np.asarray(pulls[: cone.size] + given @ cone.given.rows)
+
+    def walls(self) -> Floats:
+        """The rows that points under `rates` come near, each times its force at the centre."""
+        cone, given = self._cone, len(self._cone.given.rows)
+        rows = self.cut.rows[given:] / self._centre[cone.size + given : -1, None]
+        variances = (cone.block == 0) * self._centre[: cone.size] ** 2 / cone.shapes
+        return np.asarray(rows[NEAR**2 * (rows**2 @ variances) > 1])
 
     def depth(self) -> float:
         """The log-likelihood of the centre's coordinates, which falls as it moves into a tail."""

@@ -16,10 +16,12 @@ from surefoot.polytope.density import Density
 from surefoot.polytope.levels import IntermediateLevels, LostError
 from surefoot.polytope.mixing import PILOT, spacing
 from surefoot.polytope.region import Cut
+from surefoot.polytope.soft import Softness, SoftWalk, Walls
 from surefoot.polytope.walk import Walk
 
 BROOD = 4
-STEEPEST_RISE = 1.0
+# In log weight, without walls and with them. Walls lower most weights, and raise none by much.
+STEEPEST_RISE = 1.0, 1.5
 LOOSELY_FORGOTTEN = 0.35
 OPERATIONS_A_TASK = 2e7
 OPERATIONS_A_LEVEL = 5e6
@@ -123,28 +125,42 @@ class Population:
         self._weights = kept
         self._cuts.append(cut)
 
-    def tilt(self, rates: Floats) -> None:
-        """Change the density's rates by stages. The shares then refer to its new integral."""
-        degree = self._density.degree
+    def weigh(self, logs: Floats) -> None:
+        """Multiply each point's weight, and so the shares, by the exponential of its log."""
+        self._weights *= np.exp(logs - logs.max())
+        self._logs = self._logs + logs.max()
+
+    def tilt(self, rates: Floats, walls: Walls | None = None) -> None:
+        """Change the density's rates by stages. The shares then refer to its new integral.
+
+        Meanwhile any `walls` stiffen from nothing, until only points that pass them are left.
+        """
+        first, reached = self._density.rates, 0.0
         if self._worth(self._weights) < 0.5:
             self.regrow()
         while True:
-            old = self._density.rates
-            changes = (rates @ self.points) / (old @ self.points) - 1
-            guiding = changes[: self._guiding]
-            typical, lowest = np.mean(guiding), np.quantile(guiding, 0.01)
+            shortfalls = Walls.shortfalls(walls.slacks(self.points)) if walls else 0 * self._weights
+            terms = np.array([first @ self.points, rates @ self.points, shortfalls])
             for part in 0.85 ** np.arange(200):
+                stage = 1 - (1 - reached) * (1 - part)
+                logs = self._log_ratios(terms[:, : self._guiding], reached, stage)
                 # A sample of heavy-tailed weights looks even, and its mean usually falls short.
-                if degree * (np.log1p(part * typical) - np.log1p(part * lowest)) < STEEPEST_RISE:
+                usual, high = np.sort(logs)[[len(logs) // 2, -1 - len(logs) // 100]]
+                if high < usual + STEEPEST_RISE[walls is not None]:
                     break
-            # The ratio of the two densities, each integrated along the point's ray.
-            logs = -degree * np.log1p(part * changes)
-            self._weights *= np.exp(logs - logs.max())
-            self._logs = self._logs + logs.max()
-            self._density = self._density.tilted(rates if part == 1 else old + part * (rates - old))
-            if part == 1:
+            self.weigh(self._log_ratios(terms, reached, stage))
+            self._density = self._density.tilted(first + stage * (rates - first))
+            if (reached := stage) == 1:
                 return
-            self.regrow()
+            self.regrow(soft=Softness(walls, stage / (1 - stage)) if walls else None)
+
+    def _log_ratios(self, terms: Floats, before: float, after: float) -> Floats:
+        """Of the densities at two stages of a tilt, each integrated along the point's ray."""
+        old, new = (
+            (1 - stage) * terms[0] + stage * terms[1] + stage / (1 - stage + 1e-200) * terms[2]
+            for stage in (before, after)
+        )
+        return np.asarray(self._density.degree * np.log(old / new))
 
     def _parents(self) -> Ints:
         """A quarter of each family, by weight."""
@@ -157,13 +173,14 @@ class Population:
             parents.append(number * size + resampled(families[number], size // BROOD, self._random))
         return np.concatenate(parents)
 
-    def regrow(self, *eased: Cut) -> Walk:
+    def regrow(self, *eased: Cut, soft: Softness | None = None) -> Walk:
         """Replace the population by survivors and the stops of a walk from each."""
         self._logs, self._variance = self.log_shares(), self.least_variance
         parents = self.points.T[self._parents()]
         self._cuts = [joined(self._cuts)]
         sample = _sample(parents[: self._guiding // BROOD].T)
-        walk = Walk(self._density, joined([*self._cuts, *eased]), sample)
+        parts = self._density, joined([*self._cuts, *eased]), sample
+        walk = SoftWalk(*parts, soft) if soft else Walk(*parts)
         if self.levels % 4 == 0 or self.levels < 3:
             guess, pilot = max(1, self._sweeps * 2 // 3), sample[:, :: len(sample.T) // PILOT or 1]
             self._sweeps, _, mixed = spacing(walk, pilot, guess, self._random, LOOSELY_FORGOTTEN)

@@ -19,6 +19,7 @@ from surefoot.polytope.interior import Interior
 from surefoot.polytope.levels import LostError
 from surefoot.polytope.mixing import Convex
 from surefoot.polytope.region import Cut, Region
+from surefoot.polytope.soft import Walls
 from surefoot.polytope.splitting import BROOD, Budget, Population
 
 GUIDING_POINTS = 1024
@@ -29,6 +30,8 @@ OPERATIONS = 1.5e11
 OPERATIONS_FOR_STEPS = 2e9
 FAR = 6.0
 LOOK_AHEAD = 15
+# A wall's force halfway through a tilt, over that of its row at the centre.
+STIFFNESS = 3.0
 
 
 @dataclass(frozen=True)
@@ -75,10 +78,11 @@ def volume(
 
 @dataclass(frozen=True, eq=False)
 class _Route:
-    """Cuts to enter in turn. With `rates`, the plain rows are entered under that tilt."""
+    """Cuts to enter in turn. With `rates`, the first is reached from that tilt, by its `walls`."""
 
     cuts: list[Cut]
     rates: Floats | None = None
+    walls: Walls | None = None
 
 
 class _Descent:
@@ -136,8 +140,8 @@ class _Descent:
         interior = Interior(cone, True)
         if Interior(cone, False).depth() - interior.depth() < FAR + len(whole.rows) / 4:
             return None
-        cuts = [Cut(cut.rows) for cut in route.cuts]
-        return _Route([*cuts, Cut(whole.rows[:0], whole.disjunctions)], interior.rates())
+        cuts = [Cut(whole.rows), Cut(whole.rows[:0], whole.disjunctions)]
+        return _Route(cuts, interior.rates(), Walls(STIFFNESS * interior.walls()))
 
     def in_order(self, whole: Estimate) -> Estimate:
         """A light run through the cuts in their given order, which only apportions the total."""
@@ -150,29 +154,35 @@ class _Descent:
 
     def _start(
         self, families: int, size: int, rates: Floats | None
-    ) -> tuple[Floats, Density, float]:
-        """Points of the slice, their density, and the log of its integral over the prior's."""
-        cone, density = self.cone, self._density
+    ) -> tuple[Floats, Density, Floats]:
+        """Points of the slice, a density, and log weights for its integral over the prior's."""
+        cone, density, even = self.cone, self._density, np.zeros(size * families)
         if convex := self._slice:
             self.budget.operations -= convex.start_cost * size * families
             randoms = self._random.spawn(families)
             starts = in_threads(lambda random: convex.start(size, random), randoms)
-            return np.hstack(starts), density, 0.0
+            return np.hstack(starts), density, even
         points = cone.prior_draws(size * families, self._random)
-        if rates is None or len(cone.equalities):
-            return points, density, 0.0
-        points = cone.normalised(points / rates[:, None])
-        return points, density.tilted(rates), -float(cone.shapes @ np.log(rates))
+        if rates is None:
+            return points, density, even
+        # The first block is drawn under its tilt, and the others are only weighed.
+        own = slice(0, np.count_nonzero(cone.block == 0))
+        points[own] /= rates[own, None]
+        points[own] /= points[own].sum(axis=0)
+        logs = cone.shapes[own].sum() * np.log(rates[own] @ points[own])
+        logs -= density.degree * np.log(rates @ points) + cone.shapes[own] @ np.log(rates[own])
+        return points, density.tilted(rates), logs
 
     def _run(self, route: _Route, families: int, size: int, *borne: type[Exception]) -> Estimate:
         """One run. A spent budget, or an error in `borne`, only cuts it short."""
         # A lone family guides itself.
         guides = min(MOST_GUIDES, math.ceil(GUIDING_POINTS / size)) if families > 1 else 0
-        points, density, offset = self._start(guides + families, size, route.rates)
+        points, density, weights = self._start(guides + families, size, route.rates)
         count, given = guides + families, self.cone.given
         population = Population(
             density, given, points, self.budget, self._random, count, guides or 1
         )
+        population.weigh(weights)
         del points
         logs: list[Floats] = []
         tilted = route.rates is not None
@@ -182,19 +192,18 @@ class _Descent:
         ):
             if route.rates is not None:
                 population.tilt(route.rates)
+                population.tilt(self._density.rates, route.walls)
+                tilted = False
             for number, cut in enumerate(route.cuts, 1):
-                if tilted and cut is route.cuts[-1]:
-                    population.tilt(self._density.rates)
-                    tilted = False
                 population.enter(cut, route.cuts[number : number + LOOK_AHEAD])
-                reached = population.log_shares() + offset
+                reached = population.log_shares()
                 if np.isneginf(reached[guides:]).all():
                     raise LostError
                 logs.append(reached)
                 advance(1)
         entered = len(logs)
         # Under a tilt, what was found so far bounds nothing.
-        bound = np.zeros(count) if tilted else population.log_shares() + offset
+        bound = np.zeros(count) if tilted else population.log_shares()
         mixed = population.mixed and (self._slice is None or self._slice.mixed)
         logs += [bound] * (len(route.cuts) - entered)
         least = population.least_variance / (families * size)

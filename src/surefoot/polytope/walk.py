@@ -44,7 +44,7 @@ class Mover(ABC):
 
     def __init__(self, density: Density, cut: Cut, sample: Floats) -> None:
         self.density, self.cone, self.cut = density, density.cone, cut
-        slacks = cut.rows @ sample
+        slacks = abs(cut.rows @ sample)
         if np.any(slacks.max(axis=1) < THINNEST * np.abs(cut.rows) @ np.abs(sample).mean(axis=1)):
             raise TooThinError
 
@@ -151,11 +151,15 @@ class Walk(Mover):
         )
         return int(costs[self._visits].sum())
 
-    def values(self, points: Floats, factors: Floats | float = 1.0) -> Floats:
-        """Forms x points, with each point multiplied by its factor."""
+    def values(
+        self, points: Floats, factors: Floats | float = 1.0, known: Floats | None = None
+    ) -> Floats:
+        """Forms x points, with each point times its factor. The first rows may be `known`."""
+        size, skip = len(points), 0 if known is None else len(known)
         values = _aligned(len(self._powers), points.shape[1])
-        np.multiply(points, factors, out=values[: len(points)])
-        np.matmul(self._rows, values[: len(points)], out=values[len(points) :])
+        np.multiply(points, factors, out=values[:size])
+        values[size : size + skip] = known
+        np.matmul(self._rows[skip:], values[:size], out=values[size + skip :])
         return values
 
     def probes(self, points: Floats) -> list[Floats]:
@@ -190,9 +194,15 @@ class Walk(Mover):
     def _swept(
         self, points: Floats, sweeps: int, stops: int, random: np.random.Generator, skipped: int = 0
     ) -> Floats:
-        size, lanes = points.shape
-        radii = random.standard_gamma(self.density.degree, lanes)
+        radii = random.standard_gamma(self.density.degree, points.shape[1])
         values = self.values(points, radii / (self.density.rates @ points))
+        return self._settled(self._stepped(values, sweeps, stops, random, skipped), points)
+
+    def _stepped(
+        self, values: Floats, sweeps: int, stops: int, random: np.random.Generator, skipped: int = 0
+    ) -> Floats:
+        """The coordinates at each stop of the kernel, neither scaled nor checked."""
+        size, lanes = self.cone.size, values.shape[1]
         work, column = _aligned(kernels.WORK_ROWS, lanes), np.zeros(len(values))
         work[:] = 0
         penalties = np.full(len(self._checks), kernels.FAR)
@@ -211,7 +221,7 @@ class Walk(Mover):
                     penalties, self._spans, counter, work, column,
                 )  # fmt: skip
             moved[:, stop * lanes : (stop + 1) * lanes] = values[:size]
-        return self._settled(moved, points)
+        return moved
 
     def _settled(self, moved: Floats, before: Floats) -> Floats:
         """Points that crossed a screened row, or a wall by rounding, go back to their start."""

@@ -13,21 +13,32 @@ from surefoot.proof.forms import Packed, pack
 Scores = NDArray[np.int16]
 # Values of a drawn model that lie this close are equal: only a forced tie comes so close.
 TIE = 1e-11
+# Points that are evaluated side by side, in vector instructions.
+LANES = 32
 
 
 @kernel
 def values_at(forms: Packed, points: Floats) -> Floats:
     """Points x forms."""
     starts, places, levels = forms
-    values, prefix = np.empty((len(points), len(starts) - 1)), np.zeros(points.shape[1] + 1)
-    for draw in range(len(points)):
+    values, totals = np.empty((len(points), len(starts) - 1)), np.empty(LANES)
+    prefix = np.empty((points.shape[1] + 1, LANES))
+    for first in range(0, len(points), LANES):
+        lanes = min(LANES, len(points) - first)
+        for lane in range(lanes):
+            prefix[0, lane] = 0.0
         for j in range(points.shape[1]):
-            prefix[j + 1] = prefix[j] + points[draw, j]
+            for lane in range(lanes):
+                prefix[j + 1, lane] = prefix[j, lane] + points[first + lane, j]
         for k in range(len(starts) - 1):
-            total = 0.0
+            for lane in range(lanes):
+                totals[lane] = 0.0
             for piece in range(starts[k], starts[k + 1] - 1):
-                total += levels[0, piece] * (prefix[places[piece + 1]] - prefix[places[piece]])
-            values[draw, k] = total
+                level, start, stop = levels[0, piece], places[piece], places[piece + 1]
+                for lane in range(lanes if level != 0.0 else 0):
+                    totals[lane] += level * (prefix[stop, lane] - prefix[start, lane])
+            for lane in range(lanes):
+                values[first + lane, k] = totals[lane]
     return values
 
 

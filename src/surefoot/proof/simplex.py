@@ -235,7 +235,7 @@ def _length(table: Floats, j: int, nearness: Floats) -> float:
 
     Sums of whole numbers vectorise, and sums of floats do not.
     """
-    total = 1
+    total = np.int64(1)
     for k in range(len(nearness)):
         fall = min(table[0, j, k], 0.0) * nearness[k]
         total += np.int64(min(fall * fall, 1e5) * 1e9)
@@ -271,7 +271,7 @@ def _price(state: Tableau, i: int, gains: Floats) -> float:
         gains[1, c] = _wrap(gains[1, c], prime)
     for slot in range(state.width[0]):
         gains[0, state.loaded[slot]] = -np.inf
-    return ROUNDING * (terms * size + peak)
+    return float(ROUNDING * (terms * size + peak))
 
 
 @kernel

@@ -54,12 +54,14 @@ def solve_conic(
     tolerance: float = tol.DEFAULT_AIM,
     accept: float = tol.CONE_ACCEPT,
     time_limit: float | None = None,
+    fills_in: bool = False,
 ) -> Outcome:
     """Minimise x @ quadratic @ x / 2 + cost @ x with `limits - matrix @ x` in the cones.
 
     Matrices are dense or sparse, and `quadratic` is symmetric. The solver aims at `tolerance`, and
     where it stalls settles for `accept`. Row duals lie in the dual cones. Unbounded means that the
     cost falls along a `ray` that the constraints allow; they may still have no common point.
+    A supernodal factorisation is used where the caller knows that the factor `fills_in`.
     """
     size = len(cost)
     square = sparse.csc_array((size, size) if quadratic is None else quadratic)
@@ -68,7 +70,8 @@ def solve_conic(
         checkpoint()
         step()
         settings = clarabel.DefaultSettings()
-        chosen = {"verbose": False, "max_threads": 1, "direct_solve_method": "qdldl"} | attempt
+        method = "faer" if fills_in else "qdldl"
+        chosen = {"verbose": False, "max_threads": 1, "direct_solve_method": method} | attempt
         for name in ("tol_gap_abs", "tol_gap_rel", "tol_feas"):
             chosen |= {name: min(tolerance * looser, accept), f"reduced_{name}": accept}
         if time_limit is not None:

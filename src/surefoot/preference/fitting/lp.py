@@ -21,6 +21,8 @@ from surefoot.solvers.outcome import Outcome, Status
 
 # How much of an optimum a later stage may give up, and the least gain that counts as one.
 SLACK, GAIN = 1e-8, 1e-6
+# This many rows, across as many coordinates, make a factorisation dense.
+FEWEST_FILLING = 200
 
 
 class Program:
@@ -85,6 +87,7 @@ class Program:
             self.space.size * (self._steps.T @ self._steps),
             tolerance=1e-10,
             time_limit=remaining(),
+            fills_in=min(self.space.size, len(limits) - self.space.size) > FEWEST_FILLING,
         )
         if not _optimal(outcome):
             raise SolverError("The compatible set is too thin to pick a model from.")

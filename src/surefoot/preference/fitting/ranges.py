@@ -98,6 +98,8 @@ class _Peaks:
         packed = pack(each.form for each in [*space.rows, *cell.rows])
         edges = np.union1d(packed.places, [0, space.size])
         self._starts, self._known = edges[:-1], dict[bytes, float]()
+        # The last gains that were solved for, their most, and the point that reached it.
+        self._last: tuple[Floats, float, Floats] | None = None
         self._program = LinearProgram(np.zeros(len(self._starts)), 0, simplex_strategy=4)
         matrix = packed.dense(edges)
         self._program.add_rows(matrix[0], 1, 1)
@@ -105,6 +107,10 @@ class _Peaks:
 
     def most(self, coefficients: Floats) -> float:
         gains = np.maximum.reduceat(coefficients, self._starts)
+        if self._last:
+            higher, most, x = self._last
+            if (gains <= higher).all() and not (higher - gains) @ x:
+                return most
         if (key := gains.tobytes()) not in self._known:
             tick()
             self._program.set_cost(-gains)
@@ -112,6 +118,7 @@ class _Peaks:
             if outcome.status is not Status.OPTIMAL:
                 raise SolverError("The compatible set is too thin to find the ranges in.")
             self._known[key] = 0.0 - outcome.objective
+            self._last = gains, self._known[key], outcome.x
         return self._known[key]
 
 
@@ -138,7 +145,8 @@ def ranges(compatible: CompatibleSet) -> Ranges:
         def ends(forms: Sequence[Form]) -> Floats:
             found = np.zeros((2, len(forms)))
             for side, sign in enumerate((-1, 1)):
-                found[side] = [sign * most(form * sign) + 0.0 for form in forms]
+                # Along a curve the objectives then fall, and one optimum often serves many.
+                found[side, ::-sign] = [sign * most(form * sign) + 0.0 for form in forms[::-sign]]
                 advance(len(forms))
             return found
 

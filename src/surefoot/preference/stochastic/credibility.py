@@ -179,10 +179,12 @@ def credibilities(
     """On one set of draws, for each of several `views` of the same models."""
     count = compatible.table.count
     # The largest of many estimated errors overstates the truth less with more chains.
-    many = 4 * CHAINS if compatible.model.valued else CHAINS
+    valued = compatible.model.valued
+    fewest = 4 * CHAINS if valued and count > MOST_PROVED else CHAINS
+    cheap = 8 * CHAINS if valued and count <= MOST_IN_DOUBLES else fewest
     estimates = [_Estimate(view) for view in views]
     with within(SECONDS), progress("Drawing compatible models") as advance:
-        source = streams(compatible, seed, CHAINS if count <= MOST_PROVED else many, many)
+        source = streams(compatible, seed, fewest, cheap)
         chains = source.count
         counts = [each.begin(chains) for each in estimates]
         most = (

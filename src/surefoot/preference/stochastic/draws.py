@@ -161,6 +161,8 @@ class Sample(Part):
 
 def sample(compatible: CompatibleSet, count: int, seed: int) -> Sample:
     check_limit("numbers in a sample", count * compatible.space.size, MOST_NUMBERS)
-    source = streams(compatible, seed)
-    points = np.concatenate(source.draw(-(-count // CHAINS), lambda x: x).swapaxes(0, 1))[:count]
+    # Streams cost a burn-in each, and with no error to state only separate pieces need many.
+    source = streams(compatible, seed, CHAINS // 4 if compatible.prover.convex else CHAINS)
+    drawn = source.draw(-(-count // source.count), lambda x: x).swapaxes(0, 1)
+    points = drawn.reshape(-1, drawn.shape[2])[:count]
     return Sample(compatible, frozen(np.ascontiguousarray(points)), seed, source.mixed)
