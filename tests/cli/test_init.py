@@ -32,6 +32,7 @@ def test_nothing_is_guessed_and_nothing_left_out_in_silence(init, surefoot):
     light = {"levels": ["dim", "bright", "fair"], "direction": "?"}
     assert study["criteria"] == {"Rent, monthly": "?", "Walk": "?", "Lift": "?", "Light": light}
     assert "'Remarks' is left out" in said
+    assert "The alternatives: Quay, Mill and Park." in said
     refusal = surefoot("run", "t.toml", status=2).err
     assert all(repr(name) in refusal for name in study["criteria"])
 

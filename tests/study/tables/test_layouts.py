@@ -141,6 +141,8 @@ def test_a_row_in_doubt_stops_and_each_choice_settles_it(read, row, place):
         "id,a,b\nA1,0.5,0.5\nA2,7,9\nA3,8,6",
         "Limit,a,b\nThreshold 1,2,3\nThreshold 2,40,90",
         "Plan,a,b,c,d\nSolo,5,1,1,3\nTeam,25,50,10,20\nFirm,60,200,50,100\nVast,150,1000,250,500",
+        "Team,a,b,c\nAsh,16,8,13\nElm,12,10,5\nFir,8,5,5\nOak,3,7,8\nYew,1,0,2",
+        "id,a,b\nAsh,1e-320,64\nElm,1e-320,101\nFir,1e-320,31",
         "Item,Cost,Benefit\nRoad,40,70\nRail,90,85",
         "Item,look,feel\nCup,good,poor\nMug,fair,good\nJar,poor,poor",
     ],
@@ -344,6 +346,7 @@ MARKS = "id,a,b,c\nAsh,3,4,2\nElm,2,2,1\nFir,4,1,2\n"
         (f"{HEAD}\n{BODY}\n\nQqq,350,10,400", "figures about the columns"),
         (f"{HEAD}\n{BODY}\nQqq,441.25,6.75,295", "a statistic that sums up the others"),
         (f"{HEAD}\n{BODY}\nQqq,888.4,13.82,595.5", "a statistic that sums up the others"),
+        (f"{HEAD}\n{BODY}\nQqq,58.9,1.71,46.5", "a statistic that sums up the others"),
         ("id,look,feel\nCup,good,poor\nMug,fair,good\nWeight,H,VH", "weights"),
         (f"{HEAD}\n{BODY}\n\nUpdated,2024-05-01,,", "a note"),
     ],
@@ -395,6 +398,19 @@ def test_the_best_and_the_worst_after_a_series_are_no_entries(read):
 def test_a_total_above_the_entries_stops_the_run(read, kind):
     with pytest.raises(DoubtError, match=r"row 2 \(Koko maa\).*sums up"):
         read(f"{HEAD}\nKoko maa,1765,27,1180\n{BODY}", kind=kind).numbers(COLUMNS)
+
+
+@pytest.mark.parametrize("marks", [(0, 2), (1, 6), (-1, 2)])
+def test_many_columns_of_marks_do_not_add_up_to_a_doubt(read, marks):
+    values = np.random.default_rng(0).integers(*marks, (4, 40))
+    rows = (",".join([name, *map(str, row)]) for name, row in zip(NAMES, values, strict=True))
+    assert read("\n".join([",".join(f"q{n}" for n in range(41)), *rows])).warnings == []
+
+
+def test_the_working_between_a_series_and_its_weights_is_no_entry(read):
+    rows = "A1,250,16,12\nA2,200,16,8\nA3,300,32,16\nA4,275,32,8\nEj,0.9922,0.9591,0.9675"
+    with pytest.raises(DoubtError, match=r"skip = \[6, 7\]"):
+        read(f"id,a,b,c\n{rows}\ndj,0.0078,0.0409,0.0325\nwj,0.096,0.504,0.4")
 
 
 def test_weights_as_fractions(read):

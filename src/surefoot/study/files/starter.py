@@ -80,7 +80,7 @@ class Starter:
 
     def remarks(self) -> list[str]:
         """What the user must know of how the table was read, in sentences."""
-        table, said = self.table, []
+        table, said = self.table, [] if self.table.scenarios else [self._alternatives()]
         for way in ("min", "max"):
             for source in dict.fromkeys(own.source for own in self.used if own.direction == way):
                 names = [o.name for o in self.used if (o.direction, o.source) == (way, source)]
@@ -98,6 +98,17 @@ class Starter:
         said += [f"{o.name!r} is left out: {o.note}." for o in self.columns if o.kind == "unusable"]
         said += [table.encoding_note()] if table.accented() else []
         return [*self._faults(), *table.warnings, *said]
+
+    def _alternatives(self) -> str:
+        """A row of weights that looks just like an entry is one, so both ends are shown."""
+        names = [f"{name:.40}" for name in self._names]
+        shown = names if len(names) < 9 else [*names[:3], f"{len(names) - 6} more", *names[-3:]]
+        return f"The alternatives: {listed(shown, 9)}."
+
+    @cached_property
+    def _names(self) -> list[str]:
+        table, column = self.table, self.table.id_column
+        return list(map(tidy, range(1, len(table) + 1) if column is None else table.cells(column)))
 
     def _faults(self) -> list[str]:
         """What a run would stop at, whatever the directions."""
@@ -122,9 +133,7 @@ class Starter:
         return spelt(source if len(source) > 1 else source["file"])
 
     def _preference(self) -> list[str]:
-        table, column = self.table, self.table.id_column
-        names = range(1, len(table) + 1) if column is None else table.cells(column)
-        first, last = (quoted(tidy(names[end])) for end in (0, -1))
+        first, last = (quoted(self._names[end]) for end in (0, -1))
         lines = [f"table = {self._source()}", ""]
         if self.kind == "sorting":
             lines += [

@@ -114,3 +114,9 @@ def common_shape(labels: Sequence[str]) -> str | None:
     """The shape of all the labels, where they are a series."""
     shapes = set(map(shape, labels))
     return shapes.pop() if len(shapes) == 1 and len(set(labels)) > 1 else None
+
+
+def usual_shape(labels: Sequence[str]) -> str | None:
+    """That of more than half of them, since a few rows may be no entries."""
+    [(usual, count)] = Counter(map(shape, labels)).most_common(1)
+    return usual if 2 * count > len(labels) and len(set(labels)) > 1 else None

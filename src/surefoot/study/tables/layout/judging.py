@@ -89,8 +89,7 @@ class Judge:
         settled = {index for index, own in self.verdicts.items() if own.how != "possible"}
         return [index for index in self.rows if index not in settled and not self._is_kept(index)]
 
-    def _is_suspect(self, index: int) -> bool:
-        row = self.rows[index]
+    def _is_suspect(self, row: Candidate) -> bool:
         return bool(row.named[0]) or (self.alternatives and (row.is_signs or row.total == 1))
 
     def _judge_headings(self, header: list[Row]) -> None:
@@ -112,16 +111,16 @@ class Judge:
 
     def _judge_words(self) -> None:
         scales = [index for index in self.full if self.rows[index].is_scales]
-        odd = {*filter(self._is_suspect, self.full), *(scales if len(scales) == 1 else ())}
+        odd = {i for i, row in self.rows.items() if self._is_suspect(row)}
+        odd |= set(scales if len(scales) == 1 else ())
         usual = [index for index in self.full if index not in odd] or self.full
         entries = [self.rows[index].row for index in usual]
         for index in self._open():
             row = self.rows[index] if self.columns else self._as_words(index)
             role = verdict.role if (verdict := wordy_role(row, self.series)) else None
             foot = index > usual[-1]
-            noted = self.verdicts.get(index - 1) == (NOTE, "sure")
-            # Below a note, a legend may explain a mark for gaps.
-            noted &= _is_prose(row.row) or not any(map(is_figure, row.row))
+            worded = not any(map(is_figure, row.row))
+            noted = worded and self.verdicts.get(index - 1) == (NOTE, "sure")
             if is_rule(row.row) or (foot and noted):
                 self.verdicts[index] = Verdict(NOTE, "sure")
             elif role in ("directions", "weights") or (
@@ -175,9 +174,8 @@ class Judge:
                 break
             beside = depth > 0 or any(map(self._is_about_entries, (index - 1, index + 1)))
             paired = depth == 1 and self.rows[index].is_graded_with(self.rows[inwards[0]])
-            found[index] = self._odds(
-                index, inwards[depth + 1 :], Place(beside=beside, paired=paired)
-            )
+            place = Place(beside=beside, paired=paired)
+            found[index] = self._odds(index, inwards[depth + 1 :], place)
         runs = [0, *accumulate(own.log for own in found.values())]
         return {
             index: Odds(max(runs[depth:]) - max(runs[:depth]), own.role, own.known and own.log > 0)
@@ -193,10 +191,8 @@ class Judge:
         others = [own for own in others if not self.rows[own].called]
         judged = self.alternatives or row.named == ("weights", True)
         # A row that is called Total or Mean is checked against the whole table, once that is read.
-        summary = statistic_named(row.label) and not (
-            row.named[0] or BOUND.fullmatch(plain(row.label))
-        )
-        if not others or not judged or summary:
+        otherwise = row.named[0] or BOUND.fullmatch(plain(row.label))
+        if not others or not judged or (statistic_named(row.label) and not otherwise):
             return NEVER
         low, high = sorted((index, min(others, key=lambda own: abs(own - index))))
         apart = any(map(self.body.follows_gap, range(low + 1, high + 1)))

@@ -5,9 +5,10 @@ can be compared.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,18 +16,35 @@ from surefoot.study.tables.layout.roles import Candidate
 
 SIGNS, FLAGS, SHARES, PERCENTS = "signs", "flags", "shares", "percents"
 POINTS, SMALL, LIMITS, STATISTIC = "points", "small", "limits", "statistic"
-# Scales for marks of importance: the step, the top mark, and how common the scale is.
-_MARKS = ((1, 5, 0.48), (1, 10, 0.25), (0.5, 10, 0.05), (5, 100, 0.01), (1, 100, 0.01),
-          (0.1, 1, 0.1), (0.05, 1, 0.03), (0.01, 1, 0.05), (0.001, 1, 0.02))  # fmt: skip
+
+
+class Form(NamedTuple):
+    """A kind of row, or for points one scale of that kind, and how `common` the scale is."""
+
+    kind: str
+    common: float = 1
+    step: float = 0
+    top: float = 0
+
+
+_MARKS = [
+    Form(POINTS, *scale)
+    for scale in ((0.48, 1, 5), (0.25, 1, 10), (0.05, 0.5, 10), (0.01, 5, 100), (0.01, 1, 100),
+                  (0.1, 0.1, 1), (0.03, 0.05, 1), (0.05, 0.01, 1), (0.02, 0.001, 1))
+]  # fmt: skip
 # Steps of shares, and how common each is.
 _SHARE_STEPS = {0.1: 0.3, 0.05: 0.3, 0.01: 0.2, 0.001: 0.1, 0.0001: 0.1}
-_STATISTICS: Sequence[Callable[[list[float]], Any]] = (sum, fmean, np.ptp, np.linalg.norm)
+_STATISTICS: Sequence[Callable[[list[float]], Any]] = (
+    *(sum, fmean, np.ptp, np.linalg.norm, np.std),
+    lambda seen: np.std(seen, ddof=len(seen) > 1),
+)
 _NEVER = 1e-300
 
 # A row's number in one column, and those of the entries.
 Column = tuple[float, list[float]]
 
 
+@lru_cache(maxsize=8192)
 def _step(value: float) -> float:
     """The largest of ... 10, 5, 1, 0.5 ... that the number is a multiple of."""
     digits, _, power = f"{value:.9e}".partition("e")
@@ -144,54 +162,54 @@ def columns_of(row: Candidate, entries: Sequence[Candidate]) -> list[Column]:
     return columns if all(seen for _, seen in columns) else []
 
 
-def _kinds(row: Candidate) -> dict[str, float]:
-    """The log probability under each kind that fits, with all the rows of a kind equally likely."""
-    numbers, kinds = list(row.figures.values()), {}
-    count, values = len(numbers), set(numbers)
+def _forms(row: Candidate) -> Iterator[tuple[Form, float]]:
+    """The forms that fit the row, with its log probability if all rows of a form are as likely."""
+    count, values = len(row.figures), set(row.figures.values())
     # Nobody writes down that two criteria count the same, or are both gains.
-    same_two = count == 2 and len(values) == 1 and min(values) > 0 and not row.called
-    if count == len(row.columns) and values <= {-1, 0, 1} and any(values) and not same_two:
-        kind = SIGNS if row.is_signs else FLAGS
-        kinds[kind] = -count * math.log(3 if values > {-1, 0} else 2)
+    if not any(values) or (count == 2 and len(values) == 1 and min(values) > 0 and not row.called):
+        return
+    if count == len(row.columns) and values <= {-1, 0, 1}:
+        yield Form(SIGNS if row.is_signs else FLAGS), -count * math.log(max(len(values), 2))
     # Some programs take the direction as the sign of the weight.
-    sizes, signed = list(map(abs, numbers)), -(count * math.log(2) + 4) * (min(values) < 0)
+    sizes = list(map(abs, row.figures.values()))
+    signed = -(count * math.log(2) + 4) * (min(values) < 0)
     if row.total:
         shares = [size / row.total for size in sizes]
         fits = (step for step in _SHARE_STEPS if all(_on_grid(own, step) for own in shares))
         step = next(fits, min(_SHARE_STEPS))
         finer = sum(math.log(min(_step(own) / step, 1)) for own in shares[1:] if own)
         ways = math.comb(round(1 / step) + count - 1, count - 1)
-        exact = 1 if math.isclose(sum(shares), 1) else 0.1
-        chance = math.log(_SHARE_STEPS[step] * exact) - math.log(ways) + finer + signed
-        kinds[SHARES if row.total == 1 else PERCENTS] = chance
-    marks = [
-        math.log(common) + count * math.log(step / top)
-        for step, top, common in _MARKS
-        if all(0 < size <= top and _on_grid(size, step) for size in sizes)
-    ]
-    return kinds | ({POINTS: max(marks) + signed} if marks and not same_two else {})
+        rounded = 0 if math.isclose(sum(shares), 1) else math.log(0.1)
+        chance = math.log(_SHARE_STEPS[step]) - math.log(ways) + finer + rounded + signed
+        yield Form(SHARES if row.total == 1 else PERCENTS), chance
+    for form in _MARKS:
+        if all(0 < size <= form.top and _on_grid(size, form.step) for size in sizes):
+            yield form, count * math.log(form.step / form.top) + signed
 
 
 def likelihood_ratios(
     row: Candidate, entries: Sequence[Candidate], columns: Sequence[Column]
 ) -> dict[str, float]:
     """The log of how much likelier each kind that fits makes the numbers than an entry does."""
-    entry = _as_entry(columns)
-    ratios = {kind: own - entry for kind, own in _kinds(row).items()}
-    ratios[STATISTIC] = math.log(_statistic(columns) + _NEVER) - entry
+    entry, ratios = _as_entry(columns), dict[str, float]()
+    chances = dict(_forms(row))
+    theirs = [dict(_forms(own)) for own in entries[:12]] if chances else []
+    for form, chance in chances.items():
+        # Where the entries are shares, signs or marks themselves, one more is no surprise.
+        alike = sum(form in own for own in theirs)
+        most = 2 * math.log((len(theirs) + 1) / alike) if alike else math.inf
+        ratio = min((chance - entry) * min(1, 8 / len(columns)), most) + math.log(form.common)
+        ratios[form.kind] = max(ratio, ratios.get(form.kind, ratio))
     # An entry that is small or best in one column tends to be so in all, so each counts for less.
-    for kind, chance in ((SMALL, _threshold), (LIMITS, _limit)):
-        total = sum(math.log(chance(*column) + _NEVER) for column in columns)
-        ratios[kind] = (total - entry) * min(1, 3 / len(columns))
+    for kind, log in (
+        (SMALL, sum(math.log(_threshold(*column) + _NEVER) for column in columns)),
+        (LIMITS, sum(math.log(_limit(*column) + _NEVER) for column in columns)),
+        (STATISTIC, math.log(_statistic(columns) + _NEVER)),
+    ):
+        ratios[kind] = (log - entry) * min(1, 3 / len(columns))
     # Where the entries differ in size as countries do, a row's size says little.
-    for kind in {SMALL, LIMITS, POINTS} & ratios.keys() if not row.called else ():
-        ratios[kind] = min(ratios[kind], ratios[kind] / (1 + (_size_spread(columns) / 0.7) ** 2))
-    # Where entries are shares or signs themselves, one more such row is no surprise. Nor is a twin.
-    alike = sum(
-        (row.total and own.total == row.total) or (row.is_signs and own.is_signs) for own in entries
-    )
-    most = 2 * math.log((len(entries) + 1) / alike) if alike else math.inf
-    most = 0 if any(own.figures == row.figures for own in entries) else most
-    ratios = {kind: min(own, most) for kind, own in ratios.items()}
+    spread = 0 if row.called else _size_spread(columns)
+    for kind in {SMALL, LIMITS, POINTS} & ratios.keys():
+        ratios[kind] = min(ratios[kind], ratios[kind] / (1 + (spread / 0.7) ** 2))
     # Two or three entries give a rough picture of the next, so a surprise counts for less too.
     return {kind: min(own, own * (1 - 1 / len(entries) ** 1.5)) for kind, own in ratios.items()}

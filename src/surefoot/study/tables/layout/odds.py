@@ -5,7 +5,6 @@ than the other entries do, and a factor for each further sign. All sums here are
 """
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -25,7 +24,7 @@ from surefoot.study.tables.layout.likelihood import (
 )
 from surefoot.study.tables.layout.roles import THRESHOLDS, Candidate, Verdict
 from surefoot.study.tables.measures import unit_of
-from surefoot.study.tables.series import shape
+from surefoot.study.tables.series import shape, usual_shape
 from surefoot.study.tables.vocabulary import AIM, BASELINE, BOUND, plain, sounds_like_weights
 
 UNKNOWN, ABOUT = "weights or thresholds", "figures about the columns"
@@ -39,13 +38,15 @@ _KINDS = {
     POINTS: (2e-3, UNKNOWN, ("weights",)),
     SMALL: (6e-4, UNKNOWN, ("thresholds", *THRESHOLDS)),
     LIMITS: (6e-4, ABOUT, ()),
-    STATISTIC: (5e-4, "a statistic that sums up the others", ()),
+    STATISTIC: (1.5e-3, "a statistic that sums up the others", ()),
 }
+_OTHER = 3e-4
 # Thresholds come in twos and threes, so a second is far commoner than a first.
 _PAIRED = 0.2
 # The factors of a name that says the role and no more, and of one that only hints at it.
 _NAMED, _HINTED = 1e7, 1e4
-_APART, _BESIDE, _AMID = 200, 8, 0.001
+# Those of its place.
+_APART, _BESIDE, _AMID = 50, 8, 0.001
 # The odds from which a row is set aside, stops any run, and stops a new study.
 _SURE, _DOUBTFUL, _POSSIBLE = math.log(1e3), math.log(3), math.log(0.1)
 # Below these odds, the rows further in are not looked at.
@@ -89,12 +90,10 @@ def odds_of(row: Candidate, entries: Sequence[Candidate], place: Place) -> Odds:
         return NEVER
     ratios = likelihood_ratios(row, entries, columns)
     lowest = 2 * sum(value < min(seen) for value, seen in columns) >= len(columns)
-    # A veto may be of any size, and an aim may lie among the entries.
-    if row.called in _KINDS[SMALL][2]:
-        ratios[SMALL] = max(ratios[SMALL], math.log(1e-3))
-    if AIM.fullmatch(plain(row.label)):
-        ratios[LIMITS] = max(ratios[LIMITS], 0) + math.log(_HINTED / 10)
-    found = [NEVER]
+    # Other figures about the columns may be anything, so only their name and place tell.
+    hinted = row.called in _KINDS[SMALL][2] or AIM.fullmatch(plain(row.label))
+    other = _OTHER * _BESIDE**place.beside * (_HINTED / 5 if hinted else 1)
+    found = [Odds(math.log(other), ABOUT) if row.label else NEVER]
     for kind, ratio in ratios.items():
         common, role, names = _KINDS[kind]
         common = _PAIRED if kind == SMALL and place.paired and lowest else common
@@ -123,8 +122,7 @@ def _by_name(row: Candidate, kind: str, entries: Sequence[Candidate]) -> float:
 def _by_label(row: Candidate, entries: Sequence[Candidate]) -> float:
     """Whether the row is labelled as the entries are. Some are small for a reason, as Free is."""
     labels = [own.label for own in entries]
-    [(series, count)] = Counter(map(shape, labels)).most_common(1)
-    series = series if 3 * count > 2 * len(labels) and len(set(labels)) > 1 else ""
+    series = usual_shape(labels)
     if BASELINE.fullmatch(plain(row.label)) or (series and shape(row.label) == series):
         return 1e-9 if row.label else 1
     if not row.label:
@@ -138,16 +136,13 @@ def _by_form(row: Candidate, entries: Sequence[Candidate]) -> float:
     def form(own: Candidate, place: int) -> str | None:
         return "" if is_gap(cell := cell_at(own.row, place)) else unit_of(cell)
 
-    first, factors = entries[0], []
+    first, factors = entries[0], set[float]()
     for place in filled(first.row[:200]):
         usual = form(first, place)
         if usual in ("", "%") or tidy(cell_at(row.row, place)) == row.label != "":
             continue
         if all(form(own, place) == usual for own in entries):
-            factors.append(
-                0.05 if form(row, place) == usual
-                else 2 * len(entries) if is_gap(cell_at(row.row, place))
-                else 200
-            )  # fmt: skip
+            differs = 2 * len(entries) if is_gap(cell_at(row.row, place)) else 200
+            factors.add(0.05 if form(row, place) == usual else differs)
     # Several such cells have one cause.
-    return sum(map(math.log, set(factors)))
+    return sum(map(math.log, factors))

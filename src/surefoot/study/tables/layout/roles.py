@@ -119,7 +119,8 @@ def rough_value(cell: object) -> float:
     """A figure's size, without settling the decimal mark or the unit."""
     if not (values := Amount(cell).values) and is_figure(cell) and (found := measure(cell)):
         values = Amount(found.ends[0]).values
-    return max(-1e100, min(min(values.values(), key=abs), 1e100)) if values else math.nan
+    size = min(values.values(), key=abs, default=math.nan)
+    return 0 if abs(size) < 1e-100 else math.copysign(min(abs(size), 1e100), size)
 
 
 def wordy_role(row: Candidate, series: str | None) -> Verdict | None:

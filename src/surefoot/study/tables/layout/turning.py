@@ -14,7 +14,7 @@ from surefoot.study.tables.grid import SAMPLE_ROWS, Grid, Row, cell_at
 from surefoot.study.tables.layout.header import MOST_COLUMNS, row_with
 from surefoot.study.tables.layout.roles import Candidate, rough_value
 from surefoot.study.tables.measures import is_figure, unit_of
-from surefoot.study.tables.series import common_shape
+from surefoot.study.tables.series import common_shape, usual_shape
 from surefoot.study.tables.vocabulary import (
     CRITERION,
     UNITS_ROW,
@@ -100,9 +100,11 @@ def seems_turned(header: Row, rows: Sequence[Row]) -> Literal["sure", "possible"
         return "sure"
     telling = by_row > (2 if len(data) > 2 else 5) and 2 < len(entries) <= 30
     # Entries are often listed by size, and criteria hardly ever.
-    telling &= len(entries) < 4 or len(set(np.sign(np.diff(values.sum(axis=1))))) > 1
+    telling &= len(entries) < 4 or {-1, 1} <= set(np.sign(np.diff(values.sum(axis=1))))
     hinted = corner or about or units > 1
-    return "possible" if hinted or (telling and not series and headings != "0") else None
+    return (
+        "possible" if hinted or (telling and not usual_shape(labels) and headings != "0") else None
+    )
 
 
 def _column_role(heading: object, rows: Sequence[Row], place: int) -> str | None:
