@@ -133,9 +133,10 @@ def _kind_of_figures(
 ) -> tuple[Literal["numbers", "unusable"], str]:
     """A column of plain numbers with a slip is still one: a run names the cell."""
     name = table.columns[place]
-    table.computed(place)
+    if "sheet" in table.reading:
+        table.computed(place)
     try:
-        table.read_column(place)
+        table.lower_ends([place])
     except DoubtError:
         raise
     except InputError as error:

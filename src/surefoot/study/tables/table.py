@@ -42,7 +42,7 @@ class Table(Frame):
         if typed and not self.source.decimal and self.decimal == ".":
             # Names such as 1.2 and dates such as 12.05 have points in every country.
             self.decimal = self.decimal_in(columns)
-        low = self._numbers(columns)
+        low = self.lower_ends(columns)
         if "header" in self.reading or not self.rows:
             blank_codes(low, self.source)
             for warning in check_codes(low, names, self.source, self.lines, self.scenarios):
@@ -75,14 +75,14 @@ class Table(Frame):
             refuse_dates(low, names, self.source)
         return low
 
-    def _numbers(self, columns: Sequence[int]) -> Floats:
+    def lower_ends(self, columns: Sequence[int]) -> Floats:
         """Halving keeps the slow reading, cell by cell, to the columns that need it."""
         checkpoint()
         values = self._at_once(columns) if columns else np.empty((len(self), 0))
         if values is not None and np.isfinite(values).all():
             return values
         if half := len(columns) // 2:
-            return np.hstack([self._numbers(columns[:half]), self._numbers(columns[half:])])
+            return np.hstack([self.lower_ends(columns[:half]), self.lower_ends(columns[half:])])
         return self.read_column(columns[0])[:, None]
 
     def _at_once(self, columns: Sequence[int], rows: Sequence[int] | None = None) -> Floats | None:
