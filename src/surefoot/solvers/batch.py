@@ -13,6 +13,7 @@ from surefoot.core.errors import SolverError
 from surefoot.core.work import checkpoint
 from surefoot.solvers import tolerances as tol
 from surefoot.solvers.cones import NONNEGATIVE, ZERO, Cones, inequalities, is_linear
+from surefoot.solvers.membership import each_in_cones
 from surefoot.solvers.outcome import Status
 from surefoot.solvers.program import ConeProgram, Simplex, warm_simplex
 
@@ -120,6 +121,12 @@ class Batch:
             limits=np.hstack([self.limits, -self.limits[:, equal]]),
             cones=np.concatenate([cones, cones[equal]]),
         )
+
+    def admits(self, points: Floats) -> Bools:
+        """Whether each program's point meets its rows: equalities nearly, and all others fully."""
+        sums = sparse.eye_array(len(self.cones), format="csr")[self.row]
+        slack = self.limits - (self.values * points[:, self.column]) @ sums
+        return each_in_cones(self.cones, slack, tol.SIMPLEX_AIM * (self.cones["kind"] == ZERO))
 
     def minimise(self, costs: Floats) -> Floats:
         """Each program's point that is least in each of the `costs` in turn.

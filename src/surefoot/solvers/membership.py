@@ -17,19 +17,25 @@ from surefoot.solvers.cones import (
 
 def in_cones(cones: Cones, values: Floats, allowed: Floats, dual: bool = False) -> bool:
     """`allowed` is the error that each row may have, the same throughout a cone."""
-    kind = cones["kind"]
-    if not np.isfinite(values).all() or (values < -allowed)[kind == NONNEGATIVE].any():
-        return False
-    if not dual and (np.abs(values) > allowed)[kind == ZERO].any():
-        return False
-    if kind.max(initial=0) <= NONNEGATIVE:
-        return True
-    widened = values + allowed * interior(cones)
+    return bool(each_in_cones(cones, values[None], allowed, dual)[0])
+
+
+def each_in_cones(cones: Cones, values: Floats, allowed: Floats, dual: bool = False) -> Bools:
+    """The same for each line of `values`."""
+    kind, count = cones["kind"], len(values)
+    holds = np.isfinite(values) & ((values >= -allowed) | (kind != NONNEGATIVE))
+    if not dual:
+        holds &= (np.abs(values) <= allowed) | (kind != ZERO)
+    inside: Bools = holds.all(axis=1)
+    if kind.max(initial=0) <= NONNEGATIVE or not inside.any():
+        return inside
+    widened = np.where(holds, values + allowed * interior(cones), 0)
     with np.errstate(all="ignore"):
-        return all(
-            _holds(kind[rows[0, 0]], widened[rows], cones["exponent"][rows], dual).all()
-            for rows in curved_groups(cones)
-        )
+        for rows in curved_groups(cones):
+            exponents = np.tile(cones["exponent"][rows], (count, 1))
+            each = widened[:, rows].reshape(exponents.shape)
+            inside &= _holds(kind[rows[0, 0]], each, exponents, dual).reshape(count, -1).all(axis=1)
+    return inside
 
 
 def curved_groups(cones: Cones) -> list[Ints]:

@@ -19,16 +19,18 @@ from surefoot.solvers.batch import Batch
 from surefoot.solvers.cones import interior
 
 _RUN_ROWS = 50_000  # Of the scenarios that one worker solves in turn.
+_FLOOR = -1.0  # Of a relative violation: more room than this is not sought.
 _REMEMBERED = 5_000_000  # Numbers, with 20 for the upkeep of each scenario.
 
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    """The separate programs of the scenarios in one `form`, in their own columns.
+    """The separate programs of some `rows` in one `form`, in their own columns.
 
     A column's value is `origin + size *` the solver's number, and `factors` multiplied the rows.
     """
 
+    rows: Floats
     form: Form
     batch: Batch
     origin: Floats
@@ -41,6 +43,7 @@ class Recourse:
         self, model: Model, forms: Callable[[Floats], list[Form]], scaling: Scaling
     ) -> None:
         self._model, self._forms, self._scaling = model, forms, scaling
+        self._roomy: dict[bytes, Floats] = {}
         self._known: dict[tuple[bytes, str], tuple[dict[bytes, int], Floats]] = {}
 
     def solve(self, x: Floats, rows: Floats, violation: str) -> Floats:
@@ -52,7 +55,7 @@ class Recourse:
         """
         place, width = (x.tobytes(), violation), self._model.recourse.size + 1
         known, table = self._known.get(place, ({}, np.zeros((0, width))))
-        keys = np.ascontiguousarray(rows).view(f"V{8 * rows.shape[1]}").ravel().tolist()
+        keys = _keys(rows)
         if missing := {key: at for at, key in enumerate(keys) if key not in known}:
             work = partial(self._least_violation, violation == "stated")
             table = np.vstack([table, self.each(x, rows[list(missing.values())], violation, work)])
@@ -67,16 +70,15 @@ class Recourse:
         """What `work` makes of the scenarios' programs at x, a line for each."""
 
         def run(some: Floats) -> Floats:
-            return np.vstack([work(self._stage(x, form, violation)) for form in self._forms(some)])
+            forms = self._forms(some)
+            parts = zip(np.split(some, len(forms)), forms, strict=True)
+            return np.vstack([work(self._stage(x, *part, violation)) for part in parts])
 
-        length = max(_RUN_ROWS // self._height(rows), 1)
+        length = max(_RUN_ROWS // len(self._forms(rows[:1])[0].cones), 1)
         runs = [rows[start : start + length] for start in range(0, len(rows), length)]
         return np.vstack(in_threads(run, runs))
 
-    def _height(self, rows: Floats) -> int:
-        return len(self._forms(rows[:1])[0].cones)
-
-    def _stage(self, x: Floats, form: Form, violation: str) -> Stage:
+    def _stage(self, x: Floats, rows: Floats, form: Form, violation: str) -> Stage:
         shared, count = len(x), len(form.limits)
         stack = Stack(x, self._scaling.size[:shared], self._model)
         stack.add_scenarios([form], self._scaling, violation)
@@ -84,12 +86,14 @@ class Recourse:
         batch = Batch.of(matrix[:, shared:], limits, cones, count, self._model.recourse.integer)
         own = slice(shared, shared + batch.size)
         factors = stack.factors.reshape(count, -1)
-        return Stage(form, batch, stack.origin[own], stack.size[own], factors)
+        return Stage(rows, form, batch, stack.origin[own], stack.size[own], factors)
 
     def _least_violation(self, stated: bool, stage: Stage) -> Floats:
-        batch = stage.batch.with_floors(np.array([stage.batch.size - 1]), 0.0 if stated else -1.0)
+        batch = stage.batch.with_floors(np.array([stage.batch.size - 1]), 0.0 if stated else _FLOOR)
         cost = np.eye(1, batch.size, batch.size - 1)
-        points, strain = batch.minimise(cost), np.zeros(len(batch))
+        plain = stated or batch.polyhedral
+        points = batch.minimise(cost) if plain else self._from_roomy(stage.rows, batch, cost)
+        strain = np.zeros(len(batch))
         if (failed := np.isnan(points[:, 0])).any():
             points[failed], strain[failed] = _strained(batch[failed], cost)
         values = stage.origin + stage.size * points
@@ -98,6 +102,26 @@ class Recourse:
         least, hopeless = (values if stated else points)[:, -1], np.isnan(points[:, 0])
         least[hopeless] = np.inf if stated else tol.HOPELESS * (1 + strain[hopeless])
         return np.column_stack([values[:, : self._model.recourse.size], least])
+
+    def _from_roomy(self, rows: Floats, batch: Batch, cost: Floats) -> Floats:
+        """`batch.minimise`, but first with the points that had all the room there is to have.
+
+        An interior-point method leaves those well inside their rows, so they suit nearby decisions.
+        """
+        keys, nothing = _keys(rows), np.full(batch.size, np.nan)
+        points = np.array([self._roomy.get(key, nothing) for key in keys])
+        points[:, -1] = _FLOOR
+        left = np.flatnonzero(~batch.admits(points))
+        points[left] = batch[left].minimise(cost)
+        if len(self._roomy) * (batch.size + 20) < _REMEMBERED:
+            roomy = left[points[left, -1] < _FLOOR + solver.CONE_NEGLIGIBLE]
+            self._roomy.update(zip((keys[at] for at in roomy), points[roomy], strict=True))
+        return points
+
+
+def _keys(rows: Floats) -> list[bytes]:
+    keys: list[bytes] = np.ascontiguousarray(rows).view(f"V{8 * rows.shape[1]}").ravel().tolist()
+    return keys
 
 
 def _strained(batch: Batch, cost: Floats) -> tuple[Floats, Floats]:
