@@ -36,13 +36,14 @@ print(solve(3000), time.process_time() - start)
 """
 
 
-def ours(model: TwoStage, mean: bool, rho: float | None) -> Any:
-    x = cp.Variable(len(model.prices), nonneg=True, name="x")
+def ours(model: TwoStage, mean: bool, rho: float | None) -> tuple[Any, Floats]:
+    x = model.decision()
     y, data = cp.Variable(model.own, nonneg=True), [cp.Parameter(e.shape[1]) for e in model.data]
     running, uncertain, certain = model.stage(x, data, y)
     cost = cp.Minimize(model.prices @ x + (sf.expected(running) if mean else 0))
     program = sf.ScenarioProgram(cost, uncertain, certain + model.limits(x), recourse=[y])
-    return program.solve(dict(zip(data, model.data, strict=True)), rho)
+    decision = program.solve(dict(zip(data, model.data, strict=True)), rho)
+    return decision, decision.value(x)
 
 
 def extensive(
@@ -50,7 +51,7 @@ def extensive(
 ) -> tuple[float, Floats, Floats]:
     """The objective, the decision and each scenario's violation. The decision may be `fixed`."""
     data = [each[rows] for each in model.data]
-    x = cp.Variable(len(model.prices), nonneg=True) if fixed is None else cp.Constant(fixed)
+    x = model.decision() if fixed is None else cp.Constant(fixed)
     running, uncertain, certain = model.stage(
         x, data, cp.Variable((len(data[0]), model.own), nonneg=True)
     )
@@ -90,10 +91,10 @@ def quickest(*ways: Callable[[Any], tuple[float, Floats, Floats]]) -> tuple[floa
 
 
 def expected_cost(model: TwoStage) -> Row:
-    seconds, decision = timed(partial(ours, model, True, None), 3)
+    seconds, (decision, x) = timed(partial(ours, model, True, None), 2)
     theirs, optimum = quickest(partial(extensive, model, True, None, slice(None)))
-    designed = partial(extensive, model, True, None, decision.designed, {"solver": cp.CLARABEL})
-    same_optimum(designed(decision.value("x") * (1 + 1e-9))[0], designed()[0])
+    designed = partial(extensive, model, True, None, decision.designed, {"solver": cp.HIGHS})
+    same_optimum(designed(x * (1 + 1e-9))[0], designed()[0], 1e-3 if model.booleans else 1e-6)
     # Where a held-out scenario is violated, the extensive form pays to meet it.
     if not decision.violated:
         same_optimum(decision.cost, optimum, 4 * decision.cost_error / abs(optimum))
@@ -102,7 +103,7 @@ def expected_cost(model: TwoStage) -> Row:
 
 
 def feasibility(model: TwoStage, rho: float | None = None) -> Row:
-    seconds, decision = timed(partial(ours, model, False, rho), 3)
+    seconds, (decision, _) = timed(partial(ours, model, False, rho), 2)
     ways = [partial(adding, model)] * (rho is None)
     theirs, optimum = quickest(*ways, partial(extensive, model, False, rho, slice(None)))
     same_optimum(decision.objective, optimum)

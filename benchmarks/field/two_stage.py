@@ -24,6 +24,14 @@ class TwoStage:
     data: list[Floats]
     stage: Stage
     limits: Callable[[Any], list[Any]] = lambda x: []
+    booleans: int = 0
+
+    def decision(self) -> Any:
+        """Its first entries are the `booleans`."""
+        sizes = cp.Variable(len(self.prices) - self.booleans, nonneg=True)
+        return (
+            cp.hstack([cp.Variable(self.booleans, boolean=True), sizes]) if self.booleans else sizes
+        )
 
 
 def each(x: Any, like: Any) -> Any:
@@ -97,3 +105,38 @@ def farmer(seed: int, count: int) -> TwoStage:
 
     prices = np.array([150, 230, 260])
     return TwoStage("farmer", prices, 6, [yields], stage, lambda x: [cp.sum(x) <= 500])
+
+
+def supply_chain(seed: int, count: int, shed: bool = True, sites: bool = False) -> TwoStage:
+    """Suppliers, plants, warehouses and customers, with two products that share their capacity.
+
+    Supply and demand are random. With `sites`, a plant or a warehouse costs something to open.
+    """
+    rng, tiers = np.random.default_rng(seed), np.repeat(np.arange(4), [2, 3, 4, 8])
+    places = rng.random((len(tiers), 2))
+    tail, head = np.nonzero(tiers[:, None] + 1 == tiers)
+    leaving, entering = (np.kron(np.eye(2), np.eye(len(tiers))[end]) for end in (tail, head))
+    freight = np.outer([1, 1.4], 1 + 6 * np.linalg.norm(places[tail] - places[head], axis=1))
+    supplier, customer = (np.tile(tiers == tier, 2) for tier in (0, 3))
+    inner, wanted = ~supplier & ~customer, np.count_nonzero(customer)
+    usual = rng.uniform(10, 40, wanted)
+    demand = usual * rng.lognormal(0, 0.2, (count, wanted)) * rng.lognormal(0, 0.1, (count, 1))
+    supply = 0.75 * usual.sum() * rng.uniform(0.7, 1.2, (count, np.count_nonzero(supplier)))
+    handled = entering[:, inner] @ np.kron([[1], [1.5]], np.eye(7))
+    costs = np.append(freight, np.full(wanted * shed, 60))
+
+    def stage(x: Any, data: list[Any], y: Any) -> Any:
+        flow, lost = y[..., : freight.size], y[..., freight.size :] if shed else 0
+        certain = [
+            flow @ (entering - leaving)[:, inner] == 0,
+            flow @ leaving[:, supplier] <= data[1],
+            flow @ handled <= each(x[-7:], y),
+        ]
+        return y @ costs, [flow @ entering[:, customer] + lost >= data[0]], certain
+
+    def limits(x: Any) -> list[Any]:
+        return [x[7:] <= 2 * usual.sum() * x[:7]] if sites else []
+
+    prices = np.append(rng.uniform(100, 400, 7 * sites), rng.uniform(1.5, 3, 7))
+    name = "supply chain" + ", sites to open" * sites + ("" if shed else ", all demand met")
+    return TwoStage(name, prices, len(costs), [demand, supply], stage, limits, 7 * sites)
