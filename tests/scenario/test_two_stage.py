@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import surefoot as sf
+from benchmarks.field.two_stage import supply_chain
 from surefoot.scenario.driver import loop
 from surefoot.scenario.solve import rescale
 from surefoot.solvers import benders
@@ -122,6 +123,15 @@ def test_booleans_in_each_scenario(seed):
     decision = plan.solve()
     assert decision.cost == pytest.approx(plan.extensive(slice(None)), rel=1e-6)
     assert decision.cost == pytest.approx(plan.extensive(decision.support), rel=1e-6)
+
+
+def test_rounding_on_an_unused_route_is_no_violation():
+    model = supply_chain(1, 1000, shed=False)
+    x, y = model.decision(), cp.Variable(model.own, nonneg=True)
+    data = [cp.Parameter(each.shape[1]) for each in model.data]
+    _, served, certain = model.stage(x, data, y)
+    plan = sf.ScenarioProgram(cp.Minimize(model.prices @ x), served, certain, recourse=[y])
+    assert not plan.solve(dict(zip(data, model.data, strict=True))).diagnostics.retries
 
 
 def lossy_plants():

@@ -86,6 +86,14 @@ class Batch:
         """Whether `vertices` takes it."""
         return self.polyhedral and int((~self.bounds).sum()) <= _MOST_GENERAL
 
+    def matrix(self) -> Any:
+        """With each program's block along the diagonal."""
+        (count, height), blocks = self.limits.shape, np.arange(len(self))[:, None]
+        places = (self.row + height * blocks).ravel(), (self.column + self.size * blocks).ravel()
+        whole = sparse.csr_array((self.values.ravel(), places), (count * height, count * self.size))
+        whole.eliminate_zeros()
+        return whole
+
     def with_floors(self, columns: Ints, floor: float) -> "Batch":
         shape = (len(self), len(columns))
         return replace(
@@ -152,15 +160,9 @@ class Batch:
 
     def _stacked_minimum(self, costs: Floats, warm: list[Simplex | None]) -> Floats:
         """As one program, in which each cost then becomes a limit. `warm` has a solver a cost."""
-        count, height = self.limits.shape
-        blocks = np.arange(count)[:, None]
-        places = (self.row + height * blocks).ravel(), (self.column + self.size * blocks).ravel()
-        matrix = sparse.csr_array(
-            (self.values.ravel(), places), (count * height, count * self.size)
-        )
-        matrix.eliminate_zeros()
-        cones, integer = np.tile(self.cones, count), (self.integer + self.size * blocks).ravel()
-        program = ConeProgram(np.zeros(0), matrix, self.limits.ravel(), cones, integer=integer)
+        count, cones = len(self), np.tile(self.cones, len(self))
+        integer = (self.integer + self.size * np.arange(count)[:, None]).ravel()
+        program = ConeProgram(np.zeros(0), self.matrix(), self.limits.ravel(), cones, None, integer)
         spare = tol.LINEAR_SPARE if self.polyhedral else tol.CURVED_SPARE
         for level, cost in enumerate(costs):
             program = replace(program, cost=np.tile(cost, count))
@@ -191,7 +193,7 @@ class Resolver:
         pattern = small_simplex.pattern_of(
             batch.row, batch.column, batch.size, general, equal, batch.integer
         )
-        accuracy = aim, tol.LINEAR_NEGLIGIBLE, tol.LEAST_PIVOT, tol.SHIFT, tol.INTEGRAL
+        accuracy = aim, tol.LINEAR_NEGLIGIBLE, tol.LEAST_PIVOT, tol.SHIFT, tol.INTEGRAL, tol.DUST
         state = small_simplex.blank_state(pattern, costs.shape[1])
         self._fixed = pattern, state, small_simplex.Accuracy(*accuracy)
         self._programs = small_simplex.Programs(

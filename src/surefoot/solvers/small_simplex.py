@@ -14,6 +14,7 @@ from surefoot.core.compiled import lean_kernel
 
 OPTIMAL, INFEASIBLE, DOUBT = 0, 1, 2
 _DEPTH, _MOST_NODES = 64, 2_000  # Of the search for whole numbers.
+_HUGE = 1e20  # A bound beyond this is none, as in HiGHS.
 _STALE = 60  # Pivots after which the inverse is worked out afresh.
 
 
@@ -41,6 +42,7 @@ class Accuracy(NamedTuple):
     pivot: float
     shift: float
     integral: float
+    dust: float
 
 
 class State(NamedTuple):
@@ -136,7 +138,7 @@ def _load(p: Pattern, s: State, values: Floats, limits: Floats, integral: float)
     for k in range(len(p.bounds)):
         j, entry = p.bounds[k, 1], values[p.bounds[k, 2]]
         side, bound = int(entry > 0), limits[p.bounds[k, 0]] / entry
-        if bound < s.given[1, j] if side else bound > s.given[0, j]:
+        if bound < min(s.given[1, j], _HUGE) if side else bound > max(s.given[0, j], -_HUGE):
             s.given[side, j], s.setters[side, j] = bound, k
     for j in p.integer:
         s.given[0, j] = np.ceil(s.given[0, j] - integral)
@@ -218,7 +220,7 @@ def _price(p: Pattern, s: State, cost: Floats) -> None:
 
 @lean_kernel
 def _residual(p: Pattern, s: State) -> float:
-    """What each row misses by, into `along`; and the largest miss as a share of its terms."""
+    """What each row misses by, into `along`, and its terms, into `across`; and the worst share."""
     for i in range(len(s.basis)):
         s.along[i], s.across[i] = s.limits[i], 1.0
     for j in range(len(s.x)):
@@ -241,6 +243,20 @@ def _settle(p: Pattern, s: State) -> None:
         if s.along[row] != 0:
             for i in range(len(s.basis)):
                 s.x[s.basis[i]] += s.along[row] * s.inverse[row, i]
+
+
+@lean_kernel
+def _sweep(s: State, a: Accuracy) -> None:
+    """After `_settle`, put on their bound, or on 0, the columns that only rounding keeps off it."""
+    for i in range(len(s.basis)):
+        j = s.basis[i]
+        for edge in (0.0, s.box[0, j], s.box[1, j]):
+            if 0 < abs(s.x[j] - edge) <= a.aim:
+                terms = 0.0
+                for row in range(len(s.basis)):
+                    terms += abs(s.inverse[row, i]) * s.across[row]
+                if abs(s.x[j] - edge) <= a.dust * terms:
+                    s.x[j] = edge
 
 
 @lean_kernel
@@ -394,6 +410,7 @@ def _relaxed(p: Pattern, s: State, a: Accuracy, costs: Floats, depth: int) -> in
         if _primal_steps(p, s, a, costs[level]) != OPTIMAL:
             return DOUBT
         _settle(p, s)
+        _sweep(s, a)
         if not _is_optimal(p, s, a):
             return DOUBT
         s.reached[0, level] = 0.0

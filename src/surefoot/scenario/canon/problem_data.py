@@ -49,12 +49,12 @@ class Form:
     def entry_sizes(self) -> Floats:
         return typical_size(np.abs(self.values))
 
-    def by_row(self, entries: Floats) -> Floats:
-        """For each copy, the sums of `entries` along its rows."""
+    def by_row(self, entries: Floats, combine: np.ufunc = np.add) -> Floats:
+        """For each copy, the sums of `entries` along its rows, or what `combine` makes of them."""
         sums = np.zeros(self.limits.shape)
         if len(self.row):
             starts = np.flatnonzero(np.append(True, self.row[1:] != self.row[:-1]))
-            sums[:, self.row[starts]] = np.add.reduceat(entries, starts, axis=1)
+            sums[:, self.row[starts]] = combine.reduceat(entries, starts, axis=1)
         return sums
 
     def times(self, point: Floats) -> Floats:

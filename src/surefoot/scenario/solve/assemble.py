@@ -91,34 +91,45 @@ class Stack:
 
     def _add(self, form: Form, columns: Ints, owner: Ints, violation: str | None) -> None:
         count, height = form.limits.shape
-        row = (form.row + height * np.arange(count)[:, None]).ravel()
-        last = np.tile((form.column == self._decision + form.own - 1) & bool(violation), count)
-        column, values = (
-            np.where(last & (violation == "absent"), 0, columns.ravel()),
-            form.values.ravel(),
+        if violation == "absent":
+            columns = np.where(form.column == self._decision + form.own - 1, 0, columns)
+        first = np.atleast_2d(columns)[0]
+        values, limits, factors = in_units(
+            form, self.origin[first], self.size[first], self._model, violation
         )
-        limits, cones = form.limits.ravel(), np.tile(form.cones, count)
-        if self.origin.any():
-            limits = limits - np.bincount(row, values * self.origin[column] * ~last, len(limits))
-        values = values * self.size[column]
-        reach = np.zeros(len(limits))
-        sizes, integers = (
-            np.abs(values) * ~last,
-            self._model.integers if violation else self._model.layout.integer,
-        )
-        if len(integers):
-            # A big M must not shrink its row until the continuous terms are lost in the tolerance.
-            marked = np.tile(np.isin(form.column, integers), count)
-            mixed = np.bincount(row, sizes * ~marked, len(limits))[row] > 0
-            sizes = np.where(marked & mixed, sizes / tol.BIG_M, sizes)
-        np.maximum.at(reach, row, sizes)
-        # A row that is far from binding is shrunk, as a huge limit would cost the solver accuracy.
-        loose = np.where(cones["kind"] == NONNEGATIVE, limits / 1024, 0)
-        shrink = shrinking(cones, np.maximum(reach, loose), limits)
-        values = values * shrink[row]
-        if violation in ("absent", "relative"):
-            values[last] = 0 if violation == "absent" else -1
+        row = self._height + form.row + height * np.arange(count)[:, None]
+        entries = row.ravel(), columns.ravel(), values.ravel()
         self._parts.append(
-            (row + self._height, column, values, limits * shrink, cones, owner, shrink)
+            (*entries, limits.ravel(), np.tile(form.cones, count), owner, factors.ravel())
         )
-        self._height += len(limits)
+        self._height += limits.size
+
+
+def in_units(
+    form: Form, origin: Floats, size: Floats, model: Model, violation: str | None
+) -> tuple[Floats, Floats, Floats]:
+    """The values and limits of each copy for the solver, and the factors on its rows.
+
+    `origin` and `size` are those of each entry's column. Cones still have to be `restored`.
+    """
+    last = (form.column == model.layout.size + form.own - 1) & bool(violation)
+    values, limits, cones = form.values, form.limits, form.cones
+    values = values[:1] if (values == values[0]).all() else values
+    if origin.any():
+        limits = limits - form.by_row(values * (origin * ~last))
+    values = values * size
+    sizes = np.abs(values) * ~last
+    if len(integers := model.integers if violation else model.layout.integer):
+        # A big M must not shrink its row until the continuous terms are lost in the tolerance.
+        marked = np.isin(form.column, integers)
+        mixed = form.by_row(sizes * ~marked)[: len(sizes), form.row] > 0
+        sizes = np.where(marked & mixed, sizes / tol.BIG_M, sizes)
+    # A row that is far from binding is shrunk, as a huge limit would cost the solver accuracy.
+    loose = limits * ((cones["kind"] == NONNEGATIVE) / 1024)
+    reach = np.maximum(form.by_row(sizes, np.maximum), loose)
+    stacked = cones if cones["first"].all() else np.tile(cones, len(limits))
+    factors = shrinking(stacked, reach.ravel(), limits.ravel()).reshape(limits.shape)
+    values = values * factors[:, form.row]
+    if violation in ("absent", "relative"):
+        values[:, last] = 0 if violation == "absent" else -1
+    return values, limits * factors, factors

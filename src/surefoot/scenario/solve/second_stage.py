@@ -12,8 +12,9 @@ from surefoot.core.work import in_threads
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.canon.model import Model
 from surefoot.scenario.canon.problem_data import Form
+from surefoot.scenario.numerics.cone_scaling import restored
 from surefoot.scenario.numerics.equilibrate import Scaling
-from surefoot.scenario.solve.assemble import Stack
+from surefoot.scenario.solve.assemble import in_units
 from surefoot.solvers import tolerances as solver
 from surefoot.solvers.batch import Batch
 from surefoot.solvers.cones import interior
@@ -79,14 +80,27 @@ class Recourse:
         return np.vstack(in_threads(run, runs))
 
     def _stage(self, x: Floats, rows: Floats, form: Form, violation: str) -> Stage:
-        shared, count = len(x), len(form.limits)
-        stack = Stack(x, self._scaling.size[:shared], self._model)
-        stack.add_scenarios([form], self._scaling, violation)
-        matrix, limits, cones, _ = stack.finished()
-        batch = Batch.of(matrix[:, shared:], limits, cones, count, self._model.recourse.integer)
-        own = slice(shared, shared + batch.size)
-        factors = stack.factors.reshape(count, -1)
-        return Stage(rows, form, batch, stack.origin[own], stack.size[own], factors)
+        shared, (own_origin, own_size) = len(x), self._scaling.of_block(form.own)
+        origin, size = np.append(x, own_origin), np.append(self._scaling.size[:shared], own_size)
+        values, limits, factors = in_units(
+            form, origin[form.column], size[form.column], self._model, violation
+        )
+        width, integer = form.own - (violation == "absent"), self._model.recourse.integer
+        own = (form.column >= shared) & (form.column < shared + width)
+        batch = Batch(
+            form.row[own],
+            form.column[own] - shared,
+            values[:, own],
+            limits,
+            form.cones,
+            width,
+            integer,
+        )
+        if not batch.polyhedral:
+            cones = np.tile(form.cones, len(batch))
+            matrix, limits = restored(batch.matrix(), limits.ravel(), cones, factors.ravel())
+            batch = Batch.of(matrix, limits, cones, len(batch), integer)
+        return Stage(rows, form, batch, own_origin[:width], own_size[:width], factors)
 
     def _least_violation(self, stated: bool, stage: Stage) -> Floats:
         batch = stage.batch.with_floors(np.array([stage.batch.size - 1]), 0.0 if stated else _FLOOR)
