@@ -193,9 +193,10 @@ class Resolver:
         pattern = small_simplex.pattern_of(
             batch.row, batch.column, batch.size, general, equal, batch.integer
         )
-        accuracy = aim, tol.LINEAR_NEGLIGIBLE, tol.LEAST_PIVOT, tol.SHIFT, tol.INTEGRAL, tol.DUST
-        state = small_simplex.blank_state(pattern, costs.shape[1])
-        self._fixed = pattern, state, small_simplex.Accuracy(*accuracy)
+        accuracy = small_simplex.Accuracy(
+            aim, tol.LINEAR_NEGLIGIBLE, tol.LEAST_PIVOT, tol.SHIFT, tol.INTEGRAL, tol.DUST, tol.NO_BOUND
+        )
+        self._fixed = pattern, small_simplex.blank_state(pattern, costs.shape[1]), accuracy
         self._programs = small_simplex.Programs(
             np.ascontiguousarray(batch.values),
             np.ascontiguousarray(costs),

@@ -14,7 +14,6 @@ from surefoot.core.compiled import lean_kernel
 
 OPTIMAL, INFEASIBLE, DOUBT = 0, 1, 2
 _DEPTH, _MOST_NODES = 64, 2_000  # Of the search for whole numbers.
-_HUGE = 1e20  # A bound beyond this is none, as in HiGHS.
 _STALE = 60  # Pivots after which the inverse is worked out afresh.
 
 
@@ -35,7 +34,7 @@ class Pattern(NamedTuple):
 
 
 class Accuracy(NamedTuple):
-    """What the method aims at, and what it accepts. `shift` sets tied costs apart."""
+    """What the method aims at, what it accepts, and the rest of its `tolerances`."""
 
     aim: float
     accept: float
@@ -43,6 +42,7 @@ class Accuracy(NamedTuple):
     shift: float
     integral: float
     dust: float
+    huge: float
 
 
 class State(NamedTuple):
@@ -125,7 +125,7 @@ def blank_state(p: Pattern, levels: int) -> State:
 
 
 @lean_kernel
-def _load(p: Pattern, s: State, values: Floats, limits: Floats, integral: float) -> None:
+def _load(p: Pattern, s: State, a: Accuracy, values: Floats, limits: Floats) -> None:
     for k in range(len(p.sources)):
         if s.entries[k] != values[p.sources[k]]:
             s.entries[k], s.age[0] = values[p.sources[k]], _STALE
@@ -138,11 +138,11 @@ def _load(p: Pattern, s: State, values: Floats, limits: Floats, integral: float)
     for k in range(len(p.bounds)):
         j, entry = p.bounds[k, 1], values[p.bounds[k, 2]]
         side, bound = int(entry > 0), limits[p.bounds[k, 0]] / entry
-        if bound < min(s.given[1, j], _HUGE) if side else bound > max(s.given[0, j], -_HUGE):
+        if bound < min(s.given[1, j], a.huge) if side else bound > max(s.given[0, j], -a.huge):
             s.given[side, j], s.setters[side, j] = bound, k
     for j in p.integer:
-        s.given[0, j] = np.ceil(s.given[0, j] - integral)
-        s.given[1, j] = np.floor(s.given[1, j] + integral)
+        s.given[0, j] = np.ceil(s.given[0, j] - a.integral)
+        s.given[1, j] = np.floor(s.given[1, j] + a.integral)
 
 
 @lean_kernel
@@ -503,7 +503,7 @@ def solve_all(
     """Fill in the verdict, point, multipliers and basis of each of the `chosen` programs."""
     values, costs, bases, verdicts, points, duals = programs
     for at in chosen:
-        _load(p, s, values[at], limits[at], a.integral)
+        _load(p, s, a, values[at], limits[at])
         for i in range(len(s.basis)):
             if bases[at, -1] < 0:
                 bases[at, i] = s.basis[i]

@@ -33,6 +33,7 @@ TINY = 1e-300  # Keeps a divisor from being 0.
 
 # Batches of separate programs.
 LEAST_PIVOT = 1e-9
+NO_BOUND = 1e20  # As in HiGHS.
 DUST = 2.0**-48  # Of the terms behind a value: nearer to its bound than this, it is on it.
 SHIFT = 1e-7  # Sets tied costs apart, so that dual steps do not cycle.
 LINEAR_SPARE, CURVED_SPARE = 1e-10, 1e-8  # Room in a limit that another solve has just reached.
