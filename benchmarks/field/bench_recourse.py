@@ -128,7 +128,9 @@ def rows() -> Iterator[Row]:
     yield expected_cost(transport(1, 4000, 3, 5, shed=False, tolls=True))
     yield expected_cost(two_stage.substitution(1, 4000))
     yield expected_cost(two_stage.farmer(1, 4000))
-    for count in (1000, 10_000):
-        yield feasibility(model := transport(1, count, 3, 5, shed=False))
-        yield feasibility(model, 400 / count)
+    yield expected_cost(two_stage.supply_chain(1, 1000))
+    for model in (transport(1, 10_000, 3, 5, False), two_stage.supply_chain(1, 1000, False)):
+        yield feasibility(model)
+        yield feasibility(model, 400 / len(model.data[0]))
+    yield feasibility(two_stage.generation(1, 1000, shed=False), 0.1)
     yield one_boolean()

@@ -92,7 +92,7 @@ def substitution(seed: int, count: int, grades: int = 5) -> TwoStage:
 
 
 def farmer(seed: int, count: int) -> TwoStage:
-    """Acres of wheat, corn and beet, whose yields are random. Birge and Louveaux, section 1.1."""
+    """Acres of wheat, corn and beet, whose yields are random. After Birge and Louveaux."""
     rng = np.random.default_rng(seed)
     yields = np.array([2.5, 3, 20]) * rng.uniform(0.8, 1.2, (count, 3))
     # Wheat and corn are bought, and sold; beet is sold within its quota, and beyond it.

@@ -194,7 +194,13 @@ class Resolver:
             batch.row, batch.column, batch.size, general, equal, batch.integer
         )
         accuracy = small_simplex.Accuracy(
-            aim, tol.LINEAR_NEGLIGIBLE, tol.LEAST_PIVOT, tol.SHIFT, tol.INTEGRAL, tol.DUST, tol.NO_BOUND
+            aim,
+            tol.LINEAR_NEGLIGIBLE,
+            tol.LEAST_PIVOT,
+            tol.SHIFT,
+            tol.INTEGRAL,
+            tol.DUST,
+            tol.NO_BOUND,
         )
         self._fixed = pattern, small_simplex.blank_state(pattern, costs.shape[1]), accuracy
         self._programs = small_simplex.Programs(

@@ -1,7 +1,7 @@
 """Linear programs that fall into many small blocks once a few shared columns are fixed.
 
-This is the L-shaped method (Van Slyke and Wets 1969), with a cut for each group of blocks, inside a
-trust region (Linderoth and Wright 2003). It ends at a vertex, where no cut is violated.
+This is the L-shaped method (Benders decomposition), with a cut for each group of blocks, inside a
+trust region. It ends at a vertex, where no cut is violated.
 """
 
 from dataclasses import dataclass, field, fields, replace
