@@ -20,7 +20,7 @@ from surefoot.scenario.support.by_cuts import CutDeletion
 from surefoot.scenario.support.deletion import Deletion
 from surefoot.scenario.support.growth import Growth
 from surefoot.scenario.support.kkt import KKTPoint
-from surefoot.scenario.support.search import Support, repeats
+from surefoot.scenario.support.search import Support, SupportSearch, repeats
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,10 +60,7 @@ class Candidate:
     @stage("Finding the support set")
     def by_search(cls, optimum: Optimum) -> "Candidate":
         problem, pool, found = optimum.problem, optimum.pool, optimum.found
-        search = Growth if problem.integer else Deletion
-        support = (
-            CutDeletion(optimum, found) if isinstance(found, CutSolution) else search(optimum)
-        ).run()
+        support = _search(optimum).run()
         aggregated, centre = np.zeros(0, np.int64), found.x
         if found.restricted.aggregate is not None:
             violated = np.flatnonzero(
@@ -130,3 +127,11 @@ class Candidate:
             problem.linear,
             problem.compiled.shared.form,
         )
+
+
+def _search(optimum: Optimum) -> SupportSearch:
+    if optimum.problem.integer:
+        return Growth(optimum)
+    if isinstance(found := optimum.found, CutSolution):
+        return CutDeletion(optimum, found)
+    return Deletion(optimum)

@@ -97,6 +97,8 @@ class CompiledProblem:
             first_pass.typical(),
         )
         shared = compiled.shared
+        # Relaxed programs are grouped by their multipliers, which integer ones do not have.
+        whole = whole or (rho is not None and len(model.integers) > 0)
         if wide := not whole and _is_wide(model, shared):
             forms = [compiled.sample(typical).form(typical)]
         else:
@@ -127,7 +129,7 @@ class CompiledProblem:
             model, shared = model.in_basis(basis), _rebased_shared(shared, basis)
             (form,) = rebased([sampled], basis)
         scaling = fit_scaling(shared, form, integers, rho is not None)
-        scaling = levelled(scaling, form) if wide else scaling
+        scaling = levelled(scaling, form) if wide and not len(integers) else scaling
         return cls(model, compiled, scaling, typical, sampled, polyhedral, rho, wide=wide)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -139,6 +141,11 @@ class CompiledProblem:
 
     def with_rho(self, rho: float | None) -> "CompiledProblem":
         return self if rho == self.rho else replace(self, rho=rho)
+
+    def relaxation(self) -> "CompiledProblem":
+        """Of an integer program, in the same units."""
+        wide = _is_wide(self.model, self.shared)
+        return replace(self, fractional=True, provisional=False, wide=wide)
 
     def centred(self) -> "CompiledProblem | None":
         """In units about the large offsets in its limits, if it has any."""
@@ -282,7 +289,7 @@ class CompiledProblem:
 
 
 def _is_wide(model: Model, shared: Shared) -> bool:
-    return model.pieces is not None and not len(model.integers) and is_polyhedral([shared.form])
+    return model.pieces is not None and is_polyhedral([shared.form])
 
 
 def _integer_columns(model: Model, shared: Shared) -> Ints:

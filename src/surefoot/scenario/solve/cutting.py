@@ -4,6 +4,7 @@ In a relaxed program, violated scenarios that the same row leads share one slack
 their mean. That model lies below the penalty, and groups are split until the two agree.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
 
@@ -48,9 +49,14 @@ def solve_by_cuts(problem: CompiledProblem, rows: Floats, x: Floats | None = Non
         steps = 1.5 + np.cos(np.arange(len(size)) ** 2) / 2
         x = origin + size * steps * np.where(problem.shared.upper > 0, 1, -1)
     # With a row on every variable from the start, the solver cannot try each loophole in turn.
-    held, pieces = WorkingSet(Screen(problem.pieces, rows)), problem.sample.pieces
-    held.add_pairs(held.screen.at(x).worst(pieces)[0], pieces)
+    held, levels = WorkingSet(Screen(problem.pieces, rows)), np.full(problem.model.width, np.inf)
+    levels[problem.sample.pieces] = -np.inf
+    held.add_worst(held.screen.at(x), levels)
     held.idle[:] = -np.inf
+    if problem.integer and (loose := CuttingPlanes(problem.relaxation(), held).solve()).optimal:
+        # Another round would cost a whole search, so rows that only come near go in too.
+        margins = held.screen.at(loose.x)
+        held.add_worst(margins, -np.nan_to_num(margins.swing, posinf=0.0) / 2)
     return CuttingPlanes(problem, held).solve()
 
 
@@ -70,14 +76,25 @@ class CuttingPlanes:
 
     def solve(self, to_beat: float | None = None) -> CutSolution:
         """The optimum under the tie-break, or perhaps any point that clearly beats `to_beat`."""
-        problem, held = self._problem, self._held
-        warm = partial(held.simplex, problem.shared)
         while True:
-            cuts = replace(held.cuts, limits=held.cuts.limits + self._room)
-            restricted = RestrictedProblem(problem, cuts.rows, cuts=cuts, warm=warm)
-            found, added = settled(restricted, self._refine, to_beat)
+            found, added = settled(self._restricted(), self._refine, to_beat)
             if not len(added):
-                return CutSolution.of(found, held)
+                return CutSolution.of(found, self._held)
+
+    def search(
+        self, method: Callable[[RestrictedProblem], RestrictedSolution | None]
+    ) -> RestrictedSolution | None:
+        """The first point that `method` finds and that meets all the rows, if there is one."""
+        while (found := method(self._restricted())) and found.optimal:
+            if not len(self._refine(found)):
+                return found
+        return None
+
+    def _restricted(self) -> RestrictedProblem:
+        problem, held = self._problem, self._held
+        cuts = replace(held.cuts, limits=held.cuts.limits + self._room)
+        warm = partial(held.simplex, problem.shared)
+        return RestrictedProblem(problem, cuts.rows, cuts=cuts, warm=warm)
 
     def _refine(self, found: RestrictedSolution) -> Ints:
         """Mend the model where it is wrong at the solution. Empty if it is nowhere."""
@@ -98,13 +115,7 @@ class CuttingPlanes:
         return self._tolerance.threshold / 2
 
     def _cut_off(self, _: RestrictedSolution, margins: Margins, threshold: Floats) -> Ints:
-        """Add each violated row in its worst scenario."""
-        pieces = np.flatnonzero(margins.reaching(threshold + self._room))
-        scenarios, values = margins.worst(pieces)
-        new = np.flatnonzero(values > threshold[pieces] + self._room)
-        new = new[~self._held.holds(scenarios[new], pieces[new])]
-        self._held.add_pairs(scenarios[new], pieces[new])
-        return pieces[new]
+        return self._held.add_worst(margins, threshold + self._room)
 
     def _regroup(self, found: RestrictedSolution, margins: Margins, threshold: Floats) -> Ints:
         """Add the rows that exceed their group's slack, and split groups by their leading rows."""

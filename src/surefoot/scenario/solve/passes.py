@@ -62,7 +62,7 @@ def optimise(
         sample = Pool(every, scenarios.rows(every))
     spare = _spare(problem, sample)
     if warm is None:
-        first = _from_relaxation(problem, scenarios, sample)
+        first = None if problem.wide else _from_relaxation(problem, scenarios, sample)
         first = first or _from_sample(problem, scenarios, sample, spare)
         return _completed(first, scenarios, spare)
     pool, start = warm
@@ -125,7 +125,7 @@ def _from_relaxation(
     if not problem.integer or len(problem.model.recourse.integer) or len(sample) <= _FEW:
         return None
     try:
-        loose = optimise(replace(problem, fractional=True, provisional=False), scenarios, sample)
+        loose = optimise(problem.relaxation(), scenarios, sample)
     except SolverError:
         return None
     if not (found := loose.found).optimal:

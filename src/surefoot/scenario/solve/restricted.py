@@ -149,7 +149,7 @@ class RestrictedProblem:
         integers = integers if problem.integer else integers[:0]
         cost, quadratic = self._objective(aggregate)
         self.program = ConeProgram(cost, matrix, limits / self._zoom, cones, quadratic, integers)
-        if problem.integer and self._has_lazy_rows():
+        if problem.integer and not problem.wide and self._has_lazy_rows():
             shape, first_row = self._forms[0].limits.shape, len(problem.shared.form.cones)
             lazy = first_row + np.arange(shape[0] * shape[1]).reshape(shape)
             self.program = replace(self.program, lazy=lazy)

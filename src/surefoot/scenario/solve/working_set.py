@@ -6,7 +6,7 @@ import numpy as np
 
 from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.scenario.canon.conic_blocks import Shared
-from surefoot.scenario.gate.screen import Screen
+from surefoot.scenario.gate.screen import Margins, Screen
 from surefoot.scenario.solve.cuts import Cuts
 from surefoot.scenario.solve.unbounded import NONE
 from surefoot.solvers.program import ConeProgram, Simplex
@@ -29,7 +29,7 @@ class WorkingSet:
 
     def simplex(self, shared: Shared, program: ConeProgram) -> Simplex | None:
         """The last one, moved on to the `program` of the `shared` part and these cuts."""
-        if program.quadratic is not None:
+        if program.quadratic is not None or len(program.integer):
             return None
         rows = np.append(np.arange(-len(shared.form.cones), 0), self._cut_keys)
         columns = np.append(np.arange(-len(shared.cost), 0), self._group_keys)[: len(program.cost)]
@@ -52,11 +52,16 @@ class WorkingSet:
         width, cuts = self.screen.pieces.width, self.cuts
         return np.isin(self.group[scenarios] * width + pieces, cuts.owner * width + cuts.piece)
 
-    def add_pairs(self, scenarios: Ints, pieces: Ints) -> None:
-        """One of the `pieces` for each scenario, which gets a group of its own if it has none."""
-        fresh = np.unique(scenarios[self.group[scenarios] == NOBODY])
+    def add_worst(self, margins: Margins, levels: Floats) -> Ints:
+        """Each piece in its worst scenario, if above its level there. Returns the new ones."""
+        pieces = np.flatnonzero(margins.reaching(levels))
+        scenarios, values = margins.worst(pieces)
+        new = np.flatnonzero(values > levels[pieces])
+        new = new[~self.holds(scenarios[new], pieces[new])]
+        fresh = np.unique(scenarios[new][self.group[scenarios[new]] == NOBODY])
         self.add_groups(fresh, np.arange(len(fresh)))
-        self.add_cuts(self.group[scenarios], pieces)
+        self.add_cuts(self.group[scenarios[new]], pieces[new])
+        return pieces[new]
 
     def add_groups(self, scenarios: Ints, labels: Ints) -> None:
         """`labels` number the new groups from 0, without gaps."""

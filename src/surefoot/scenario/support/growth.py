@@ -11,6 +11,7 @@ from surefoot.core.arrays import Floats, Ints
 from surefoot.core.errors import SolverError
 from surefoot.scenario.gate.verify import RejectedError
 from surefoot.scenario.solve.constraint_generation import highest
+from surefoot.scenario.solve.cutting import CutSolution, CuttingPlanes
 from surefoot.scenario.solve.passes import Optimum
 from surefoot.scenario.solve.restricted import RestrictedProblem, RestrictedSolution
 from surefoot.scenario.support.search import SupportSearch
@@ -58,7 +59,7 @@ class Growth(SupportSearch):
 
     def _undominated(self, some: Ints) -> Ints:
         """Where the data only moves limits, the tightest scenario of each row implies the rest."""
-        if self._problem.rho is not None or not len(some):
+        if self._problem.rho is not None or self._problem.wide or not len(some):
             return some
         form, *unlike = self._problem.forms(self._rows[some])
         if unlike or form.own > 1 or np.ptp(form.values, axis=0).any():
@@ -142,7 +143,14 @@ class Growth(SupportSearch):
 
     def _trial(self, some: Ints) -> RestrictedSolution | None:
         """The decision on `some` and the violated scenarios, or a rival; None on a failure."""
-        restricted = RestrictedProblem(self._problem, self._rows[np.append(some, self._violated)])
+        problem, places = self._problem, np.append(some, self._violated)
+        if isinstance(found := self._found, CutSolution):
+            return CuttingPlanes(problem, found.held.on(places), self._tolerance).search(
+                self._metered
+            )
+        return self._metered(RestrictedProblem(problem, self._rows[places]))
+
+    def _metered(self, restricted: RestrictedProblem) -> RestrictedSolution | None:
         meter = restricted.program.meter
         meter.limit = self._limit - self._spent
         try:
