@@ -20,10 +20,11 @@ SETTINGS = [
     (300, 30, 20_000, None, {}),
     (150, 20, 5_000, None, {}),
     (300, 20, 10_000, None, {"quadratic": True}),
-    (118, 10, 2_000, 400, {}),
-    (300, 30, 20_000, 2_000, {}),
-    (150, 20, 5_000, 1_000, {}),
+    (118, 10, 2_000, 20_000, {}),
+    (300, 10, 2_000, 20_000, {}),
+    (150, 20, 2_000, 40_000, {}),
     (118, 10, 2_000, None, {"affine": True}),
+    (118, 30, 20_000, None, {"affine": True}),
     (300, 10, 5_000, None, {"affine": True}),
 ]
 
@@ -87,11 +88,13 @@ def instance(buses, farms, count, load, seed=0):
 
 
 def rows():
+    for solve in (ours, by_loop):  # Imports.
+        solve(*instance(150, 3, 100, None))
     for buses, farms, count, load, kind in SETTINGS:
         if buses != 150 and not CASES.exists():
             print(f"The {buses}-bus case is not beside this checkout: skipped.", file=sys.stderr)
             continue
-        given, repeats = instance(buses, farms, count, load), 1 if load or "affine" in kind else 3
+        given, repeats = instance(buses, farms, count, load), 1 if load or "affine" in kind else 5
         (mine, found), (theirs, expected) = (
             timed(partial(solve, *given, **kind), repeats) for solve in (ours, by_loop)
         )

@@ -178,6 +178,15 @@ def test_an_infeasible_dispatch_names_its_scenario():
     assert list(caught.value.scenarios) == [17]
 
 
+@pytest.mark.parametrize("number", [np.nan, -np.inf])
+def test_a_missing_limit_is_refused_in_any_row(number):
+    rng, x, d = np.random.default_rng(0), cp.Variable(40), cp.Parameter(2)
+    limits = np.where(np.arange(200) == 77, number, 9.0)
+    rows = rng.normal(size=(200, 40)) @ x + rng.normal(size=(200, 2)) @ d <= limits
+    with pytest.raises(sf.InputError, match="missing or infinite"):
+        sf.ScenarioProgram(cp.Minimize(cp.sum(x)), [rows]).solve({d: rng.normal(size=(50, 2))})
+
+
 def test_an_unbounded_program_is_called_so():
     x, d = cp.Variable(70), cp.Parameter(70)
     program = sf.ScenarioProgram(cp.Minimize(cp.sum(x)), [d <= x])

@@ -86,6 +86,8 @@ class RowSample:
         self._tape, self._size = tape, size
         pattern = _pattern(tape, size, typical)
         colours = _colours(pattern)
+        # A form refuses a row with a missing number, so all such rows are in it.
+        colours[~(tape.values(np.zeros(size), typical[:1])[0] < np.inf)] = 0
         self.pieces = np.flatnonzero(colours >= 0)
         self._seeds = 1.0 * (colours == np.arange(colours.max() + 1)[:, None])
         # The last column is the violation.

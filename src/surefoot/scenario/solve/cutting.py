@@ -12,6 +12,7 @@ import numpy as np
 
 from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.scenario import tolerances as tol
+from surefoot.scenario.canon.tape import signs
 from surefoot.scenario.gate.screen import Margins, Screen
 from surefoot.scenario.gate.tolerance import Tolerance
 from surefoot.scenario.solve.compiled import CompiledProblem
@@ -43,16 +44,13 @@ class CutSolution(RestrictedSolution):
 def solve_by_cuts(problem: CompiledProblem, rows: Floats, x: Floats | None = None) -> CutSolution:
     """The optimum for all `rows`, from the worst of them at x, or else at an arbitrary point."""
     if x is None:
-        size, origin = (
-            each[: problem.size] for each in (problem.scaling.size, problem.scaling.origin)
-        )
-        steps = 1.5 + np.cos(np.arange(len(size)) ** 2) / 2
-        x = origin + size * steps * np.where(problem.shared.upper > 0, 1, -1)
+        steps = np.abs(signs((1, problem.size), 0)[0]) * np.where(problem.shared.upper > 0, 1, -1)
+        x = problem.scaling.origin[: len(steps)] + problem.scaling.size[: len(steps)] * steps
     # With a row on every variable from the start, the solver cannot try each loophole in turn.
     held, levels = WorkingSet(Screen(problem.pieces, rows)), np.full(problem.model.width, np.inf)
     levels[problem.sample.pieces] = -np.inf
     held.add_worst(held.screen.at(x), levels)
-    held.idle[:] = -np.inf
+    held.idle[:] = -np.inf  # These stay.
     if problem.integer and (loose := CuttingPlanes(problem.relaxation(), held).solve()).optimal:
         # Another round would cost a whole search, so rows that only come near go in too.
         margins = held.screen.at(loose.x)
@@ -104,9 +102,8 @@ class CuttingPlanes:
         rough = margins.clearly if self._tolerance is None else self._threshold
         if rough is not None and (len(added := mend(found, margins, rough)) or not self._measures):
             return added
-        self._tolerance = self._problem.tolerance(
-            found.x, CutSolution.of(found, self._held).boundary
-        )
+        boundary = CutSolution.of(found, self._held).boundary
+        self._tolerance = self._problem.tolerance(found.x, boundary)
         return mend(found, margins, self._threshold)
 
     @property
@@ -172,9 +169,8 @@ class CuttingPlanes:
             own = values[place[given[run]], np.arange(values.shape[1])] - self._room
             own[given[run] == NOBODY] = 0
             some = np.flatnonzero((values.max(axis=0) - self._room).clip(0) > own + least)
-            leaders[run][some], most = _leaders(
-                values[:, some] - self._room, pieces, threshold[pieces]
-            )
+            values = values[:, some] - self._room
+            leaders[run][some], most = _leaders(values, pieces, threshold[pieces])
             gaps[run][some] = most - own[some]
         return leaders, gaps
 

@@ -12,6 +12,7 @@ from surefoot.scenario.gate.verify import RejectedError
 from surefoot.scenario.solve.cutting import CutSolution, CuttingPlanes
 from surefoot.scenario.solve.passes import Optimum
 from surefoot.scenario.solve.restricted import RestrictedSolution
+from surefoot.scenario.solve.working_set import WorkingSet
 from surefoot.scenario.support.deletion import Deletion
 from surefoot.scenario.support.rank import provably_needed
 from surefoot.scenario.support.search import Support
@@ -51,7 +52,9 @@ class CutDeletion(Deletion):
 
     def _first_guess(self) -> tuple[Ints, RestrictedSolution]:
         satisfied, tried = self._scores <= 1, -1
-        for some in (self._firm, self._guess, self._places):
+        # Where tied scenarios share a load, those that are proved one by one cannot carry it.
+        firm = [self._firm] if self._loosened is self._x else []
+        for some in (*firm, self._guess, self._places):
             guess = np.flatnonzero(np.isin(self._places, some) & satisfied)
             if len(guess) > tried and (found := self._reproduced(guess)) is not None:
                 return guess, found
@@ -62,10 +65,8 @@ class CutDeletion(Deletion):
         """Drop the least loaded first, ever more at a time while that works."""
         problem, is_firm = self._problem, np.isin(self._places[members], self._firm)
         kept, open_, count = members[is_firm], members[~is_firm], 1
-        if len(open_):
-            open_ = open_[
-                np.argsort(problem.excess(self._loosened, self._rows[open_]), kind="stable")
-            ]
+        loads = problem.excess(self._loosened, self._rows[open_])
+        open_ = open_[np.argsort(loads, kind="stable")]
         self._unsure, budget = False, _TRIALS + 2 * problem.size * (problem.rho is None)
         while len(open_) and (budget := budget - 1) >= 0:
             if self._reproduced(np.union1d(kept, open_[count:])):
@@ -96,19 +97,19 @@ class CutDeletion(Deletion):
         if not np.isin(places, among).all():
             held, among = self._held, np.arange(len(self._held.group))
         held = held.on(np.searchsorted(among, places))
-        self._rival = found = CuttingPlanes(self._problem, held, self._tolerance).solve(
-            self._to_beat
-        )
+        self._rival = found = self._solved(held)
         if self._is_close(found):
             self._last = held, places
         return found
+
+    def _solved(self, held: WorkingSet) -> RestrictedSolution:
+        return CuttingPlanes(self._problem, held, self._tolerance).solve(self._to_beat)
 
     def _replaceable(self, members: Ints) -> bool:
         everyone = np.arange(len(self._held.group))
         for member in members[~np.isin(self._places[members], self._firm)]:
             try:
-                held = self._held.on(np.delete(everyone, self._places[member]))
-                found = CuttingPlanes(self._problem, held, self._tolerance).solve(self._to_beat)
+                found = self._solved(self._held.on(np.delete(everyone, self._places[member])))
             except SolverError:
                 return True
             if self._is_close(found):
