@@ -79,3 +79,13 @@ def test_each_step_of_a_controller_is_the_plain_solve():
         found = program.solve({noise: rows})
         cp.Problem(cost, [*limits, states + rows.cumsum(axis=1).min(axis=0) >= 0]).solve("CLARABEL")
         assert found.value(u) == pytest.approx(u.value, abs=1e-5)
+
+
+def test_limits_that_are_zero_but_for_rounding_leave_the_units_alone():
+    angles = np.linspace(0, np.pi / 2, 30)
+    target, shapes = np.cos(np.minimum(6 * angles, np.pi / 2)), np.cos(np.outer(angles, range(5)))
+    x, error, gain = cp.Variable(5), cp.Variable(), cp.Parameter(5)
+    missed = cp.abs(shapes @ cp.multiply(gain, x) - target)
+    rows = np.random.default_rng(0).normal(1, 0.01, (50, 5))
+    decision = sf.ScenarioProgram(cp.Minimize(error), [missed <= error]).solve({gain: rows})
+    assert (decision.diagnostics.retries, decision.diagnostics.support_proof) == ((), "kkt")

@@ -15,13 +15,14 @@ from surefoot.scenario.support.tangents import guess_binding
 from surefoot.solvers.cones import SEMIDEFINITE
 
 _MOST_SIZE, _MOST_SCANS = 64, 3
+_MOST_WIDE_CELLS = 50_000  # Beyond these, the screen of a wide program saves more.
 
 
 def by_tangents(
     problem: CompiledProblem, scenarios: Scenarios, sample: Pool
 ) -> Iterator[Candidate]:
     """Non-degenerate KKT points for the scenarios that each further scan finds nearest."""
-    if not _suits(problem) or (common := Common.of(problem.model)) is None:
+    if not _suits(problem, scenarios.count) or (common := Common.of(problem.model)) is None:
         return
     pool, near, whole = sample, sample, len(sample) == scenarios.count
     guess = guess_binding(problem, common, pool.rows)
@@ -37,7 +38,8 @@ def by_tangents(
         yield Candidate.by_proof(kkt_point, pool, near)
 
 
-def _suits(problem: CompiledProblem) -> bool:
+def _suits(problem: CompiledProblem, count: int) -> bool:
     """A matrix inequality often binds where eigenvalues meet, which is a kink."""
     kinds = np.append(problem.sampled.cones["kind"], problem.shared.form.cones["kind"])
-    return problem.rho is None and problem.size <= _MOST_SIZE and SEMIDEFINITE not in kinds
+    few = not problem.wide or count * problem.model.width <= _MOST_WIDE_CELLS
+    return problem.rho is None and problem.size <= _MOST_SIZE and few and SEMIDEFINITE not in kinds

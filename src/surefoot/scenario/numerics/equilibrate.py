@@ -124,7 +124,10 @@ def _block_limits(block: Form, point: Floats, units: Floats | None) -> tuple[Flo
     varies[block.row[np.ptp(block.values, axis=0) > 0]] = True
     trust = np.where(rotated, 1, np.where(varies, tol.VARYING_LIMIT, tol.FIXED_LIMIT / len(varies)))
     if units is None:
-        return typical_size(np.abs(limits)), trust
+        # What rounding leaves of a zero, as of cos(pi / 2), says nothing of the units.
+        sizes = typical_size(np.abs(limits))
+        dust = tol.EPSILON * sizes.max(initial=0, where=sizes < tol.NO_LIMIT)
+        return np.where(sizes < dust, 0, sizes), trust
     slack = typical_size(np.abs(limits - block.times(point)))
     return np.where(has_own_unit(block.cones), slack, units), np.where(units > 0, 1, trust)
 

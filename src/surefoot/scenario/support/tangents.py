@@ -10,6 +10,7 @@ import numpy as np
 
 from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.core.work import checkpoint
+from surefoot.scenario import tolerances as tol
 from surefoot.scenario.data.source import evenly
 from surefoot.scenario.solve.compiled import CompiledProblem
 from surefoot.scenario.solve.constraint_generation import highest
@@ -49,10 +50,10 @@ def guess_binding(
         x, tight, multipliers = start.x, rows.keys(start.active), start.multipliers
     values = rows.values(x)
     keys, slopes, levels = NONE, np.zeros((0, len(x))), np.zeros(0)
-    curvature, equal = None, np.zeros(0, bool)
+    curvature, equal, known = None, np.zeros(0, bool), NONE
     for _ in range(_MOST_ROUNDS):
         checkpoint()
-        fresh = np.union1d(tight, rows.worst(values, 2 * len(x) + 8))
+        fresh = np.setdiff1d(np.append(tight, rows.worst(values, 2 * len(x) + 8)), known)
         band = rows.active(fresh)
         tangents = band.at(x)
         if curvature is None or band.curved:
@@ -67,8 +68,10 @@ def guess_binding(
         before, (tight, row) = tight, np.unique(keys[held], return_inverse=True)
         multipliers = np.bincount(row, found[1][held], len(tight)).astype(float)
         values = rows.values(x)
-        others = values.copy()
-        others[0] = others[tight] = 0
+        # A row that still lies on its tangent has nothing to add, whatever its rounding.
+        rounding = tol.TIE * np.abs(slopes) @ (np.abs(x) + np.abs(step))
+        known, others = keys[values[keys] - levels <= rounding], values.copy()
+        others[0] = others[tight] = others[known] = 0
         if (others <= 0).all() and (problem.polyhedral or np.array_equal(tight, before)):
             return Binding(rows.active(tight), x, multipliers, curvature)
     return None
