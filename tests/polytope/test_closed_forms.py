@@ -206,3 +206,16 @@ def test_far_tails_in_many_dimensions(kind):
     found = assert_share(region(inside, cuts, **extra), sum(steps), 0.06)
     assert found.log10 < -65
     assert found.steps == pytest.approx(steps, abs=0.5)
+
+
+@pytest.mark.parametrize("seeds", [1, pytest.param(16, marks=pytest.mark.long)])
+def test_many_soft_walls_give_the_share_and_an_honest_error(seeds):
+    # In each of 15 runs of 20 weights, the first 6 hold over 0.8. The runs are independent.
+    own = np.where(np.arange(20) < 6, 0.2, -0.8)
+    rows = np.pad(np.kron(np.eye(15), own), [(0, 0), (0, 2)])
+    inside = np.append(np.tile(np.where(own > 0, 0.9 / 6, 0.1 / 14), 15) / 15, [0.5, 0.5])
+    found = [volume(region(inside, rows, Prior((300, 2))), seed) for seed in range(seeds)]
+    scores = np.array([(each.log10 - 15 * beta_tail(6, 14, 0.8)) / each.error for each in found])
+    assert all(each.converged for each in found)
+    assert abs(scores.mean()) < 3.5 / math.sqrt(seeds)
+    assert np.sqrt(np.mean(scores**2)) < 1 + 2.5 / math.sqrt(seeds)

@@ -16,6 +16,8 @@ from surefoot.proof.logic import Formula, at_least, negation, row
 from surefoot.proof.prover import Cell, Prover
 from surefoot.proof.system import Point
 
+MOST_TRIED = 500
+
 
 class Bounds(NamedTuple):
     """Claims that are `shown` to be possible, and those still `allowed`; the rest is undecided."""
@@ -28,30 +30,32 @@ def settle(
     prover: Prover,
     bounds: Bounds,
     claim: Callable[[int], Formula],
-    seen: Callable[[Point, Ints], Bools],
+    seen: Callable[[Cell, Ints], Bools],
     decided: Callable[[int], None] | None = None,
     priority: Callable[[Ints], Floats] | None = None,
 ) -> None:
     """Close the gap between the bounds in place, as far as time allows. Claims are flat indices.
 
-    `seen` says which claims a point shows. `decided` hears of each claim that a search settles,
+    `seen` says which claims a cell shows. `decided` hears of each claim that a search settles,
     and may settle others from it.
     """
     shown, allowed = bounds.shown.reshape(-1), bounds.allowed.reshape(-1)
     waiting = np.flatnonzero(allowed & ~shown)
+    near = prover.cell if len(waiting) else None
     if priority and len(waiting):
         waiting = waiting[np.argsort(priority(waiting), kind="stable")]
     with progress("Deciding the remaining claims", len(waiting)) as advance:
         while before := len(waiting):
             first, waiting = int(waiting[0]), waiting[1:]
             try:
-                cell = prover.find(claim(first))
+                cell = prover.find(claim(first), near=near)
             except UndecidedError:
                 return
             if cell is None:
                 allowed[first] = False
             else:
-                shown[first] = shown[waiting[seen(cell.point, waiting)]] = True
+                near = cell
+                shown[first] = shown[waiting[seen(cell, waiting)]] = True
             if decided:
                 decided(first)
             waiting = waiting[allowed[waiting] & ~shown[waiting]]
@@ -63,7 +67,7 @@ def settle_pairs(
     bounds: Bounds,
     can_pass: Bools,
     claim: Callable[[int, int], Formula],
-    seen: Callable[[Point, Ints, Ints], Bools],
+    seen: Callable[[Cell, Ints, Ints], Bools],
 ) -> None:
     """Settle claims about pairs [a, b] that a better a, or a worse b, can only help.
 
@@ -86,7 +90,7 @@ def settle_pairs(
         prover,
         bounds,
         lambda pair: claim(*divmod(pair, count)),
-        lambda point, pairs: seen(point, *np.divmod(pairs, count)),
+        lambda cell, pairs: seen(cell, *np.divmod(pairs, count)),
         decided,
         nearness,
     )
@@ -121,9 +125,14 @@ def pairwise_signs(prover: Prover, forms: Sequence[Form]) -> tuple[Bounds, Bound
         def claim(a: int, b: int, strict: bool = strict) -> Formula:
             return row(forms[a] - forms[b], strict)
 
-        def seen(point: Point, a: Ints, b: Ints, strict: bool = strict) -> Bools:
-            above, equal, _ = _reached(point, packed, a, b)
-            return above if strict else above | equal
+        def seen(cell: Cell, a: Ints, b: Ints, strict: bool = strict) -> Bools:
+            above, equal, _ = _reached(cell.point, packed, a, b)
+            shown = above if strict else above | equal
+            # A cell is dear to find, and cheap to look round in.
+            rest = np.flatnonzero(~shown)[:MOST_TRIED]
+            most = signs.compare(cell, packed, a[rest], b[rest])
+            shown[rest] = (most >= strict) & (most <= 1)
+            return shown
 
         settle_pairs(prover, bounds, exceed.allowed, claim, seen)
         reach.shown[exceed.shown] = True
@@ -197,12 +206,12 @@ class Tests:
             within = self._on(inner)
             passing = Bounds(within[0].shown, passing.allowed)
             failing = Bounds(within[1].shown, failing.allowed)
-        settle(prover, passing, self.formula, lambda point, tests: self.at(point, tests)[0])
+        settle(prover, passing, self.formula, lambda cell, tests: self.at(cell.point, tests)[0])
         settle(
             prover,
             failing,
             lambda test: negation(self.formula(test)),
-            lambda point, tests: self.at(point, tests)[1],
+            lambda cell, tests: self.at(cell.point, tests)[1],
         )
         return passing, failing
 

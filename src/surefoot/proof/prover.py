@@ -78,10 +78,15 @@ class Prover:
         other.convex &= self.convex
         return other
 
-    def find(self, claim: Formula = TRUE, among: Sequence[int] | None = None) -> Cell | None:
-        """A cell in which the claim and the statements (all, or those `among`) hold."""
+    def find(
+        self, claim: Formula = TRUE, among: Sequence[int] | None = None, near: Cell | None = None
+    ) -> Cell | None:
+        """A cell in which the claim and the statements (all, or those `among`) hold.
+
+        The search starts `near` a cell that was found among the same statements.
+        """
         for branch in branches(claim):
-            if best := self.search(condition(branch), among).solve():
+            if best := self.search(condition(branch), among, near=near).solve():
                 return best.evidence
         return None
 
@@ -91,6 +96,7 @@ class Prover:
         among: Sequence[int] | None = None,
         goal: Sequence[Row] = (),
         implied: Callable[[], Iterable[tuple[int, int]]] = tuple,
+        near: Cell | None = None,
     ) -> Search[Cell]:
         """A search for the cell in which most rows of the goal hold; they are its first options."""
         chosen = range(len(self.conditions)) if among is None else among
@@ -110,7 +116,9 @@ class Prover:
             kept = set(order).difference(core[0] for core in cores)
             return Attempt(kept, cores, Cell(system, hard + [first + k for k in kept], point))
 
-        return Search(oracle, len(options), counts, range(len(goal)), implied)
+        stated = len(options) - sum(len(clause.options) for clause in claim.clauses)
+        likely = [g - first for g in near.groups if 0 <= g - first < stated] if near else []
+        return Search(oracle, len(options), counts, range(len(goal)), implied, likely)
 
 
 def _numbered(

@@ -43,7 +43,8 @@ class Search(Generic[Evidence]):
     """Keep options so that every count is met, and as many of the `goal` as can be.
 
     `best` is the best attempt so far, and no attempt keeps more than `bound` of the goal. A pair
-    (a, b) in `implied` says that wherever option a holds, so does b.
+    (a, b) in `implied` says that wherever option a holds, so does b. The `likely` options are
+    tried first.
     """
 
     def __init__(
@@ -53,11 +54,12 @@ class Search(Generic[Evidence]):
         counts: Sequence[Count] = (),
         goal: Collection[int] = (),
         implied: Callable[[], Iterable[tuple[int, int]]] = tuple,
+        likely: Collection[int] = (),
     ) -> None:
         self.best: Attempt[Evidence] | None = None
         self.score, self.bound, self.steps = -1, len(goal), 0
         self._oracle, self._size, self._counts, self._implied = oracle, size, counts, implied
-        self._goal = set(goal)
+        self._goal, self._likely = set(goal), set(likely)
         self._known: set[frozenset[int]] = set()
         self._fresh: list[list[int]] = []
         # Each open node: its bound, and the options that it fixes.
@@ -88,7 +90,7 @@ class Search(Generic[Evidence]):
     def run(self, effort: float = math.inf) -> None:
         """Go on until finished, or for about `effort` more calls of the oracle."""
         if not self._known and self.best is None:
-            self.suggest(list(range(self._size)))
+            self.suggest(sorted(range(self._size), key=lambda option: option not in self._likely))
         while not self.finished and effort > 0:
             tick()
             effort, self.steps = effort - 1, self.steps + 1
@@ -104,7 +106,7 @@ class Search(Generic[Evidence]):
 
     def _step(self) -> None:
         master = self._master = self._master or _Master(
-            self._size, self._counts, self._goal, self._implied()
+            self._size, self._counts, self._goal, self._likely, self._implied()
         )
         master.exclude(self._fresh)
         self._fresh = []
@@ -131,13 +133,18 @@ class _Master:
     """The linear relaxation: a share between 0 and 1 for each option."""
 
     def __init__(
-        self, size: int, counts: Sequence[Count], goal: set[int], implied: Iterable[tuple[int, int]]
+        self,
+        size: int,
+        counts: Sequence[Count],
+        goal: set[int],
+        likely: set[int],
+        implied: Iterable[tuple[int, int]],
     ) -> None:
         from surefoot.solvers.highs import LinearProgram
 
         self._size = size
         self.involvement = np.zeros(size)
-        cost = -self._marked([goal or range(size)])[0]
+        cost = -self._marked([goal or range(size), likely]).sum(axis=0)
         # Solves are many and short, so what HiGHS works out before each counts most.
         quick: dict[str, Any] = {
             "simplex_scale_strategy": 0,

@@ -8,7 +8,7 @@ from surefoot.preference.inputs.statements import Example
 from surefoot.proof.claims import Bounds, Tests, pairwise_signs, settle, settle_pairs
 from surefoot.proof.implications import separations
 from surefoot.proof.logic import Formula, negation
-from surefoot.proof.system import Point
+from surefoot.proof.prover import Cell
 
 
 def by_value(compatible: CompatibleSet) -> tuple[Bounds, Bounds]:
@@ -79,16 +79,16 @@ def by_class(compatible: CompatibleSet) -> tuple[Bounds, Bounds]:
         _separate(compatible, failing)
     bits = 1 << np.arange(rule.sides * rule.boundaries, dtype=np.uint64)
 
-    def codes(point: Point) -> list[Ints]:
+    def codes(cell: Cell) -> list[Ints]:
         """The marks that each alternative surely has, and surely lacks, as bits."""
-        return [each.reshape(-1, len(bits)) @ bits for each in rule.marks.at(point)]
+        return [each.reshape(-1, len(bits)) @ bits for each in rule.marks.at(cell.point)]
 
-    def passes(point: Point, a: Ints, b: Ints) -> Bools:
-        has, lacks = codes(point)
+    def passes(cell: Cell, a: Ints, b: Ints) -> Bools:
+        has, lacks = codes(cell)
         return np.asarray(has[a] & lacks[b] != 0)
 
-    def reaches(point: Point, a: Ints, b: Ints) -> Bools:
-        has, lacks = codes(point)
+    def reaches(cell: Cell, a: Ints, b: Ints) -> Bools:
+        has, lacks = codes(cell)
         return np.asarray(has[a] | lacks[b] == bits.sum())
 
     claim = compatible.concluding.at_least_as_good
@@ -154,8 +154,8 @@ def assignments(compatible: CompatibleSet) -> tuple[Bounds, Bounds]:
         lower(can.allowed, True) & upper(cannot.allowed, True),
     )
 
-    def seen(point: Point, cells: Ints) -> Bools:
-        passing, missing = (each.reshape(count, -1) for each in rule.marks.at(point))
+    def seen(found: Cell, cells: Ints) -> Bools:
+        passing, missing = (each.reshape(count, -1) for each in rule.marks.at(found.point))
         return np.asarray((lower(passing, True) & upper(missing, True)).reshape(-1)[cells])
 
     def claim(cell: int) -> Formula:
