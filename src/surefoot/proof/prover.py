@@ -5,8 +5,6 @@ from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
-import numpy as np
-
 from surefoot.proof.logic import (
     TRUE,
     Clause,
@@ -56,7 +54,7 @@ class Prover:
         system = self.system
         if len(system.rows) > FEWEST_PRUNED:
             own = len(self.space.rows)
-            keep = needed(np.ascontiguousarray(system.dense()[:, own:]))
+            keep = needed(system.dense()[:, own:])
             system = System(self.space).extended([list(compress(system.rows[own:], keep))])
         groups = list(range(1, system.groups))
         point = system.grow(groups).point

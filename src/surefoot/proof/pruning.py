@@ -6,12 +6,17 @@ from surefoot.core.arrays import Bools, Floats
 from surefoot.core.compiled import kernel
 
 
-@kernel
 def needed(rows: Floats) -> Bools:
     """False for a row that is nowhere below another, needed one. Layer 1 holds residues.
 
     The floats are correctly rounded, so a larger one stands for a larger number.
     """
+    # Neighbouring columns are alike, so in a shuffled order a difference shows far sooner.
+    return _needed(rows.take(np.random.default_rng(0).permutation(rows.shape[2]), axis=2))
+
+
+@kernel
+def _needed(rows: Floats) -> Bools:
     count, width = rows.shape[1:]
     keep = np.ones(count, np.bool_)
     for r in range(count - 1, -1, -1):
