@@ -91,7 +91,7 @@ def odds_of(row: Candidate, entries: Sequence[Candidate], place: Place) -> Odds:
     ratios = likelihood_ratios(row, entries, columns)
     lowest = 2 * sum(value < min(seen) for value, seen in columns) >= len(columns)
     # Other figures about the columns may be anything, so only their name and place tell.
-    hinted = row.called in _KINDS[SMALL][2] or AIM.fullmatch(plain(row.label))
+    hinted = _by_name(row, SMALL, entries) == _NAMED or AIM.fullmatch(plain(row.label))
     other = _OTHER * _BESIDE**place.beside * (_HINTED / 5 if hinted else 1)
     found = [Odds(math.log(other), ABOUT) if row.label else NEVER]
     for kind, ratio in ratios.items():
