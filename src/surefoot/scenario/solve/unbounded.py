@@ -66,6 +66,9 @@ def in_boxes(
     for radius in tol.RADII:
         boxed = restricted.boxed(radius)
         if (found := boxed.solve()).optimal:
+            # Single rows leave many ways out at first, and any far point shows the next to add.
+            if problem.wide and len(violating := violators(found)):
+                return found, violating
             shown = shown or bool(recession_rays(restricted.program, boxed.unboxed(found)))
             found = boxed.break_tie(found)
             room = 2 if problem.polyhedral or radius < tol.RADII[-1] else 64
