@@ -142,6 +142,7 @@ class ScenarioProgram:
             The seconds that the search for whole numbers may take.
         gap : float, optional
             That search stops this near the best objective, as a share of it; 0.001 by default.
+            Without this or ``time_limit``, it also stops once it has long found nothing better.
         solver : str, optional
             Any solver that cvxpy has installed, to design with.
         seed : int, default 0
