@@ -11,7 +11,7 @@ import numpy as np
 import surefoot as sf
 from benchmarks.harness import Row, same_optimum, timed
 
-SITES, DAYS, RIVAL_DAYS, RISK = 100, 50_000, 5_000, 0.05
+SITES, DAYS, RIVAL_DAYS, RISK = 100, 50_000, 4_000, 0.05
 
 
 def instance(skewed, seed=0):

@@ -1,11 +1,14 @@
 """An integer search that may stop early, with a good point in place of a proved optimum."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from surefoot.core.arrays import Floats
 from surefoot.solvers import tolerances as tol
+from surefoot.solvers.highs import LinearProgram
+from surefoot.solvers.lazy import lazily
 from surefoot.solvers.outcome import Status
 from surefoot.solvers.problem import Solution
 from surefoot.solvers.program import NEIGHBOURHOOD_SEARCHES, ConeProgram, Simplex
@@ -21,21 +24,37 @@ _HASTY: dict[str, Any] = {
 }
 
 
-def search(
-    program: ConeProgram, seconds: float | None, gap: float, hasty: bool
-) -> tuple[Solution, bool]:
-    """The best point found, unchecked, with the search's `bound`; and whether it was hard.
+def search(program: ConeProgram, seconds: float | None, gap: float) -> tuple[Solution, bool]:
+    """The best point found, unchecked, with the search's `bound`; and whether it was hard."""
+    return _run(Simplex(program).highs, seconds, gap)
 
-    A `hasty` search also ends where it has long found nothing better.
+
+def search_hastily(
+    program: ConeProgram, near: Floats, gap: float, optional: bool
+) -> tuple[Solution, bool]:
+    """As `search`, until it has long found nothing better, on the lazy rows that matter `near`.
+
+    An `optional` search does not insist on finding a point.
     """
-    highs = Simplex(program).highs
+    runs: list[tuple[Solution, bool]] = []
+
+    def run(part: ConeProgram) -> Solution:
+        highs = Simplex(part).highs
+        highs.set_options(**_HASTY)
+        highs.end_on_stalling(max(_PATIENCE // (program.matrix.nnz + 1), _LEAST_NODES), optional)
+        runs.append(_run(highs, None, gap))
+        return runs[-1][0]
+
+    lazy = program.lazy.size
+    found = lazily(run, ConeProgram.solve, near, np.inf, program) if lazy else run(program)
+    return replace(found, bound=runs[-1][0].bound), any(hard for _, hard in runs)
+
+
+def _run(highs: LinearProgram, seconds: float | None, gap: float) -> tuple[Solution, bool]:
     highs.set_options(mip_rel_gap=gap, mip_feasibility_tolerance=tol.INTEGRAL)
     highs.set_options(**NEIGHBOURHOOD_SEARCHES)
-    if hasty:
-        highs.set_options(**_HASTY)
-        highs.patience = max(_PATIENCE // (program.matrix.nnz + 1), _LEAST_NODES)
     status = highs.solve(seconds).status
-    point, bound, _ = highs.incumbent()
+    point, bound = highs.incumbent()
     hard = highs.iterations > _FEW_ITERATIONS or status is Status.TIME_LIMIT
     if point is None or status is Status.UNBOUNDED:
         return Solution(status), hard

@@ -25,7 +25,7 @@ _STATUSES = {
     _MODEL.kUnbounded: Status.UNBOUNDED,
     _MODEL.kTimeLimit: Status.TIME_LIMIT,
     _MODEL.kSolutionLimit: Status.TIME_LIMIT,  # Only where the caller limited the nodes.
-    _MODEL.kInterrupt: Status.TIME_LIMIT,  # Only with `patience`: cancelling raises.
+    _MODEL.kInterrupt: Status.TIME_LIMIT,  # Only with `end_on_stalling`: cancelling raises.
 }
 _QUICK_ENTRIES = 100_000
 # Tried in turn, from a cold start, when a run ends without a verdict.
@@ -40,8 +40,7 @@ class LinearProgram:
     """Minimise cost @ x with lower <= x <= upper and rows; each solve starts from the last basis.
 
     Bounds broadcast. A dual is the objective's slope in the bound that binds. An object belongs
-    to one thread and does not pickle. `options` are HiGHS's own. An integer search with
-    `patience` ends that many nodes after twice those that its best point took.
+    to one thread and does not pickle. `options` are HiGHS's own.
     """
 
     def __init__(
@@ -54,7 +53,7 @@ class LinearProgram:
     ) -> None:
         self._highs = highspy.Highs()
         self._integral = False
-        self.patience, self._best, self._best_node = math.inf, math.inf, math.inf
+        self._patience = self._best = self._best_node = math.inf
         self._stop: threading.Event | None = None
         self._options = {
             "output_flag": False,
@@ -161,16 +160,23 @@ class LinearProgram:
             self.set_options(presolve="choose")
             self._integral = True
 
+    def end_on_stalling(self, nodes: int, empty_handed: bool) -> None:
+        """An integer search ends that many `nodes` after twice those that its best point took.
+
+        If it may end `empty_handed`, that holds before it has any point too.
+        """
+        self._patience, self._best_node = nodes, 0 if empty_handed else math.inf
+
     def suggest(self, x: Floats) -> None:
         """A feasible point for the next integer search. One that is not is passed over."""
         self._highs.setSolution(len(x), _numbers(np.arange(len(x))), x)
 
-    def incumbent(self) -> tuple[Floats | None, float, int]:
-        """After an integer search: any best point, the bound on the optimum, and its nodes."""
+    def incumbent(self) -> tuple[Floats | None, float]:
+        """After an integer search: any best point, and the bound on the optimum."""
         info = self._highs.getInfo()
         found = info.primal_solution_status == highspy.SolutionStatus.kSolutionStatusFeasible
         point = np.array(self._highs.getSolution().col_value) if found else None
-        return point, info.mip_dual_bound, info.mip_node_count
+        return point, info.mip_dual_bound
 
     def ray(self) -> Floats | None:
         """After an unbounded solve, a direction in which the cost falls for ever."""
@@ -223,7 +229,7 @@ class LinearProgram:
             self._stop = stop = threading.Event()
             for event in (self._highs.cbMipInterrupt, self._highs.cbSimplexInterrupt):
                 event.subscribe(lambda call: call.interrupt(stop.is_set()))
-            if self.patience < math.inf:
+            if self._patience < math.inf:
                 self._highs.cbMipInterrupt.subscribe(self._end_if_stalled)
         with showing_gap(self._highs) if self._integral else nullcontext():
             interruptibly(self._highs.run, self._stop)
@@ -232,7 +238,7 @@ class LinearProgram:
         state = call.data_out
         if state.mip_primal_bound < self._best:
             self._best, self._best_node = state.mip_primal_bound, state.mip_node_count
-        if state.mip_node_count > 2 * self._best_node + self.patience:
+        if state.mip_node_count > 2 * self._best_node + self._patience:
             call.interrupt(True)
 
     def _unbounded_if_feasible(self) -> Status | None:

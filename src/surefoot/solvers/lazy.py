@@ -11,7 +11,9 @@ from surefoot.solvers.outcome import Status
 from surefoot.solvers.problem import ConeData, Solution
 
 Program = TypeVar("Program", bound=ConeData)
-_SPARE_ROWS = 4  # For each scenario. Another round would cost a whole search.
+# Beside the rows that bind: so many for each scenario, and at most that share. Another round would
+# cost a whole search.
+_SPARE_ROWS, _SPARE_SHARE = 4, 0.3
 
 
 def lazily(
@@ -26,7 +28,7 @@ def lazily(
     Its whole numbers may yet be optimal with all the rows, or reach the `target`.
     """
     lazy, kept = program.lazy, np.ones(len(program.limits), bool)
-    spare, kept[lazy] = -(-_SPARE_ROWS * len(lazy) // lazy.shape[1]), False
+    spare, kept[lazy] = np.ceil(len(lazy) * min(_SPARE_ROWS / lazy.shape[1], _SPARE_SHARE)), False
     slack = (program.limits - program.matrix @ near)[lazy]
     while True:
         counts = np.count_nonzero(slack < tol.LINEAR_TIGHT, axis=0) + spare

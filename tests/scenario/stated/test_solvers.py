@@ -11,6 +11,7 @@ from scipy import stats
 
 import surefoot as sf
 from surefoot.scenario.stated.designs import optimiser
+from surefoot.solvers import early
 
 w, chosen = cp.Variable(12, nonneg=True, name="w"), cp.Variable(12, boolean=True, name="chosen")
 t, r = cp.Variable(name="t"), cp.Parameter(12, name="r")
@@ -50,6 +51,14 @@ def test_whole_stocks_are_near_the_best_by_enumeration():
         prices @ each for each in product(range(40), repeat=2) if law.cdf(each).prod() >= 0.91
     )
     assert law.cdf(decision.value(stock)).prod() >= 0.9 and decision.cost <= best + 2
+
+
+def test_a_search_that_stalls_ends_with_its_gap_and_a_true_bound(monkeypatch):
+    monkeypatch.setattr(early, "_PATIENCE", 0)
+    monkeypatch.setattr(early, "_LEAST_NODES", 0)
+    decision = sf.ScenarioProgram(cp.Minimize(t), [-r @ w <= t], FEW).solve(ROWS, risk=0.2)
+    assert np.count_nonzero(decision.value(w)) <= 3 and decision.gap > 0.01
+    assert true_risk(decision) <= decision.risk.upper <= 0.2
 
 
 def test_the_path_goes_on_when_the_time_is_up(monkeypatch):

@@ -31,8 +31,6 @@ from surefoot.solvers.outcome import Status
 from surefoot.solvers.problem import Solution
 from surefoot.solvers.program import ConeProgram, Simplex
 
-_MANY_ROWS = 8
-
 
 @dataclass(frozen=True, eq=False)
 class Aggregate:
@@ -107,6 +105,8 @@ class RestrictedProblem:
     With `cuts`, it has only those rows of their scenarios. `warm` gives a simplex to go on with.
     """
 
+    many_rows = 8  # With fewer in a scenario, choosing the scenarios has already chosen the rows.
+
     def __init__(
         self,
         problem: CompiledProblem,
@@ -171,7 +171,7 @@ class RestrictedProblem:
         """Whether each scenario is many inequalities, which no column but its violation joins."""
         if len(self._forms) != 1 or (form := self._forms[0]).own > 1:
             return False
-        return len(form.cones) >= _MANY_ROWS and bool((form.cones["kind"] == NONNEGATIVE).all())
+        return len(form.cones) >= self.many_rows and bool((form.cones["kind"] == NONNEGATIVE).all())
 
     def feasible(self) -> bool:
         with self._stalling():

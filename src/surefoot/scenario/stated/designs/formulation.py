@@ -110,6 +110,8 @@ class Formulation(RestrictedProblem):
     Those are left out unless they are `enforced`.
     """
 
+    many_rows = 1
+
     def __init__(
         self, problem: CompiledProblem, means: Means, rows: Floats, enforced: bool
     ) -> None:

@@ -11,7 +11,7 @@ from surefoot.core.work import checkpoint, progress
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.stated.request import Effort
 from surefoot.solvers.benders import TwoStageProgram
-from surefoot.solvers.early import neighbourhood, search
+from surefoot.solvers.early import neighbourhood, search, search_hastily
 from surefoot.solvers.named import solve_named
 from surefoot.solvers.outcome import Status
 from surefoot.solvers.problem import Solution
@@ -52,16 +52,15 @@ class Optimiser:
         relaxed = self._continuous(program.relaxation(), rough)
         if rough or relaxed.status is not Status.OPTIMAL:
             return relaxed
-        bound = program.objective(relaxed.x)
         if known and self.hard and not (self._effort.limited or self._effort.solver):
-            found = self._searched(neighbourhood(program, relaxed, np.array(known)), bound)
+            found = self._searched(neighbourhood(program, relaxed, np.array(known)), relaxed.x)
             if found.status is Status.OPTIMAL:
                 return found
-        found = self._searched(program, bound)
+        found = self._searched(program, relaxed.x)
         late = known and found.status is Status.TIME_LIMIT
         return self._pinned(program, known[-1]) if late else found
 
-    def _searched(self, program: ConeProgram, bound: float) -> Solution:
+    def _searched(self, program: ConeProgram, relaxed: Floats) -> Solution:
         first, seconds = not self._found, None
         if self._deadline is not None:
             seconds = (self._deadline - time.monotonic()) * (
@@ -74,8 +73,10 @@ class Optimiser:
         if name := self._effort.solver:
             with progress(f"Searching whole numbers with {name}"):
                 found, hard = solve_named(program, name, seconds, gap), True
+        elif self._effort.limited:
+            found, hard = search(program, seconds, gap)
         else:
-            found, hard = search(program, seconds, gap, hasty=not self._effort.limited)
+            found, hard = search_hastily(program, relaxed, gap, optional=not first)
         if found.status is not Status.OPTIMAL:
             return found
         integers = found.x[program.integer].round()
@@ -86,7 +87,7 @@ class Optimiser:
                 return found
             pinned = self._pinned(program, integers := found.x[program.integer])
         if first and not name:
-            reached = program.objective(pinned.x)
+            reached, bound = program.objective(pinned.x), program.objective(relaxed)
             self.gap = max(reached - max(bound, found.bound), 0) / max(abs(reached), tol.TINY)
         self._found, self.hard = [*self._found[:1], integers], hard if first else self.hard
         return pinned
