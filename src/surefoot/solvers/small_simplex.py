@@ -14,6 +14,7 @@ from surefoot.core.compiled import lean_kernel
 
 OPTIMAL, INFEASIBLE, DOUBT = 0, 1, 2
 _DEPTH, _MOST_NODES = 64, 2_000  # Of the search for whole numbers.
+_BLEND = 2.0**-10  # The weight of each cost beside the one before, for a start.
 _STALE = 60  # Pivots after which the inverse is worked out afresh.
 
 
@@ -68,6 +69,7 @@ class State(NamedTuple):
     across: Floats
     branches: Floats
     reached: Floats
+    blend: Floats
 
 
 class Programs(NamedTuple):
@@ -121,6 +123,7 @@ def blank_state(p: Pattern, levels: int) -> State:
         across=np.zeros(total),
         branches=np.zeros((_DEPTH, 4)),
         reached=np.zeros((2, levels)),
+        blend=np.zeros(total - height),
     )
 
 
@@ -402,7 +405,12 @@ def _relaxed(p: Pattern, s: State, a: Accuracy, costs: Floats, depth: int) -> in
     for j in range(len(s.x)):
         if s.box[0, j] > s.box[1, j] + a.aim:
             return INFEASIBLE
-    _start(p, s, a, costs[0])
+    # Dual steps on a blend of the costs leave little for the later ones to undo.
+    for j in range(costs.shape[1]):
+        s.blend[j] = costs[-1, j]
+        for level in range(len(costs) - 2, -1, -1):
+            s.blend[j] = costs[level, j] + _BLEND * s.blend[j]
+    _start(p, s, a, s.blend)
     status = _dual_steps(p, s, a)
     if status != OPTIMAL:
         return status
