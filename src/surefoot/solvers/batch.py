@@ -83,7 +83,7 @@ class Batch:
 
     @property
     def small(self) -> bool:
-        """Whether `vertices` takes it."""
+        """Whether `vertices` is the quicker way."""
         return self.polyhedral and int((~self.bounds).sum()) <= _MOST_GENERAL
 
     def matrix(self) -> Any:
@@ -178,7 +178,7 @@ class Batch:
 
 
 class Resolver:
-    """Solves the programs of a `small` batch for new limits, each from its last basis.
+    """Solves the programs of a linear batch for new limits, each from its last basis.
 
     Every answer is written into the same `Vertices`.
     """

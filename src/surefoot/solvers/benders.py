@@ -19,10 +19,12 @@ from surefoot.solvers.outcome import Outcome, Status
 from surefoot.solvers.problem import Solution
 from surefoot.solvers.program import ConeProgram, Simplex
 
-_GROUPS, _MOST_ROUNDS = 64, 300
-_FEWEST_BLOCKS, _BLOCKS_A_COLUMN = 150, 8  # With fewer, the whole program is solved sooner.
+_GROUPS, _MOST_ROUNDS, _MOST_GROWTH = 64, 300, 2**20
 _KEPT = 16  # Cuts for each column of the master.
-_PILOT = 24  # Blocks, beyond two for each shared column.
+# With fewer blocks and entries, or fewer blocks for each shared column, the whole is solved sooner.
+_FEWEST_BLOCKS, _FEWEST_ENTRIES, _BLOCKS_A_COLUMN = 150, 50_000, 8
+_MOST_GENERAL = 1_000  # Rows of a block that are not bounds.
+_PILOT, _PILOT_ROWS = 24, 4_000  # Blocks, beyond two for each shared column; and their most rows.
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +43,8 @@ class TwoStageProgram(ConeProgram):
     def suits_cuts(self) -> bool:
         linear = self.polyhedral and self.quadratic is None and not len(self.integer)
         shared = len(self.cost) - self.own.size
-        return linear and len(self.own) >= max(_FEWEST_BLOCKS, _BLOCKS_A_COLUMN * shared)
+        large = len(self.own) >= _FEWEST_BLOCKS or self.matrix.nnz >= _FEWEST_ENTRIES
+        return linear and large and len(self.own) >= _BLOCKS_A_COLUMN * shared
 
     def solve(
         self,
@@ -54,7 +57,7 @@ class TwoStageProgram(ConeProgram):
     def by_cuts(self) -> Solution | None:
         """A checked optimum, if the method suits and finds one. It gives no other verdict."""
         split = in_blocks(self, self.own) if self.suits_cuts else None
-        if split is None or not split.batch.small:
+        if split is None or (~split.batch.bounds).sum() > _MOST_GENERAL:
             return None
         try:
             found = _LShaped(split).solve()
@@ -82,21 +85,26 @@ class _LShaped:
         costs = split.costs / self._weights.clip(tol.TINY)[:, None]
         # The master must see any miss that a block complains of, so the blocks allow a little more.
         self._blocks = Resolver(split.batch, costs[:, None], 2 * tol.SIMPLEX_AIM)
-        self._edges = np.arange(_GROUPS + 1) * count // _GROUPS
+        self._groups = groups = min(_GROUPS, count)
+        self._edges = np.arange(groups + 1) * count // groups
         self._cuts: list[_Cut] = []
-        cost = np.append(master.cost, np.full(_GROUPS, self._unit))
+        cost = np.append(master.cost, np.full(groups, self._unit))
         self._master = LinearProgram(cost, tolerance=tol.SIMPLEX_AIM)
         lower = np.where(master.cones["kind"] == ZERO, master.limits, -np.inf)
         self._master.add_rows(master.matrix, lower, master.limits)
 
     def solve(self) -> Solution:
         split, size = self._split, self._size
-        if (pilot := split.sampled(_PILOT + 2 * size).solve()).status is not Status.OPTIMAL:
+        few = min(_PILOT + 2 * size, _PILOT_ROWS // split.rows.shape[1] + 2, len(split.rows))
+        if (pilot := split.sampled(few).solve()).status is not Status.OPTIMAL:
             raise SolverError("A few of the blocks have no optimum.")
         centre = pilot.x[:size]
         radius = np.maximum(np.abs(centre), max(np.median(np.abs(centre)), 1)) / 8
-        best, _ = self._cut(centre, np.full(_GROUPS, -np.inf))
+        best, _ = self._cut(centre, np.full(self._groups, -np.inf))
+        widest = _MOST_GROWTH * radius[0]
         for _ in range(_MOST_ROUNDS):
+            if radius[0] > widest:
+                break
             self._master.set_bounds(np.arange(size), centre - radius, centre + radius)
             if (found := self._master.solve()).status is not Status.OPTIMAL:
                 radius = 4 * radius
@@ -127,7 +135,7 @@ class _LShaped:
         slopes = np.add.reduceat(split.slopes(duals), starts)
         noise = tol.LINEAR_NEGLIGIBLE + tol.SUM_ROUNDING * (abs(values) + abs(slopes) @ abs(x))
         groups = np.flatnonzero(values > estimates + noise)
-        rows = np.hstack([slopes, -np.eye(_GROUPS)])[groups]
+        rows = np.hstack([slopes, -np.eye(self._groups)])[groups]
         self._master.add_rows(rows, upper=(slopes @ x - values)[groups])
         self._cuts += [
             _Cut(starts[g], duals[starts[g] : self._edges[g + 1]].copy()) for g in groups

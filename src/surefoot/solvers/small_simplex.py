@@ -13,7 +13,7 @@ from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.core.compiled import lean_kernel
 
 OPTIMAL, INFEASIBLE, DOUBT = 0, 1, 2
-_DEPTH, _MOST_NODES = 64, 2_000  # Of the search for whole numbers.
+_DEPTH, _MOST_NODES = 64, 500  # Of the search for whole numbers.
 _BLEND = 2.0**-10  # The weight of each cost beside the one before, for a start.
 _STALE = 60  # Pivots after which the inverse is worked out afresh.
 
@@ -517,7 +517,7 @@ def solve_all(
                 bases[at, i] = s.basis[i]
             elif s.place[bases[at, i]] < 0:
                 s.age[0] = _STALE
-        for _ in range(2):  # What rounding left in doubt starts again from the slacks.
+        for _ in range(1 if len(p.integer) else 2):  # A doubt starts again from the slacks.
             if s.age[0] >= _STALE:
                 _install(p, s, bases[at], a.shift)
             verdicts[at] = _search(p, s, a, costs[min(at, len(costs) - 1)], points[at])

@@ -22,6 +22,7 @@ from surefoot.scenario.stated.designs.base import (
     Design,
     NoOptimumError,
     density,
+    held_rows,
     optimal,
     with_signs_of,
 )
@@ -177,7 +178,8 @@ class PlainDesign(Design):
         return formulation.knot(optimal(self.optimiser.solve(program, proved)))
 
     def calibrate(self) -> Knot:
-        brief, few = self.brief, _ROWS_A_VARIABLE * self.brief.problem.size + _FEW_ROWS
+        brief = self.brief
+        few = min(_ROWS_A_VARIABLE * brief.problem.size + _FEW_ROWS, held_rows(brief.problem) // 8)
         if not (brief.problem.integer or brief.means.limited.any()) and len(brief.rows) > 4 * few:
             # No limit needs the spreads, so the knot only has to show the units.
             rows, others = brief.rows[evenly(len(brief.rows), few)], len(brief.rows) - few
