@@ -41,7 +41,7 @@ def _modules(plan: str) -> set[str]:
 @cache
 def _processes(plan: str) -> list[tuple["subprocess.Popen[bytes]", list[Any]]]:
     started = []
-    for number, batch in enumerate(import_module(plan).BATCHES if settings().jobs > 1 else ()):
+    for number, batch in enumerate(import_module(plan).BATCHES[: settings().jobs - 1]):
         # -P keeps the modules of the current folder out.
         command = [sys.executable, "-P", "-m", __name__, plan, str(number)]
         quiet = subprocess.DEVNULL

@@ -660,9 +660,26 @@ def _most(probe: Probe, a: int, b: int, seen: int) -> int:
     return DOUBTED
 
 
-@kernel
 def compare(probe: Probe, left: Ints, right: Ints, signs: Signs, begin: int) -> int:
     """Fill in the sign of the most that each left form less its right one reaches."""
+    return _signs(probe, left, right, signs[None], begin, False)
+
+
+def order(probe: Probe, ascending: Ints, signs: Signs, begin: int) -> int:
+    """Put the sign for a less b in `signs[b, a]`, for all a, from b = `ascending[begin]` on."""
+    return _signs(probe, ascending, ascending, signs, begin, True)
+
+
+@kernel
+def _signs(probe: Probe, left: Ints, right: Ints, signs: Signs, begin: int, every: bool) -> int:
+    """One way in for both, since each would compile the whole method for itself."""
+    if every:
+        return _order(probe, left, signs, begin)
+    return _compare(probe, left, right, signs[0], begin)
+
+
+@kernel
+def _compare(probe: Probe, left: Ints, right: Ints, signs: Signs, begin: int) -> int:
     probe.state.work[0] = 0.0
     values, margins, found = probe.seen
     for k in range(begin, len(left)):
@@ -675,11 +692,11 @@ def compare(probe: Probe, left: Ints, right: Ints, signs: Signs, begin: int) -> 
 
 
 @kernel
-def order(probe: Probe, ascending: Ints, signs: Signs, begin: int) -> int:
-    """Put the sign for a less b in `signs[b, a]`, for all a, from b = `ascending[begin]` on.
+def _order(probe: Probe, ascending: Ints, signs: Signs, begin: int) -> int:
+    """Each form meets those just below it first.
 
-    Each form meets those just below it first. Once a <= b is proved, all that is known to be
-    below a is below b, so few pairs but the edges of the Hasse diagram need a proof.
+    Once a <= b is proved, all that is known to be below a is below b, so few pairs but the edges
+    of the Hasse diagram need a proof.
     """
     count, (values, margins, found) = len(ascending), probe.seen
     probe.state.work[0] = 0.0
