@@ -11,6 +11,7 @@ from benchmarks.harness import Row, same_optimum, timed
 
 BESIDE = "adding each row's worst scenario in a cvxpy loop"
 MISS = 1e-6  # In MW: the loop adds no row that is violated by less.
+TRAITS = {"affine": "affine policy", "quadratic": "quadratic costs", "two_sided": "two-sided rows"}
 
 # Buses (150: a random grid), farms, scenarios, rho times that count, and the kind of dispatch.
 SETTINGS = [
@@ -18,7 +19,7 @@ SETTINGS = [
     (118, 20, 20_000, None, {}),
     (300, 10, 2_000, None, {}),
     (300, 30, 20_000, None, {}),
-    (150, 20, 5_000, None, {}),
+    (150, 20, 5_000, None, {"two_sided": True}),
     (300, 20, 10_000, None, {"quadratic": True}),
     (118, 10, 2_000, 20_000, {}),
     (300, 10, 2_000, 20_000, {}),
@@ -37,6 +38,7 @@ def ours(grid, errors, rho, **kind):
 def by_loop(grid, errors, rho, **kind):
     """One vectorised constraint holds all the pairs of a row and a scenario that were added.
 
+    It knows the model: it starts with every reserve row in the two most extreme scenarios.
     If relaxed, each round also adds the worst row of the most violated scenarios, ever more.
     """
     model = Dispatch(grid, **kind)
@@ -99,7 +101,6 @@ def rows():
             timed(partial(solve, *given, **kind), repeats) for solve in (ours, by_loop)
         )
         same_optimum(found, expected)
-        traits = ["relaxed"] * bool(load) + ["affine policy"] * ("affine" in kind)
-        traits += ["quadratic costs"] * ("quadratic" in kind)
+        traits = ["relaxed"] * bool(load) + [TRAITS[each] for each in kind]
         work = ", ".join([f"Dispatch, {buses} buses, {farms} farms, N = {count:,}", *traits])
         yield Row(work, BESIDE, mine, theirs, 2)

@@ -87,9 +87,10 @@ class Dispatch:
     That is one share of their sum for each unit, or if `affine` one share of each farm's.
     """
 
-    def __init__(self, grid, affine=False, quadratic=False):
+    def __init__(self, grid, affine=False, quadratic=False, two_sided=False):
         units, farms = len(grid.price), len(grid.forecast)
         self.grid, self.affine, self.error = grid, affine, cp.Parameter(farms)
+        self._two_sided = two_sided
         self.output, self.up, self.down = (cp.Variable(units, nonneg=True) for _ in range(3))
         self.policy = cp.Variable((units, farms) if affine else units, nonneg=True)
         self.cost = grid.price @ self.output + grid.reserve_price @ (self.up + self.down)
@@ -102,12 +103,11 @@ class Dispatch:
             self.down <= self.output,
         ]
 
-    def program(self, two_sided=False):
+    def program(self):
         grid, error = self.grid, self.error
         change = -self.policy @ error if self.affine else -self.policy * cp.sum(error)
         flow = grid.by_unit @ (self.output + change) + grid.by_farm @ error + grid.base
-        lines = (
-            [flow <= grid.limit, flow >= -grid.limit] if two_sided else [cp.abs(flow) <= grid.limit]
-        )
+        sides = [flow, -flow] if self._two_sided else [cp.abs(flow)]
+        lines = [side <= grid.limit for side in sides]
         uncertain = [*lines, change <= self.up, -change <= self.down]
         return sf.ScenarioProgram(cp.Minimize(self.cost), uncertain, self.certain)

@@ -18,7 +18,7 @@ from surefoot.solvers.cones import inequalities
 _LINEAR = {*REARRANGING, "AddExpression", "NegExpression", "Sum", "cumsum", "Trace"}
 _PRODUCTS = {"MulExpression", "multiply", "kron", "conv", "convolve"}
 _MOST_SECTIONS, _CHUNK_CELLS = 8, 2_000_000
-_LEAST_PASSES, _MOST_PASSES, _SAMPLE_ENTRIES = 4, 32, 1_000
+_LEAST_PASSES, _MOST_PASSES, _SAMPLE_ENTRIES = 4, 32, 300
 
 
 class Pieces:
