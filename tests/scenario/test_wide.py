@@ -122,7 +122,9 @@ def test_scenarios_too_many_to_hold_give_the_same_decision(rho, monkeypatch):
     monkeypatch.setattr(passes, "_MOST_HELD", 0)
     scanned, y = network.solve(rho)
     assert y == pytest.approx(x, abs=1e-7)
-    assert scanned.support.tolist() == held.support.tolist()
+    assert network.solve(rho, scanned.support)[1] == pytest.approx(x, abs=1e-7)
+    assert scanned.degenerate == held.degenerate
+    assert held.degenerate or scanned.support.tolist() == held.support.tolist()
 
 
 @pytest.mark.parametrize("rho", [None, 0.3])

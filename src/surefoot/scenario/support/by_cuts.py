@@ -42,6 +42,7 @@ class CutDeletion(Deletion):
         near = replace(found, working=np.searchsorted(places, found.working))
         super().__init__(Optimum(problem, optimum.pool[places], near))
         self._to_beat = None if found.restricted.shrunk else found.objective
+        self._scanned = optimum.nearest is not None
         self._last = self._held, np.arange(len(optimum.pool))
         self._rival: RestrictedSolution | None = None
 
@@ -107,7 +108,11 @@ class CutDeletion(Deletion):
 
     def _replaceable(self, members: Ints) -> bool:
         everyone = np.arange(len(self._held.group))
-        for member in members[~np.isin(self._places[members], self._firm)]:
+        unproved = members[~np.isin(self._places[members], self._firm)]
+        # A scan leaves out scenarios that tie only in rows which never vary, yet might stand in.
+        if self._scanned:
+            return len(unproved) > 0
+        for member in unproved:
             try:
                 found = self._solved(self._held.on(np.delete(everyone, self._places[member])))
             except SolverError:
