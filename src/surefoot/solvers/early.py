@@ -43,10 +43,14 @@ def search_hastily(
         highs.set_options(**_HASTY)
         highs.end_on_stalling(max(_PATIENCE // (program.matrix.nnz + 1), _LEAST_NODES), optional)
         runs.append(_run(highs, None, gap))
-        return runs[-1][0]
+        found = runs[-1][0]
+        # The other rows may cost what the gap allows, or anything where the search stalled.
+        allowed = found.bound + gap * abs(found.bound)
+        closed = found.status is Status.OPTIMAL and part.objective(found.x) <= allowed
+        return replace(found, bound=allowed if closed else np.inf)
 
     lazy = program.lazy.size
-    found = lazily(run, ConeProgram.solve, near, np.inf, program) if lazy else run(program)
+    found = lazily(run, ConeProgram.solve, near, -np.inf, program) if lazy else run(program)
     return replace(found, bound=runs[-1][0].bound), any(hard for _, hard in runs)
 
 
