@@ -85,7 +85,9 @@ def quickest(*ways: Callable[[Any], tuple[float, Floats, Floats]]) -> tuple[floa
         for way in ways:
             highs = {"solver": cp.HIGHS, "highs_options": {"solver": method, "time_limit": best[0]}}
             with suppress(cp.SolverError), warnings.catch_warnings(action="ignore"):
-                seconds, found = timed(partial(way, highs if method else {"solver": cp.CLARABEL}))
+                solve = partial(way, highs if method else {"solver": cp.CLARABEL})
+                seconds, found = timed(solve)
+                seconds = min(seconds, timed(solve)[0]) if seconds < 0.4 else seconds
                 best = min(best, (seconds, found[0]))
     return best
 
