@@ -111,8 +111,7 @@ class Candidate:
         point = np.append(x, np.median(np.vstack(own), axis=0) if own else np.zeros(form.own))
         variation = Variation(form, point, len(x), model.basis)
         second = partial(problem.second_stage, self.x)
-        # Where a scenario has about as many numbers as rows, slopes are no quicker than the tape.
-        screened = problem.wide and not self.kkt_point and 3 * reference.shape[1] < model.width
+        screened = problem.screens and not self.kkt_point
         checker = ViolationChecker(
             model.stated, x, reference, problem.polyhedral, second, variation, screened
         )

@@ -178,6 +178,11 @@ class CompiledProblem:
         return self.model.pieces
 
     @property
+    def screens(self) -> bool:
+        """Whether a scenario has so many more rows than numbers that slopes beat the tape."""
+        return self.wide and 3 * self.typical.shape[1] < self.model.width
+
+    @property
     def sample(self) -> RowSample:
         return self.compiled.sample(self.typical)
 
@@ -243,7 +248,7 @@ class CompiledProblem:
 
     def scores(self, x: Floats, rows: Floats, tolerance: Tolerance) -> Floats:
         """Each scenario's worst row, in tolerances. They rank scenarios, and clear none."""
-        if self.wide:
+        if self.screens:
             return Screen(self.pieces, rows).at(x).scores(tolerance)
         return tolerance.scores(self.margins(x, rows))
 

@@ -57,7 +57,8 @@ def optimise(
     warm: tuple[Pool, WarmStart] | None = None,
 ) -> Optimum:
     """Scan and solve until no scenario is violated, from the `sample` or from a `warm` start."""
-    if problem.wide and len(sample) < scenarios.count <= _MOST_HELD // sample.rows.shape[1]:
+    at_once = problem.screens or (problem.wide and problem.rho is not None)
+    if at_once and len(sample) < scenarios.count <= _MOST_HELD // sample.rows.shape[1]:
         every = np.arange(scenarios.count)
         sample = Pool(every, scenarios.rows(every))
     spare = _spare(problem, sample)
