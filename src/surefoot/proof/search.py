@@ -88,14 +88,17 @@ class Search(Generic[Evidence]):
         return attempt
 
     def run(self, effort: float = math.inf) -> None:
-        """Go on until finished, or for about `effort` more calls of the oracle."""
+        """Go on until finished, or for `effort` more steps that leave the bound where it is."""
         if not self._known and self.best is None:
             self.suggest(sorted(range(self._size), key=lambda option: option not in self._likely))
         while not self.finished and effort > 0:
             tick()
-            effort, self.steps = effort - 1, self.steps + 1
             self._step()
+            # The highest bound comes next, and among equals the deepest.
+            self._nodes.sort(key=lambda node: node[0])
+            before, self.steps = self.bound, self.steps + 1
             self.bound = max([self.score, *(bound for bound, _ in self._nodes)])
+            effort -= self.bound >= before
 
     def solve(self, effort: float = math.inf) -> Attempt[Evidence] | None:
         """The best attempt, or None where the counts cannot be met."""

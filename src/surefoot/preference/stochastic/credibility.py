@@ -28,7 +28,7 @@ MOST_PROVED = 300
 MOST_IN_DOUBLES = 2_000
 MOST_DRAWS = 4_000_000
 MOST_SCORES = 170_000_000
-PILOT_ROWS = 32
+PILOT_ROWS, MOST_COUNTED_OFTEN = 32, 700
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -208,15 +208,15 @@ def credibilities(
                 error = max(each.counted() for each in estimates)
             if error <= target or last:
                 break
-            wanted = min(int(wanted * min(1.2 * (error / target) ** 2, 4)), most)
+            wanted = min(int(wanted * min(1.1 * (error / target) ** 2, 4)), most)
     return [each.result(target, source.mixed, seed) for each in estimates]
 
 
 class _Estimate:
     def __init__(self, compatible: CompatibleSet) -> None:
-        self._compatible, self._large = compatible, compatible.table.count > MOST_PROVED
+        self._compatible = compatible
         # A necessary pair holds in every draw anyway, so a large sorting can do without its proof.
-        quick = compatible.rule and self._large
+        quick = compatible.rule and compatible.table.count > MOST_PROVED
         holding, failing = (pairwise.by_class_ranges if quick else pairwise.comparison)(compatible)
         self._necessary, self._proved = ~failing.allowed, ~failing.allowed | ~holding.allowed
 
@@ -226,7 +226,8 @@ class _Estimate:
 
     def foretold(self) -> float:
         """A few rows foretell the error of a large table, which is costly to count whole."""
-        return 1.1 * self.counts.pairs(self._proved, PILOT_ROWS)[1] if self._large else 0.0
+        costly = len(self._proved) > MOST_COUNTED_OFTEN
+        return 1.1 * self.counts.pairs(self._proved, PILOT_ROWS)[1] if costly else 0.0
 
     def counted(self) -> float:
         """Work out the shares, and return their largest error."""
