@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from scipy.optimize import Bounds, LinearConstraint, milp
 
+import surefoot as sf
+from surefoot.preference.robust.extreme_ranks import ranks
 from tests.preference.logic import ONE, split
 from tests.preference.studies import Study, pairs
 
@@ -86,3 +88,20 @@ def test_pruning_implied_rows_changes_no_relation(model, monkeypatch):
     assert len(prover.relaxation.system.rows) < len(prover.system.rows)
     assert np.array_equal(found.is_necessary, necessary), study
     assert np.array_equal(found.is_possible, possible), study
+
+
+def test_ranks_under_a_limit_of_work_are_never_too_narrow_on_any_threads():
+    random = np.random.default_rng(0)
+    table = {f"g{j}": dict(enumerate(random.random(30))) for j in range(4)}
+    values = np.sqrt([[*own.values()] for own in table.values()]).sum(axis=0)
+    table = {name: {f"a{a}": x for a, x in own.items()} for name, own in table.items()}
+    pairs = (sorted(random.choice(30, 2, replace=False), key=values.item) for _ in range(20))
+    study = sf.Ranking(table, dict.fromkeys(table, "max"), [f"a{b} > a{a}" for a, b in pairs])
+    exact, found = study.ranks(), []
+    for jobs in (1, 3):
+        with sf.working(jobs=jobs):
+            found.append(ranks(study._said, work=1e5))
+    assert exact.exact and not found[0].exact
+    assert np.array_equal(found[0].ends, found[1].ends)
+    assert ((found[0].ends - exact.ends) * [-1, 1] >= 0).all()
+    assert (found[0].ends == exact.ends)[found[0].proved].all()

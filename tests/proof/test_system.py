@@ -63,3 +63,22 @@ def test_the_search_keeps_as_many_rows_as_any_subset():
         )
         search = Prover(space, []).search(Condition([], []), goal=rows)
         assert len(search.solve().kept) == most == search.bound
+
+
+def test_columns_that_come_and_go_change_no_verdict():
+    """Many more columns than the table keeps, with rows of a few runs each."""
+    random, refused, size = np.random.default_rng(0), 0, 90
+    for _ in range(3):
+        ends = random.integers(30, size=(12, 3)) + 30 * np.arange(3)
+        values = [
+            Form.total([Form.run(end // 30 * 30, end) for end in own]) for own in ends.tolist()
+        ]
+        pairs = random.integers(12, size=(40, 2))
+        rows = [Row(values[a] - values[b], bool(random.integers(4))) for a, b in pairs if a != b]
+        rows += random_rows(random, 2, size)
+        system = System(Space((size,), random.random(size) < 0.1)).extended([[r] for r in rows])
+        found = system.grow([], soft := list(range(1, len(rows) + 1)))
+        assert system.trusted and system.state.width[0] < len(system.edges)
+        assert passed_over(found) == passed_over(system._grow_exactly([0, *soft], 1))
+        refused += len(found.cores)
+    assert refused > 20

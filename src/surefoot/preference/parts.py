@@ -33,7 +33,7 @@ VOLUME_ERROR, SHARE_ERROR, FIT_TOLERANCE = 0.05, 0.005, 0.05
 MOST_BY_DEFAULT = 300
 DEFAULT_SECONDS, BRIEF_SECONDS = 15.0, 2.0
 # With thousands of parameters, nearly every rank is possible, and a long search adds little.
-RANKS_WORK = 7e8
+RANKS_WORK = 6e8
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,6 +30,7 @@ SECONDS = 20.0
 MOST_RIVALS = 1_000
 # The most searches that run side by side, without sharing the points that they find.
 MOST_AT_ONCE = 24
+FIRST_EFFORT = 60
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -178,10 +179,11 @@ class _Extremes:
         self.reached = -self.limits[::-1]
         self.standing = self.necessary.sum(axis=1) - self.necessary.sum(axis=0)
 
-    def pursue(self, side: int, a: int, effort: int) -> tuple[Point | None, int]:
+    def pursue(self, side: int, a: int, effort: int, work: float) -> tuple[Point | None, int]:
         """Search for the model in which most open rivals fall behind a (side 0) or pass it.
 
         Returns any that is better than those known, and the work: steps x rows x parameters.
+        The `effort` is cut to the `work` allowed, though not below that of a first round.
         """
         sign = 1 if side else -1
         rivals = np.flatnonzero(self.open[a])
@@ -197,14 +199,14 @@ class _Extremes:
         search = prover.search(Condition([], []), goal=goal, implied=implied)
         base = sign * (1 + self.behind[a]) - (0 if side else len(rivals))
         search.score = self.reached[side, a] - base
+        each = (len(goal) + len(prover.system.rows)) * prover.space.size
         try:
-            search.run(effort)
+            search.run(min(effort, max(FIRST_EFFORT, work / each)))
         finally:
             self.limits[side, a] = min(self.limits[side, a], base + max(search.bound, search.score))
             self.reached[side, a] = base + search.score
         cell = search.best.evidence if search.best else None
-        work = search.steps * (len(goal) + len(prover.system.rows)) * prover.space.size
-        return cell.point if cell else None, work
+        return cell.point if cell else None, (1 + search.steps) * each
 
     def observe(self, point: Point) -> None:
         (values, _), margin = point.values(self.packed)
@@ -226,19 +228,19 @@ def ranks(
         progress("Extreme ranks", limits.size) as advance,
     ):
 
-        def attempt(effort: int, task: list[int]) -> tuple[Point | None, int]:
+        def attempt(effort: int, allowed: float, task: list[int]) -> tuple[Point | None, int]:
             tick()
-            return extremes.pursue(task[0], task[1], effort)
+            return extremes.pursue(task[0], task[1], effort, allowed)
 
         # Each round searches deeper, so a hard alternative cannot use up the others' time.
-        effort, together = 60, 2
+        effort, together = FIRST_EFFORT, 2
         while work > 0 and len(waiting := np.argwhere(extremes.reached < limits)):
             # Those with few open rivals are the quickest, and include the leaders.
             waiting = waiting[np.argsort(extremes.open.sum(axis=1)[waiting[:, 1]], kind="stable")]
             while work > 0 and len(waiting):
                 tasks, waiting = waiting[:together].tolist(), waiting[together:]
                 before = np.count_nonzero(extremes.reached < limits)
-                for point, spent in in_threads(partial(attempt, effort), tasks):
+                for point, spent in in_threads(partial(attempt, effort, work / len(tasks)), tasks):
                     work -= spent
                     if point:
                         extremes.observe(point)
