@@ -117,6 +117,15 @@ def test_cuts_change_neither_a_relaxed_decision_nor_its_support(seed, by_cuts, m
     assert plain.degenerate or list(decision.support) == list(plain.support)
 
 
+@pytest.mark.parametrize(("limit", "ends"), [("_KEPT", True), ("_MOST_ROUNDS", False)])
+def test_forgotten_cuts_or_too_few_rounds_change_no_answer(limit, ends, by_cuts, monkeypatch):
+    plan = Plan(0, 400)
+    expected = plan.solve(sf.expected).value("x")
+    monkeypatch.setattr(benders, limit, 2)
+    assert plan.solve(sf.expected).value("x") == pytest.approx(expected)
+    assert by_cuts[-1] == ends
+
+
 @pytest.mark.parametrize("seed", seeds(2, 40))
 def test_booleans_in_each_scenario(seed):
     plan = Plan(seed, 60, whole=True)
