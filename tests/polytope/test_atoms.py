@@ -62,6 +62,7 @@ CASES = [([1.0, 0.4], []), ([0.2, 0.06], [4.0, 5.0])]
 @pytest.fixture(autouse=True)
 def _always_among_atoms(monkeypatch):
     monkeypatch.setattr("surefoot.polytope.atoms.FEWEST_POLES", 20)
+    monkeypatch.setattr("surefoot.polytope.mixing.MANY_COORDINATES", 0)
     monkeypatch.setattr("surefoot.polytope.sampling.LARGE_SHARE", 2)
 
 

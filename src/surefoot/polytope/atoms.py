@@ -20,7 +20,7 @@ FORMS_A_VECTOR = 32
 # The highest floor, in usual steps and as a share of its group.
 FLOOR_IN_STEPS, FLOOR_IN_GROUP = 1.2, 0.1
 ATOMS_A_SHAPE = 5
-STEP_COST = 100
+STEP_COST = 60
 NEAREST_ROWS = 10
 
 
@@ -81,7 +81,7 @@ class AtomWalk(Mover):
             np.array(floors),
         )
         steps = ATOMS_A_SHAPE * shapes.sum() + kernels.BULK_VISITS * len(self._bulk)
-        self.cost = int(kernels.PASSES * steps * (STEP_COST + slopes.shape[1]) + 3 * cone.size)
+        self.cost = int(kernels.PASSES * steps * (STEP_COST + slopes.shape[1] / 3) + 3 * cone.size)
 
     def _directions(self, weighted: Floats) -> Floats:
         """The bulk's part in each direction: by least squares, then in conjugate ones alone."""

@@ -1,6 +1,7 @@
 """Starting a walk in a convex set, and measuring how soon it forgets where it was."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,7 @@ PILOT = 2 * LANES
 SPACING_OPERATIONS = 3e7
 MOST_SWEEPS = 2000
 MOST_SWEEPS_AMONG_PIECES = 24
+MANY_COORDINATES, CHEAP_SPACING = 450, 1.5e5
 
 
 def memory(walk: Mover, before: Floats, after: Floats) -> float:
@@ -69,37 +71,55 @@ def spacing(
     return sweeps, moved, remembered <= goal
 
 
+class Tuned(NamedTuple):
+    walk: Mover
+    sweeps: int
+    mixed: bool
+
+    @property
+    def cost(self) -> int:
+        return self.sweeps * self.walk.cost
+
+
+def tuned(
+    kind: type[Walk | AtomWalk], density: Density, interior: Interior, random: np.random.Generator
+) -> Tuned:
+    # From one start, a direction in which nothing moves would go unnoticed.
+    cut, points = interior.cut, interior.points(PILOT, random)
+    # The first tuning is to points that are far from typical, so it is not worth measuring.
+    points = kind(density, cut, points, screened=False).moved(points, FIRST_SWEEPS, random)
+    for limit in (16, 64, 256):
+        walk = kind(density, cut, points, screened=False)
+        sweeps, points, mixed = spacing(walk, points, 1, random, limit=limit)
+        if mixed:
+            break
+        points = walk.moved(points, sweeps, random)
+    if sweeps > 4 or not mixed or len(cut.rows) >= FEWEST_SCREENED:
+        points = walk.moved(points, 2 * sweeps, random)
+        walk = kind(density, cut, points)
+        sweeps, _, mixed = spacing(walk, points, 1, random)
+    return Tuned(walk, sweeps, mixed)
+
+
 class Convex:
-    """A walk tuned to the slice, or to all the rows of its cuts too, and starts for it."""
+    """A walk tuned to the slice, or to all the rows of its cuts too, and starts for it.
+
+    Gibbs steps do best on few coordinates or among thin slabs, and atoms on many coordinates. The
+    likelier kind has the first pilot, and the other has one only if it might do better.
+    """
 
     def __init__(self, density: Density, with_cuts: bool, random: np.random.Generator) -> None:
         self.interior = Interior(density.cone, with_cuts)
-        self.mixed = False
-        # Atoms cannot run along more thin rows than there are coordinates without a pole.
+        kinds: list[type[Walk | AtomWalk]] = [Walk]
         if with_cuts and AtomWalk.suits(density):
-            self._tune(AtomWalk, density, random)
-        if not self.mixed:
-            self._tune(Walk, density, random)
-        self.start_cost = Mover.burn_in * self.sweeps * self.walk.cost
-
-    def _tune(
-        self, kind: type[Walk | AtomWalk], density: Density, random: np.random.Generator
-    ) -> None:
-        cut = self.interior.cut
-        # From one start, a direction in which nothing moves would go unnoticed.
-        points = self.interior.points(PILOT, random)
-        # The first tuning is to points that are far from typical, so it is not worth measuring.
-        points = kind(density, cut, points, screened=False).moved(points, FIRST_SWEEPS, random)
-        for limit in (16, 64, 256):
-            self.walk: Mover = kind(density, cut, points, screened=False)
-            self.sweeps, points, self.mixed = spacing(self.walk, points, 1, random, limit=limit)
-            if self.mixed:
+            kinds.insert(density.cone.size < MANY_COORDINATES, AtomWalk)
+        pilots = []
+        for kind in kinds:
+            pilots.append(last := tuned(kind, density, self.interior, random))
+            if last.mixed and (kind is AtomWalk or last.cost < CHEAP_SPACING):
                 break
-            points = self.walk.moved(points, self.sweeps, random)
-        if self.sweeps > 4 or not self.mixed or len(cut.rows) >= FEWEST_SCREENED:
-            points = self.walk.moved(points, 2 * self.sweeps, random)
-            self.walk = kind(density, cut, points)
-            self.sweeps, _, self.mixed = spacing(self.walk, points, 1, random)
+        self.walk, self.sweeps, self.mixed = min(pilots, key=lambda own: (not own.mixed, own.cost))
+        self.start_cost = Mover.burn_in * self.sweeps * self.walk.cost
 
     def start(self, count: int, random: np.random.Generator) -> Floats:
         """Burnt-in points that all come from one scattered start of their own."""
