@@ -88,6 +88,12 @@ class Prover:
                 return best.evidence
         return None
 
+    def unclaimed(self, cell: Cell) -> Cell:
+        """A cell that was found among all the statements, without its claim's convex part."""
+        assert self.relaxation is not None
+        claim = self.relaxation.system.groups
+        return cell._replace(groups=[group for group in cell.groups if group != claim])
+
     def search(
         self,
         claim: Condition,

@@ -141,6 +141,8 @@ def choose(prover: Prover, goals: Sequence[Goal], cell: Cell | None = None) -> F
                 break
             kept = [above(space, done.forms, done.level - SLACK) for done in goals[:stage]]
             trial = prover.find(all_of([*kept, above(space, goal.forms, goal.level + GAIN)]))
+            # Those rows would leave no room to step inside the statements at the end.
+            trial = trial and prover.unclaimed(trial)
     return _central(space, cell, list(goals))
 
 
