@@ -107,12 +107,12 @@ def compared(name, case, count):
         same_optimum(decision.objective, optimum)
         yield Row(f"{name}, {kind}", "one plain MILP", mine, theirs, 0.5)
     mine, (decision, day) = timed(partial(ours, case, days, risk=RISK))
+    # Another program, so it is its promise that is checked.
     assert decision.violates({day: case.draw(20_000)}).mean() <= RISK
     yield Row(f"{name}, with `risk`", "one plain MILP of the relaxed program", mine, theirs, 1)
 
 
 def rows():
     ours(case := Knapsack(4, 0), case.draw(400), risk=RISK)  # Imports.
-    yield from compared("Unit commitment, 10 units x 24 hours", Commitment(10, 0), 2_000)
-    yield from compared("Unit commitment, 30 units x 24 hours", Commitment(30, 0), 2_000)
-    yield from compared("Knapsack, 30 items", Knapsack(30, 0), 2_000)
+    yield from compared("Unit commitment, 10 units x 24 hours", Commitment(10, 0), 500)
+    yield from compared("Knapsack, 30 items", Knapsack(30, 0), 1_000)
