@@ -137,7 +137,8 @@ def _from_relaxation(
     held = np.searchsorted(pool.numbers, loose.pool.numbers[found.working[found.needed]])
     violated = int((scores > 1).sum())
     # Another round would cost a whole search, and some more scenarios cost little.
-    count = violated + min(violated, 3 * problem.size) + max(problem.size // problem.model.width, 8)
+    spare = problem.batch // (1 if problem.rho is None else 3)
+    count = violated + min(violated, 3 * problem.size) + max(spare, 8)
     working = np.unique(np.concatenate([held, highest(scores, count), margins.argmax(axis=0)]))
     return Optimum(problem, pool, generate_constraints(problem, pool.rows, working))
 
