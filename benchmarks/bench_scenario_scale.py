@@ -87,4 +87,4 @@ def rows():
                 )
                 yield Row(f"{work}: peak memory", "the allowance", peak, 2000, 1, "MB")
             if kind == "Parquet":
-                yield Row(f"{work}, on two Dask workers", "two threads", *on_a_cluster(whole), 0.3)
+                yield Row(f"{work}, on two Dask workers", "two threads", *on_a_cluster(whole), 1)

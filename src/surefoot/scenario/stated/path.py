@@ -1,4 +1,7 @@
-"""The knots of a design, in order from safe to cheap. No held-out scenario has a say in them."""
+"""The knots of a design, in order from safe to cheap. No held-out scenario has a say in them.
+
+Without a risk, the bound holds for all knots at once, so those that are not needed are not made.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -118,6 +121,8 @@ class Path:
         brief, counts = self.design.brief, self._counts(centre)
         goals, farthest = ndtr(-brief.aims), _FARTHEST_WHOLE if brief.problem.integer else _FARTHEST
         for before, step in pairwise(self._steps):
+            if self._suffices(found[-1][1] if found else centre):
+                break
             sure = all(
                 binomial_upper(c, len(brief.rows), tol.FALSE_ALARMS) < g
                 for c, g in zip(counts, goals, strict=True)
@@ -139,9 +144,15 @@ class Path:
         for _ in range(self._halvings):
             if knot := self.knot(step := (solved + failed) / 2):
                 found.append((solved := step, knot))
+                if self._suffices(knot):
+                    break
             else:
                 failed = step
         return found
+
+    def _suffices(self, knot: Knot) -> bool:
+        """Whether a walk without a risk can start there."""
+        return not self._risks and self._tester.within_limits(knot)
 
     def _counts(self, knot: Knot) -> Floats:
         if not self._risks:

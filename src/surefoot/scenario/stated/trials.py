@@ -131,6 +131,9 @@ class Tester:
         runs = np.split(numbers, range(self._most_rows, len(numbers), self._most_rows))
         return float(sum(checker.violations(self.scenarios.rows(run)).sum() for run in runs))
 
+    def within_limits(self, knot: Knot) -> bool:
+        return not self.limits or self.estimate(knot, True).within_limits
+
     def estimate(self, knot: Knot, limits_only: bool = False) -> Estimate:
         model, checker = self.model, self.checker(knot)
         averages = averages_in(self.limits) if limits_only else self.means.averages

@@ -101,10 +101,7 @@ class Walk:
             failures = self._tester.failures_among(knot, np.zeros(0, np.int64))
         else:
             failures = self._tester.failures(knot)
-        return Trial(step, knot, failures, self._within_limits(knot))
-
-    def _within_limits(self, knot: Knot) -> bool:
-        return not self._tester.limits or self._tester.estimate(knot, True).within_limits
+        return Trial(step, knot, failures, self._tester.within_limits(knot))
 
     def _joined(self, one: Knot, other: Knot) -> bool:
         model = self._tester.problem.model
@@ -128,7 +125,7 @@ class Walk:
         if not depth or not fine:
             return -1.0
         middle = self._between(safe, cheap, 0.5)
-        within = cheap.within_limits or self._within_limits(middle.knot)
+        within = cheap.within_limits or self._tester.within_limits(middle.knot)
         failures = self._tester.failures_between(middle.knot, safe.failures, cheap.failures)
         middle = replace(middle, failures=failures, within_limits=within)
         fine -= len(union(safe.failures.numbers, cheap.failures.numbers)) <= len(safe.failures) + 1

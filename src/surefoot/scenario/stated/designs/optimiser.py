@@ -31,6 +31,7 @@ class Optimiser:
     def __init__(self, effort: Effort, adjustable: bool, deadline: float | None) -> None:
         self._effort, self.adjustable, self._deadline = effort, adjustable, deadline
         self._simplex: Simplex | None = None
+        self._proven: Simplex | None = None
         self._found: list[Floats] = []  # The whole numbers of the first search, and of the last.
         self.hard = False
         self.gap: float | None = None
@@ -103,6 +104,9 @@ class Optimiser:
         self._simplex = simplex = warm_simplex(self._simplex, program)
         absurd = tol.HIGHEST_COST * (1 + float(np.abs(program.cost).sum()))
         doubtful = simplex and not proved and not simplex.highs.reaches(absurd)
-        if doubtful and program.rough_point() is None:
+        # One that has solved a neighbour needs no second opinion, which takes far longer.
+        if doubtful and (simplex is self._proven or program.rough_point() is None):
             return Solution(Status.INFEASIBLE)
-        return program.solve(simplex=simplex)
+        if (found := program.solve(simplex=simplex)).status is Status.OPTIMAL:
+            self._proven = simplex
+        return found
