@@ -61,7 +61,7 @@ _HOMES = {
     "RiskNotMetError": "bounds.holdout",
     "expected": "scenario.canon.averages",
     "shortfall": "scenario.canon.averages",
-    "Applied": "scenario.canon.tape",
+    "Applied": "scenario.canon.tapes.applied",
     "pick_to_learn": "scenario.blackbox.pick_to_learn",
     "ScenarioProgram": "scenario.program",
     "Simulation": "scenario.simulation",
@@ -132,7 +132,7 @@ if TYPE_CHECKING:
     from surefoot.scenario.blackbox.result import Certified as Certified
     from surefoot.scenario.canon.averages import expected as expected
     from surefoot.scenario.canon.averages import shortfall as shortfall
-    from surefoot.scenario.canon.tape import Applied as Applied
+    from surefoot.scenario.canon.tapes.applied import Applied as Applied
     from surefoot.scenario.data.source import Source as Source
     from surefoot.scenario.errors import InfeasibleError as InfeasibleError
     from surefoot.scenario.errors import UnboundedError as UnboundedError

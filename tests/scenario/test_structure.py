@@ -12,7 +12,7 @@ SOURCE = Path(surefoot.__file__).parent
 
 def test_only_canon_imports_from_inside_cvxpy():
     importers = {
-        path.parent.relative_to(SOURCE).as_posix()
+        "/".join(path.relative_to(SOURCE).parts[:2])
         for path in SOURCE.rglob("*.py")
         for node in ast.walk(ast.parse(path.read_text("utf-8")))
         if isinstance(node, ast.Import | ast.ImportFrom)
@@ -23,7 +23,7 @@ def test_only_canon_imports_from_inside_cvxpy():
 
 def test_tolerances_are_written_only_where_they_are_named():
     homes = set()
-    for path in (*SOURCE.glob("scenario/**/*.py"), *SOURCE.glob("solvers/*.py")):
+    for path in (*SOURCE.glob("scenario/**/*.py"), *SOURCE.glob("solvers/**/*.py")):
         with path.open("rb") as file:
             numbers = [
                 t.string for t in tokenize.tokenize(file.readline) if t.type == tokenize.NUMBER

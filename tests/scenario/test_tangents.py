@@ -8,7 +8,7 @@ from scipy.optimize import linprog
 import surefoot as sf
 from surefoot.scenario.driver import loop
 from surefoot.scenario.support import tangents
-from surefoot.solvers.projection import projected_optimum
+from surefoot.solvers.guesses.projection import projected_optimum
 from tests.scenario import problems
 
 

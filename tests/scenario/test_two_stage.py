@@ -8,7 +8,7 @@ import surefoot as sf
 from benchmarks.field.two_stage import supply_chain
 from surefoot.scenario.driver import loop
 from surefoot.scenario.solve import rescale
-from surefoot.solvers import benders
+from surefoot.solvers.two_stage import benders
 
 
 class Plan:

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from scipy.optimize import LinearConstraint, milp
 
-from surefoot.solvers import batch as module
-from surefoot.solvers.batch import Batch
 from surefoot.solvers.cones import ZERO, by_row
 from surefoot.solvers.conic import Cone
+from surefoot.solvers.two_stage import batch as module
+from surefoot.solvers.two_stage.batch import Batch
 
 
 def random_batch(seed, count=8, whole=0):

@@ -2,7 +2,7 @@ import cvxpy as cp
 import numpy as np
 import pytest
 
-from surefoot.solvers.hinges import guess_optimum
+from surefoot.solvers.guesses.hinges import guess_optimum
 
 
 @pytest.mark.parametrize("curved", [0.0, 3.0])

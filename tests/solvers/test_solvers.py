@@ -10,7 +10,7 @@ from surefoot.core.work import working
 from surefoot.solvers.cones import inequalities
 from surefoot.solvers.conic import Cone, solve_conic
 from surefoot.solvers.highs import LinearProgram
-from surefoot.solvers.multipliers import provably_binding
+from surefoot.solvers.optima.multipliers import provably_binding
 from surefoot.solvers.outcome import Status
 from surefoot.solvers.problem import Solution
 from surefoot.solvers.program import ConeProgram

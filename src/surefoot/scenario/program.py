@@ -12,8 +12,8 @@ from surefoot.core.blas import one_blas_thread
 from surefoot.core.checks import whole
 from surefoot.core.errors import InputError, located
 from surefoot.scenario.canon.arguments import model_of, rho_of, statement_of
+from surefoot.scenario.canon.labels.stated_labels import StatedLabels
 from surefoot.scenario.canon.model import Model
-from surefoot.scenario.canon.stated_labels import StatedLabels
 from surefoot.scenario.data.blocks import in_blocks
 from surefoot.scenario.data.first_pass import first_pass
 from surefoot.scenario.data.gaps import Missing, without_gaps

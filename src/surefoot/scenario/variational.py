@@ -15,7 +15,7 @@ from surefoot.core.blocks import counted
 from surefoot.core.errors import InputError, SolverError
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.canon.rewrite import with_constants
-from surefoot.scenario.canon.tape import Tape
+from surefoot.scenario.canon.tapes.tape import Tape
 from surefoot.scenario.data.source import Data, Scenarios
 from surefoot.scenario.operators import Linearisation, Operator, damped
 from surefoot.scenario.program import ScenarioProgram

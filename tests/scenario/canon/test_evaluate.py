@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from surefoot.scenario.canon.tape import Applied, Tape
+from surefoot.scenario.canon.tapes.applied import Applied
+from surefoot.scenario.canon.tapes.tape import Tape
 
 x, X = cp.Variable(3), cp.Variable((2, 3))
 a, A, s = cp.Parameter(3), cp.Parameter((3, 3)), cp.Parameter()

@@ -11,10 +11,10 @@ import pytest
 
 import surefoot as sf
 from surefoot.solvers import program
-from surefoot.solvers.batch import Batch
 from surefoot.solvers.highs import LinearProgram
 from surefoot.solvers.outcome import Outcome, Status
 from surefoot.solvers.problem import ConeData
+from surefoot.solvers.two_stage.batch import Batch
 from tests.scenario import problems
 
 pytestmark = pytest.mark.usefixtures("by_solvers")

@@ -14,12 +14,13 @@ from cvxpy.constraints import Inequality
 from surefoot.bounds.levels import chance
 from surefoot.core.arrays import Floats
 from surefoot.core.errors import InputError
-from surefoot.scenario.canon.atom_rules import dense
 from surefoot.scenario.canon.averages import Auxiliary, averages_in, replaced
 from surefoot.scenario.canon.identity import is_same
-from surefoot.scenario.canon.model import Model, Statement
+from surefoot.scenario.canon.model import Model
 from surefoot.scenario.canon.rewrite import quoted
+from surefoot.scenario.canon.statement import Statement
 from surefoot.scenario.canon.supported import check_supported
+from surefoot.scenario.canon.tapes.atom_rules import dense
 from surefoot.scenario.data.labels import in_entry_order
 from surefoot.scenario.data.source import HOW_TO_GIVE, Data, Field, Source, fields_of
 

@@ -13,7 +13,7 @@ from surefoot.core.work import checkpoint
 from surefoot.scenario.canon.model import HINT, NO_DATA, Model
 from surefoot.scenario.canon.problem_data import Form, dense_form
 from surefoot.scenario.canon.rewrite import quoted
-from surefoot.scenario.canon.tape import Tape
+from surefoot.scenario.canon.tapes.tape import Tape
 from surefoot.scenario.canon.templates import CVXPY, Template, Written, sign_of
 from surefoot.solvers.cones import NONNEGATIVE, by_row, inequalities, is_linear
 from surefoot.solvers.conic import Cone

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -14,9 +13,7 @@ from cvxpy.constraints import Equality, Zero
 from surefoot.core.arrays import Bools, Floats
 from surefoot.core.errors import InputError
 from surefoot.scenario.canon import splitting
-from surefoot.scenario.canon.averages import Average, averages_in
 from surefoot.scenario.canon.basis import Basis
-from surefoot.scenario.canon.identity import IdFloor
 from surefoot.scenario.canon.inputs import Input, Signs, signs_of, uncached
 from surefoot.scenario.canon.pieces import Pieces
 from surefoot.scenario.canon.rewrite import (
@@ -30,47 +27,12 @@ from surefoot.scenario.canon.rewrite import (
     standard_form,
     with_constants,
 )
-from surefoot.scenario.canon.tape import Tape, may_touch_zero
+from surefoot.scenario.canon.statement import Statement
+from surefoot.scenario.canon.tapes.tape import Tape, may_touch_zero
 from surefoot.scenario.canon.variables import Layout, own_constraints
 from surefoot.scenario.data.source import Field
 
 NO_DATA = np.zeros((1, 0))
-
-
-@dataclass(frozen=True, eq=False)
-class Statement:
-    """The program as the user wrote it.
-
-    `groups` has the name of each uncertain constraint's group, if they have names. Where the user
-    wrote no uncertain constraint, those here are `implied`: counted, but held only to a risk.
-    `named` holds each constraint that has a name, certain or not.
-    """
-
-    objective: Any
-    uncertain: tuple[Any, ...]
-    certain: tuple[Any, ...]
-    recourse: tuple[Any, ...]
-    groups: tuple[str, ...] = ()
-    implied: bool = False
-    named: Mapping[str, Any] = field(default_factory=dict)
-    ids: IdFloor = field(default_factory=IdFloor)
-
-    @cached_property
-    def averages(self) -> list[Average]:
-        return averages_in([self.objective, *self.certain])
-
-    def leaves(self, kind: str) -> list[Any]:
-        """The distinct "variables" or "parameters", in reading order."""
-        return list(self._leaves[kind])
-
-    @cached_property
-    def _leaves(self) -> dict[str, list[Any]]:
-        items = (self.objective, *self.uncertain, *self.certain)
-        items += tuple(part for each in self.averages for part in each.parts)
-        return {
-            kind: list({e.id: e for item in items for e in getattr(item, kind)()}.values())
-            for kind in ("variables", "parameters")
-        }
 
 
 class Model:

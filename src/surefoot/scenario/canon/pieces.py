@@ -9,10 +9,10 @@ from scipy import sparse
 
 from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.scenario import tolerances as tol
-from surefoot.scenario.canon.atom_rules import REARRANGING
 from surefoot.scenario.canon.problem_data import Form
 from surefoot.scenario.canon.rewrite import nodes
-from surefoot.scenario.canon.tape import Tape
+from surefoot.scenario.canon.tapes.atom_rules import REARRANGING
+from surefoot.scenario.canon.tapes.tape import Tape
 from surefoot.solvers.cones import inequalities
 
 _LINEAR = {*REARRANGING, "AddExpression", "NegExpression", "Sum", "cumsum", "Trace"}

@@ -16,7 +16,7 @@ from surefoot.scenario.canon.conic_blocks import Shared
 from surefoot.scenario.canon.model import Model
 from surefoot.scenario.canon.pieces import Pieces
 from surefoot.scenario.canon.problem_data import Form, row_terms
-from surefoot.scenario.canon.tape import Tape
+from surefoot.scenario.canon.tapes.tape import Tape
 from surefoot.scenario.data.source import evenly
 from surefoot.scenario.gate.tolerance import Tolerance
 from surefoot.scenario.gate.variation import Variation

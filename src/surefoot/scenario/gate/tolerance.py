@@ -11,7 +11,7 @@ import numpy as np
 
 from surefoot.core.arrays import Floats
 from surefoot.scenario import tolerances as tol
-from surefoot.scenario.canon.tape import Tape, signs
+from surefoot.scenario.canon.tapes.tape import Tape, signs
 from surefoot.scenario.data.spread import finite, largest, spread, typical_size
 
 

@@ -18,7 +18,7 @@ from surefoot.scenario import tolerances as tol
 from surefoot.scenario.canon.model import NO_DATA, Model
 from surefoot.scenario.canon.problem_data import Form
 from surefoot.scenario.canon.rewrite import quoted
-from surefoot.scenario.canon.tape import Tape
+from surefoot.scenario.canon.tapes.tape import Tape
 from surefoot.scenario.data.source import Scenarios
 from surefoot.scenario.data.spread import finite, largest
 from surefoot.scenario.gate.checker import ViolationChecker

@@ -8,9 +8,9 @@ from surefoot.bounds.testing import breaks
 from surefoot.core.errors import CancelledError, InputError, located
 from surefoot.core.work import out_of_time
 from surefoot.scenario import tolerances as tol
-from surefoot.scenario.canon.entry_labels import EntryLabels
-from surefoot.scenario.canon.model import Statement
-from surefoot.scenario.canon.stated_labels import StatedLabels
+from surefoot.scenario.canon.labels.entry_labels import EntryLabels
+from surefoot.scenario.canon.labels.stated_labels import StatedLabels
+from surefoot.scenario.canon.statement import Statement
 from surefoot.scenario.data.source import Data, Scenarios
 from surefoot.scenario.history.fresh import Fresh
 from surefoot.scenario.history.walk import LEAST_ROWS, Refit, Walker, is_history

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from surefoot.core.arrays import Bools, Floats, Ints
-from surefoot.scenario.canon.tape import Tape
+from surefoot.scenario.canon.tapes.tape import Tape
 
 _BATCH_ENTRIES = 50_000
 

@@ -15,8 +15,8 @@ from surefoot.core.render import TEXT_ROWS
 from surefoot.core.result import frame
 from surefoot.draw import Pictured
 from surefoot.scenario.canon.averages import Auxiliary, averages_in
-from surefoot.scenario.canon.entry_labels import EntryLabels
 from surefoot.scenario.canon.identity import is_same
+from surefoot.scenario.canon.labels.entry_labels import EntryLabels
 from surefoot.scenario.canon.rewrite import quoted, real_form, with_constants
 from surefoot.scenario.data.names import Axes, RowNames, entry_names
 from surefoot.scenario.data.pool import Pool

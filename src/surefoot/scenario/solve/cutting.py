@@ -12,7 +12,7 @@ import numpy as np
 
 from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.scenario import tolerances as tol
-from surefoot.scenario.canon.tape import signs
+from surefoot.scenario.canon.tapes.tape import signs
 from surefoot.scenario.gate.screen import Margins, Screen
 from surefoot.scenario.gate.tolerance import Tolerance
 from surefoot.scenario.solve.compiled import CompiledProblem

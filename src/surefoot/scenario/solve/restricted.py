@@ -22,14 +22,14 @@ from surefoot.scenario.solve.assemble import Stack
 from surefoot.scenario.solve.compiled import CompiledProblem
 from surefoot.scenario.solve.cuts import Cuts
 from surefoot.solvers import tolerances as solver
-from surefoot.solvers.benders import TwoStageProgram
 from surefoot.solvers.cones import NONNEGATIVE, interior, is_linear, largest_in_cone
-from surefoot.solvers.least_norm import least_norm
-from surefoot.solvers.lexicographic import challenge, lexicographic
-from surefoot.solvers.multipliers import provably_binding
+from surefoot.solvers.optima.least_norm import least_norm
+from surefoot.solvers.optima.lexicographic import challenge, lexicographic
+from surefoot.solvers.optima.multipliers import provably_binding
 from surefoot.solvers.outcome import Status
 from surefoot.solvers.problem import Solution
 from surefoot.solvers.program import ConeProgram, Simplex
+from surefoot.solvers.two_stage.benders import TwoStageProgram
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,8 +16,8 @@ from surefoot.scenario.numerics.cone_scaling import restored
 from surefoot.scenario.numerics.equilibrate import Scaling
 from surefoot.scenario.solve.assemble import in_units
 from surefoot.solvers import tolerances as solver
-from surefoot.solvers.batch import Batch
 from surefoot.solvers.cones import interior
+from surefoot.solvers.two_stage.batch import Batch
 
 _RUN_ROWS = 50_000  # Of the scenarios that one worker solves in turn.
 _FLOOR = -1.0  # Of a relative violation: more room than this is not sought.

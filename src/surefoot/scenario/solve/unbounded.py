@@ -17,9 +17,9 @@ from surefoot.scenario.data.source import Scenarios, evenly
 from surefoot.scenario.solve.compiled import CompiledProblem
 from surefoot.scenario.solve.restricted import RestrictedProblem, RestrictedSolution, StalledError
 from surefoot.solvers.cones import SECOND_ORDER
+from surefoot.solvers.optima.recession import may_be_asymptote, recedes_along, recession_rays
 from surefoot.solvers.outcome import Status
 from surefoot.solvers.problem import Solution
-from surefoot.solvers.recession import may_be_asymptote, recedes_along, recession_rays
 
 NONE = np.zeros(0, np.int64)
 

@@ -12,7 +12,7 @@ from surefoot.scenario import tolerances as tol
 from surefoot.scenario.canon.averages import Average, averages_in
 from surefoot.scenario.canon.model import NO_DATA, Model
 from surefoot.scenario.canon.rewrite import with_constants
-from surefoot.scenario.canon.tape import Tape
+from surefoot.scenario.canon.tapes.tape import Tape
 from surefoot.scenario.data.pool import Pool
 from surefoot.scenario.data.source import Scenarios
 from surefoot.scenario.gate.checker import SecondStage, ViolationChecker

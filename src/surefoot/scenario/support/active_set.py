@@ -22,7 +22,7 @@ from surefoot.scenario.solve.unbounded import NONE
 from surefoot.scenario.support.kkt import KKTPoint, saddle, verify_kkt
 from surefoot.scenario.support.lagrangian import ZERO, ActiveSet, Common, Linearisation
 from surefoot.solvers import tolerances as solver
-from surefoot.solvers.hinges import guess_optimum
+from surefoot.solvers.guesses.hinges import guess_optimum
 
 
 @np.errstate(all="ignore")

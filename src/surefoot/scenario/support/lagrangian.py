@@ -8,7 +8,7 @@ import numpy as np
 from surefoot.core.arrays import Bools, Floats, Ints
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.canon.model import Model
-from surefoot.scenario.canon.tape import Tape
+from surefoot.scenario.canon.tapes.tape import Tape
 from surefoot.scenario.data.source import evenly
 from surefoot.scenario.numerics.hessian import hessian
 from surefoot.scenario.solve.compiled import CompiledProblem

@@ -17,7 +17,7 @@ from surefoot.scenario.solve.constraint_generation import highest
 from surefoot.scenario.solve.unbounded import NONE
 from surefoot.scenario.support.kkt import KKTPoint, verify_kkt
 from surefoot.scenario.support.lagrangian import ZERO, ActiveSet, Common
-from surefoot.solvers.projection import projected_optimum
+from surefoot.solvers.guesses.projection import projected_optimum
 
 _MOST_ROUNDS = 20
 

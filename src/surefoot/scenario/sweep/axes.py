@@ -8,7 +8,8 @@ from typing import Any, Protocol
 
 from surefoot.core.errors import InputError, SolverError, check_limit
 from surefoot.scenario.canon.arguments import constant_of, model_of, named, rho_of
-from surefoot.scenario.canon.model import Model, Statement
+from surefoot.scenario.canon.model import Model
+from surefoot.scenario.canon.statement import Statement
 from surefoot.scenario.data.first_pass import FirstPass, first_pass
 from surefoot.scenario.data.source import Data, Scenarios, evenly
 from surefoot.scenario.solve.compiled import CompiledProblem, ConicData

@@ -14,7 +14,7 @@ import numpy as np
 
 from surefoot.core.errors import InputError, check_limit
 from surefoot.scenario.canon.averages import expected, shortfall
-from surefoot.scenario.canon.tape import Applied
+from surefoot.scenario.canon.tapes.applied import Applied
 
 Value = Any
 MOST_ENTRIES = 4_000_000

@@ -14,11 +14,11 @@ from surefoot.scenario.canon.rewrite import with_constants
 from surefoot.scenario.solve.compiled import CompiledProblem
 from surefoot.scenario.solve.duals import Duals, by_constraint, by_entry
 from surefoot.scenario.solve.restricted import RestrictedProblem
-from surefoot.solvers.benders import TwoStageProgram
 from surefoot.solvers.cones import by_row
 from surefoot.solvers.conic import Cone
 from surefoot.solvers.problem import Solution
 from surefoot.solvers.program import ConeProgram
+from surefoot.solvers.two_stage.benders import TwoStageProgram
 
 
 @dataclass(frozen=True, eq=False)

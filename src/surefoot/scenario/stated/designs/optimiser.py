@@ -10,12 +10,12 @@ from surefoot.core.errors import SolverError
 from surefoot.core.work import checkpoint, progress
 from surefoot.scenario import tolerances as tol
 from surefoot.scenario.stated.request import Effort
-from surefoot.solvers.benders import TwoStageProgram
 from surefoot.solvers.early import neighbourhood, search, search_hastily
 from surefoot.solvers.named import solve_named
 from surefoot.solvers.outcome import Status
 from surefoot.solvers.problem import Solution
 from surefoot.solvers.program import ConeProgram, Simplex, warm_simplex
+from surefoot.solvers.two_stage.benders import TwoStageProgram
 
 _FIRST_SHARE, _LATER_SHARE = 0.8, 0.25  # Of the time that is left, for one search.
 

@@ -15,7 +15,7 @@ from scipy.special import ndtr, ndtri
 from surefoot.core.arrays import Floats
 from surefoot.core.errors import InputError, SolverError
 from surefoot.scenario import tolerances as tol
-from surefoot.scenario.canon.tape import signs
+from surefoot.scenario.canon.tapes.tape import signs
 from surefoot.scenario.data.source import evenly
 from surefoot.scenario.stated.designs.base import (
     Brief,

@@ -10,15 +10,14 @@ import numpy as np
 from cvxpy.atoms.affine.add_expr import AddExpression
 from cvxpy.atoms.affine.binary_operators import MulExpression
 from cvxpy.atoms.affine.unary_operators import NegExpression
-from cvxpy.atoms.elementwise.elementwise import Elementwise
 from cvxpy.atoms.elementwise.power import Power
 from scipy import sparse
 
 from surefoot.core.arrays import Floats, Ints
 from surefoot.core.work import checkpoint
 from surefoot.scenario import tolerances as tol
-from surefoot.scenario.canon.atom_rules import Gather, Rule, dense, rule_for, side_by_side
 from surefoot.scenario.canon.inputs import Input, uncached
+from surefoot.scenario.canon.tapes.atom_rules import Gather, Rule, dense, rule_for, side_by_side
 
 _CHUNK_ENTRIES = 160_000  # Keeps the values of a chunk in the processor's cache.
 _DENSE_ENTRIES = 40_000
@@ -29,53 +28,6 @@ _SIGNS += np.sign(_SIGNS) / 2
 
 # Given a step's value and unrelated numbers near 1 and -1, it says what to add to that value.
 Noise = Callable[[Floats, Floats], Floats]
-
-
-class Applied(Elementwise):  # type: ignore[misc]
-    """An entry-by-entry NumPy function of the data or of constants, as a cvxpy expression.
-
-    Parameters
-    ----------
-    function : callable
-        It takes an array, and returns one of the same shape.
-    argument : cvxpy expression
-        It holds no variable.
-
-    Examples
-    --------
-    >>> import cvxpy as cp
-    >>> import numpy as np
-    >>> import surefoot as sf
-    >>> boxes, load = cp.Variable(), cp.Parameter()
-    >>> program = sf.ScenarioProgram(cp.Minimize(boxes), [sf.Applied(np.ceil, load) <= boxes])
-    >>> program.solve({load: [0.4, 2.1]}).cost
-    3.0
-    """
-
-    def __init__(self, function: Callable[[Floats], Floats], argument: Any) -> None:
-        self.function = function
-        super().__init__(argument)
-
-    def name(self) -> str:
-        return f"{getattr(self.function, '__name__', 'function')}({self.args[0].name()})"
-
-    def numeric(self, values: Sequence[Any]) -> Floats:
-        """The function of its argument's value, as cvxpy asks of an atom."""
-        return self.function(dense(values[0]))
-
-    def copy(self, args: Any = None, id_objects: Any = None) -> "Applied":
-        return Applied(self.function, (args or self.args)[0])
-
-    def sign_from_args(self) -> tuple[bool, bool]:
-        return False, False
-
-    def _neither(self, *_: Any) -> bool:
-        return False
-
-    is_atom_convex = is_atom_concave = is_incr = is_decr = _neither
-
-    def _grad(self, values: Any) -> list[None]:
-        return [None]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 import cvxpy as cp
 
 from surefoot.core.errors import InputError, suggest
-from surefoot.scenario.canon.model import Statement
+from surefoot.scenario.canon.statement import Statement
 from surefoot.scenario.data.names import label_text
 
 Labels = tuple[str, ...]

@@ -9,11 +9,11 @@ from scipy import sparse
 
 from surefoot.core.arrays import Floats, Ints
 from surefoot.solvers import tolerances as tol
-from surefoot.solvers.batch import Batch
 from surefoot.solvers.cones import ZERO
 from surefoot.solvers.outcome import Status
 from surefoot.solvers.problem import Solution
 from surefoot.solvers.program import ConeProgram
+from surefoot.solvers.two_stage.batch import Batch
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,13 +11,13 @@ import numpy as np
 from surefoot.core.arrays import Floats, Ints
 from surefoot.core.errors import SolverError
 from surefoot.solvers import tolerances as tol
-from surefoot.solvers.batch import Resolver, Vertices
-from surefoot.solvers.blocks import BlockProgram, in_blocks
 from surefoot.solvers.cones import ZERO
 from surefoot.solvers.highs import LinearProgram
 from surefoot.solvers.outcome import Outcome, Status
 from surefoot.solvers.problem import Solution
 from surefoot.solvers.program import ConeProgram, Simplex
+from surefoot.solvers.two_stage.batch import Resolver, Vertices
+from surefoot.solvers.two_stage.blocks import BlockProgram, in_blocks
 
 _GROUPS, _MOST_ROUNDS, _MOST_GROWTH = 64, 300, 2**20
 _KEPT = 16  # Cuts for each column of the master.

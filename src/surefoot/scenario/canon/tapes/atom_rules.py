@@ -21,7 +21,7 @@ from scipy import sparse
 from surefoot.core.arrays import Floats, Ints
 from surefoot.core.errors import InputError
 from surefoot.scenario import tolerances as tol
-from surefoot.scenario.canon.subgradients import ELEMENTWISE, REDUCTIONS, Reduction
+from surefoot.scenario.canon.tapes.subgradients import ELEMENTWISE, REDUCTIONS, Reduction
 from surefoot.scenario.canon.variables import gathered
 
 Values = Sequence[Floats]

@@ -23,8 +23,8 @@ from cvxpy.atoms.elementwise.elementwise import Elementwise
 from cvxpy.constraints import Equality, Inequality, NonNeg, NonPos, Zero
 
 from surefoot.scenario.canon.averages import Average
-from surefoot.scenario.canon.model import Statement
-from surefoot.scenario.canon.stated_labels import AxisKey, Labels, StatedLabels
+from surefoot.scenario.canon.labels.stated_labels import AxisKey, Labels, StatedLabels
+from surefoot.scenario.canon.statement import Statement
 from surefoot.scenario.data.names import Axes, axis_labels
 from surefoot.scenario.data.source import Field
 

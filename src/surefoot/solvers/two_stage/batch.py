@@ -184,7 +184,7 @@ class Resolver:
     """
 
     def __init__(self, batch: Batch, costs: Floats, aim: float) -> None:
-        from surefoot.solvers import small_simplex  # Numba is slow to load.
+        from surefoot.solvers.two_stage import small_simplex  # Numba is slow to load.
 
         self._compiled, count = small_simplex, len(batch)
         general = ~batch.bounds

@@ -1,0 +1,1 @@
+"""The labels of a variable's entries."""

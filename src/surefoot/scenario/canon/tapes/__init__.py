@@ -1,0 +1,1 @@
+"""cvxpy expressions as array steps, which evaluate many scenarios at once."""

@@ -1,0 +1,1 @@
+"""Quick dense methods that only guess which rows bind."""
