@@ -61,6 +61,28 @@ def few_assets(seeds=(0, 1)):
     yield Row(f"{work} `shortfall`", "one plain MILP", exact, theirs, 0.5)
 
 
+def best_return(days, limit, stated):
+    """Under a limit on the shortfall. Returns the mean return, and Surefoot's standard error."""
+    weights, certain = holdings(days.shape[1], None)
+    if stated:
+        day = cp.Parameter(days.shape[1])
+        certain.append(sf.shortfall(-day @ weights, LEVEL) <= limit)
+        program = sf.ScenarioProgram(cp.Maximize(sf.expected(day @ weights)), [], certain)
+        return (decision := program.solve({day: days})).cost, decision.cost_error
+    edge = cp.Variable()
+    certain.append(edge + cp.mean(cp.pos(-days @ weights - edge)) / (1 - LEVEL) <= limit)
+    return cp.Problem(cp.Maximize(days.mean(axis=0) @ weights), certain).solve(cp.CLARABEL)
+
+
+def limited(count):
+    days = returns(20, count, 0)
+    mine, (found, error) = timed(partial(best_return, days, 0.035, True))
+    theirs, optimum = timed(partial(best_return, days, 0.035, False))
+    same_optimum(found, optimum, 4 * error / optimum)
+    work = f"Best return under a limit on the shortfall, 20 assets, N = {count:,}"
+    return Row(work, "one vectorised cvxpy solve (CLARABEL)", mine, theirs, 2)
+
+
 def rows():
     ours(returns(4, 400, 0), 2, risk=RISK)  # Imports.
     yield from few_assets()
@@ -71,3 +93,4 @@ def rows():
     same_optimum(decision.objective, optimum)
     work = "Shortfall portfolio, 450 assets x 250 days"
     yield Row(work, "one vectorised cvxpy solve, best solver", mine, theirs, 1)
+    yield from map(limited, (2_000, 20_000))

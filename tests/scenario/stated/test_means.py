@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 import surefoot as sf
+from surefoot.scenario.stated.path import Path
 
 size, run = cp.Variable(2, nonneg=True, name="size"), cp.Variable(2, nonneg=True, name="run")
 load, x = cp.Parameter(name="load"), cp.Variable(name="x")
@@ -108,3 +109,12 @@ def test_a_mean_is_neither_nested_nor_swept():
         sf.expected(load - sf.expected(load))
     with pytest.raises(sf.InputError, match="Solve with risk"):
         plan().sweep({load: LOADS})
+
+
+def test_a_limit_that_holds_at_once_asks_for_no_safer_knot(monkeypatch):
+    steps, knot = [], Path.knot
+    monkeypatch.setattr(Path, "knot", lambda path, step: steps.append(step) or knot(path, step))
+    stake, loss = cp.Variable(bounds=[0, 1]), cp.Parameter()
+    program = sf.ScenarioProgram(cp.Maximize(stake), [sf.shortfall(stake * loss, 0.8) <= 9])
+    assert program.solve({loss: np.random.default_rng(0).random(400)}).cost == 1
+    assert max(steps) == 0
