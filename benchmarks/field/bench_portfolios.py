@@ -76,8 +76,8 @@ def best_return(days, limit, stated):
 
 def limited(count):
     days = returns(20, count, 0)
-    mine, (found, error) = timed(partial(best_return, days, 0.035, True))
-    theirs, optimum = timed(partial(best_return, days, 0.035, False))
+    mine, (found, error) = timed(partial(best_return, days, 0.05, True))
+    theirs, optimum = timed(partial(best_return, days, 0.05, False))
     same_optimum(found, optimum, 4 * error / optimum)
     work = f"Best return under a limit on the shortfall, 20 assets, N = {count:,}"
     return Row(work, "one vectorised cvxpy solve (CLARABEL)", mine, theirs, 2)

@@ -99,8 +99,8 @@ class Optimiser:
         return replace(found, duals=found.duals[rows], binding=found.binding[rows])
 
     def _continuous(self, program: ConeProgram, proved: bool = False) -> Solution:
-        if isinstance(program, TwoStageProgram) and (found := program.by_cuts()):
-            return found
+        if isinstance(program, TwoStageProgram) and (cut := program.by_cuts()):
+            return cut
         self._simplex = simplex = warm_simplex(self._simplex, program)
         absurd = tol.HIGHEST_COST * (1 + float(np.abs(program.cost).sum()))
         doubtful = simplex and not proved and not simplex.highs.reaches(absurd)
