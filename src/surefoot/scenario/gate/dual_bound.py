@@ -159,15 +159,19 @@ def lagrangian_bound(
     return bound
 
 
-def recourse_residual(
+def own_residual(
     model: Model, blocks: Sequence[ConeDuals], variation: Variation, scale: float
 ) -> float:
-    """The function is a bound only if it is level in each scenario's recourse variables too.
+    """The function is a bound only if it is level in each scenario's own columns too.
 
     This is the largest derivative there, over all the scenarios, as a share of the forces in it and
     of one that would change the objective by `scale`.
     """
-    size, count = model.layout.size, model.recourse.size
+    size, lengths = model.layout.size, variation.own_lengths()
+    # Putting in numbers can give a scenario other helper columns than the typical ones have.
+    alike = all(part.form.own == len(lengths) for part in blocks)
+    if not (count := len(lengths) - 1 if alike else model.recourse.size):
+        return 0.0
     residuals, forces = np.zeros((2, count))
     for part in blocks:
         form = part.form
@@ -177,7 +181,7 @@ def recourse_residual(
         row, values = form.row[own], form.values[:, own]
         residuals += np.abs((part.duals[:, row] * values) @ by_column).sum(axis=0)
         forces += (form.balanced(part.duals)[:, row] * np.abs(values)).sum(axis=0) @ by_column
-    residuals[model.recourse.integer], lengths = 0, variation.own_lengths()[:count]
+    residuals[model.recourse.integer], lengths = 0, lengths[:count]
     return float(np.max(residuals * lengths / (forces * lengths + scale + tol.TINY)))
 
 

@@ -26,7 +26,7 @@ from surefoot.scenario.gate.dual_bound import (
     LagrangianBound,
     Multipliers,
     lagrangian_bound,
-    recourse_residual,
+    own_residual,
 )
 from surefoot.scenario.gate.tolerance import argument_sizes, plain_steps, response, term_sizes
 from surefoot.scenario.gate.variation import Variation, passed_steps
@@ -218,9 +218,8 @@ def _check_optimal(
     ] = 0
     subgradients[size:][variation.directions[model.layout.integer].any(axis=0)] = 0
     worst = float(np.max(subgradients / np.where(forces > 0, forces, 1), initial=0))
-    if model.recourse.size:
-        blocks = claim.multipliers.blocks
-        worst = max(worst, recourse_residual(model, blocks, variation, allowed / tol.GAP))
+    if blocks := claim.multipliers.blocks:
+        worst = max(worst, own_residual(model, blocks, variation, allowed / tol.GAP))
     # Where the program curves, the rounding of x alone turns the gradient, at no real loss.
     turned = tol.ROUNDING_TURN * bound.rounding / bound.scale if bound.scale else 0.0
     most = tol.CURVED_STATIONARITY + min(turned, tol.MOST_TURN)
