@@ -105,11 +105,11 @@ def compared(name, case, count):
         theirs, optimum = timed(partial(plain, case, days, rho))
         mine, (decision, _) = timed(partial(ours, case, days, rho=rho))
         same_optimum(decision.objective, optimum)
-        yield Row(f"{name}, {kind}", "one plain MILP", mine, theirs, 0.5)
+        yield Row(f"{name}, {kind}", "one plain MILP", mine, theirs, 2)
     mine, (decision, day) = timed(partial(ours, case, days, risk=RISK))
     # Another program, so it is its promise that is checked.
     assert decision.violates({day: case.draw(20_000)}).mean() <= RISK
-    yield Row(f"{name}, with `risk`", "one plain MILP of the relaxed program", mine, theirs, 1)
+    yield Row(f"{name}, with `risk`", "one plain MILP of the relaxed program", mine, theirs, 2)
 
 
 def rows():

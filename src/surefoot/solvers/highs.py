@@ -183,6 +183,10 @@ class LinearProgram:
         _, found, direction = self._highs.getPrimalRay()
         return np.array(direction) if found else None
 
+    def price_cheaply(self) -> None:
+        """By Devex. The steepest edge takes fewer pivots, but a dense row makes each one dear."""
+        self.set_options(simplex_dual_edge_weight_strategy=1)
+
     def reaches(self, objective: float) -> bool:
         """Whether one run finds an optimum below that. It gives up once its dual bound is past."""
         self._apply({"objective_bound": objective, "time_limit": math.inf})

@@ -17,6 +17,7 @@ from surefoot.solvers.problem import Solution
 from surefoot.solvers.program import ConeProgram, Simplex, warm_simplex
 from surefoot.solvers.two_stage.benders import TwoStageProgram
 
+_FEW_OWN = 8  # Columns of a scenario. With so few, the rows of the means are most of the work.
 _FIRST_SHARE, _LATER_SHARE = 0.8, 0.25  # Of the time that is left, for one search.
 
 
@@ -102,6 +103,8 @@ class Optimiser:
         if isinstance(program, TwoStageProgram) and (cut := program.by_cuts()):
             return cut
         self._simplex = simplex = warm_simplex(self._simplex, program)
+        if simplex and isinstance(program, TwoStageProgram) and program.own.shape[1] <= _FEW_OWN:
+            simplex.highs.price_cheaply()
         absurd = tol.HIGHEST_COST * (1 + float(np.abs(program.cost).sum()))
         doubtful = simplex and not proved and not simplex.highs.reaches(absurd)
         # One that has solved a neighbour needs no second opinion, which takes far longer.
