@@ -135,4 +135,5 @@ def rows() -> Iterator[Row]:
         yield feasibility(model)
         yield feasibility(model, 400 / len(model.data[0]))
     yield feasibility(two_stage.generation(1, 1000, shed=False), 0.1)
+    yield feasibility(two_stage.lossy_generation(1, 1000), 0.1)
     yield one_boolean()

@@ -1,7 +1,7 @@
 """Two-stage models, each written once for one scenario and once for a table of them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import cvxpy as cp
@@ -53,6 +53,17 @@ def generation(seed: int, count: int, shed: bool = True) -> TwoStage:
     prices = np.array([14, 8, 18, 6]) * rng.uniform(0.9, 1.1, 4)
     name = "generation" if shed else "generation that must serve all load"
     return TwoStage(name, prices, len(fuel), [load, weather], stage)
+
+
+def lossy_generation(seed: int, count: int) -> TwoStage:
+    """Each plant loses a share of its output that grows with that output, so the rows are cones."""
+    plain = generation(seed, count, shed=False)
+
+    def stage(x: Any, data: list[Any], y: Any) -> Any:
+        cost, _, limits = plain.stage(x, data, y)
+        return cost, [(y - cp.square(y) / 1000) @ np.ones((4, 1)) >= data[0]], limits
+
+    return replace(plain, name="generation with quadratic losses", stage=stage)
 
 
 def transport(
